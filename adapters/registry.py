@@ -30,7 +30,7 @@ BACKENDS = {
         "Codex", "adapters.codex.backend:CodexBackend", "codex", bundled_in="codex_cli_bin"
     ),
     "kiro-cli": BackendEntry("Kiro", "adapters.kiro.backend:KiroBackend", "kiro-cli"),
-    "opencode": BackendEntry("OpenCode", "adapters.opencode:OpencodeBackend", "opencode"),
+    "opencode": BackendEntry("OpenCode", "adapters.opencode.backend:OpencodeBackend", "opencode"),
 }
 DEFAULT_BACKEND = "claude-code"
 

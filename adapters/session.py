@@ -6,8 +6,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
-from adapters.classify import Classifier
 from adapters.events import Event, Failure, Spent
+from adapters.tools.classify import Classifier
 
 Json = dict[str, Any]
 

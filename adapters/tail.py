@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 
 import structlog
 
-from adapters.classify import Classifier
 from adapters.events import Event
 from adapters.session import Json, TranscriptReader
+from adapters.tools.classify import Classifier
 
 MAX_LINE_BYTES = 16 * 1024 * 1024  # room for several inline images; a longer record is skipped
 BATCH_BYTES = 256 * 1024  # keeps one `read` short enough for the event loop

@@ -10,8 +10,9 @@ from typing import Any
 
 import structlog
 
-from adapters import processes
-from adapters.redact import Redactor, secrets_among
+from adapters.redaction.redactor import Redactor, secrets_among
+from adapters.transport import processes
+from agend.channels.terminal.channel import TerminalChannel
 from agend.config import Config, environment
 from agend.errors import UserError
 from agend.features import install_features
@@ -23,7 +24,6 @@ from agend.fleet.server import serve
 from agend.fleet.standby import Standby
 from agend.home import Home
 from agend.locales import Following
-from agend.terminal.channel import TerminalChannel
 from memory.db import Database, StorageError
 
 log = structlog.get_logger()
@@ -109,7 +109,9 @@ def _split_environment(
 
 
 def _telegram(fleet: Fleet, token: str, secrets: dict[str, str]) -> Channel:
-    from agend.telegram.channel import TelegramChannel  # late: python-telegram-bot is heavy
+    from agend.channels.telegram.channel import (
+        TelegramChannel,  # late: python-telegram-bot is heavy
+    )
 
     text = Following(source=lambda: fleet.text)
     channel = TelegramChannel(

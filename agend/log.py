@@ -21,8 +21,8 @@ from typing import Any
 
 import structlog
 
-from adapters.redact import MASK
-from adapters.secrets.names import is_secret_value
+from adapters.redaction.names import is_secret_value
+from adapters.redaction.redactor import MASK
 from agend.home import Home
 from agend.printable import printable
 

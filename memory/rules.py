@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from adapters.redact import MASK
+from adapters.redaction.redactor import MASK
 from memory.db import Database
 from memory.errors import Refused
 from memory.ids import new_id, pick

@@ -10,7 +10,6 @@ from collections.abc import Mapping
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, STDOUT
 
-from adapters import processes
 from adapters.acp.approvals import Grants
 from adapters.acp.errors import AgentError, cause_in, diagnose
 from adapters.acp.process import AgentProcess
@@ -26,6 +25,7 @@ from adapters.session import (
     QueryReply,
     SessionSpec,
 )
+from adapters.transport import processes
 
 PROBE_SECONDS = 20.0
 _BAD_ARGUMENTS = re.compile(r"(unknown|unexpected|unrecognized) argument|--help", re.I)

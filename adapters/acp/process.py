@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import psutil
 
-from adapters import processes
 from adapters.acp.errors import AgentError
 from adapters.acp.shapes import object_at
 from adapters.session import Json
+from adapters.transport import processes
 
 if TYPE_CHECKING:
     from acp.connection import Connection

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
-from adapters.classify import Classifier
 from adapters.events import Category, PlanStep, PlanUpdated, ToolStarted
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 _KINDS = {
     "execute": Category.COMMAND,

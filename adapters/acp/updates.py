@@ -5,9 +5,9 @@ from typing import Any
 
 from adapters.acp.shapes import at, objects_at, text_at
 from adapters.acp.tools import ToolCall, exited_badly, output_of, plan_in, plan_steps
-from adapters.classify import Classifier
 from adapters.events import AssistantText, Category, Event, PlanUpdated, ToolFinished
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 
 class Updates:

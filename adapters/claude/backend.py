@@ -9,7 +9,6 @@ import tempfile
 import uuid
 from pathlib import Path
 
-from adapters.classify import Classifier
 from adapters.claude import command, errors, prompts, usage
 from adapters.claude.session import ClaudeSession
 from adapters.claude.stream import Stream
@@ -25,6 +24,7 @@ from adapters.session import (
     Session,
     SessionSpec,
 )
+from adapters.tools.classify import Classifier
 
 PROBE_SECONDS = 20
 SANDBOX_PACKAGES = {"bwrap": "bubblewrap", "socat": "socat"}  # on Linux, by program

@@ -10,7 +10,6 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters import processes
 from adapters.claude import command, errors, host, placeholders, prompts
 from adapters.claude.approvals import Approvals
 from adapters.claude.stream import Stream
@@ -27,6 +26,7 @@ from adapters.session import (
     SessionSpec,
 )
 from adapters.tasks import Tasks
+from adapters.transport import processes
 
 INTERRUPT_SECONDS = 1.5  # after which the CLI is killed
 REWIND_SECONDS = 5.0

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from adapters.classify import Classifier
 from adapters.claude import errors, usage
 from adapters.claude.prompts import texts_of
 from adapters.claude.tools import ToolCalls
@@ -15,6 +14,7 @@ from adapters.events import (
     SubagentFinished,
 )
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 
 class Stream:

@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from adapters.classify import Classifier
 from adapters.claude.prompts import blocks_of, texts_of
 from adapters.events import Category, Event, PlanStep, PlanUpdated, ToolFinished, ToolStarted
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 SHELLS = ("Bash", "PowerShell", "Monitor")
 MAX_REMEMBERED = 1000  # calls, and steps of a plan

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from adapters.classify import Classifier
 from adapters.claude import errors
 from adapters.claude.prompts import CONTEXT_OPEN, texts_of
 from adapters.claude.tools import ToolCalls
@@ -17,6 +16,7 @@ from adapters.events import (
     UserMessage,
 )
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 INTERRUPTED = "[Request interrupted by user"
 FINAL_STOP_REASONS = ("end_turn", "stop_sequence", "refusal")

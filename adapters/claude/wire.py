@@ -18,10 +18,10 @@ from typing import cast
 import psutil
 import structlog
 
-from adapters import processes
 from adapters.events import Cause, Failure
 from adapters.session import BackendError, Json
 from adapters.tasks import Tasks
+from adapters.transport import processes
 
 log = structlog.get_logger()
 

@@ -5,7 +5,6 @@ import shlex
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
-from adapters.classify import Classifier
 from adapters.events import (
     Category,
     LimitReported,
@@ -15,6 +14,7 @@ from adapters.events import (
     ToolStarted,
 )
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 SHELLS = {"bash", "zsh", "sh"}
 RELAY_TOOL = "call_added_tool"  # see `instructions.py`

@@ -14,9 +14,9 @@ from typing import Protocol
 
 import structlog
 
-from adapters import processes
 from adapters.session import Json
 from adapters.tasks import Tasks
+from adapters.transport import processes
 
 log = structlog.get_logger()
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from adapters.classify import Classifier
 from adapters.codex import items
 from adapters.events import (
     AssistantText,
@@ -19,6 +18,7 @@ from adapters.events import (
     ToolFinished,
 )
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 
 @dataclass(slots=True)

@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters import processes
 from adapters.codex import instructions, settings
 from adapters.codex.pool import Lease
 from adapters.codex.server import RpcError
 from adapters.session import Json, Permissions, SessionSpec
+from adapters.transport import processes
 
 UNLOAD_SECONDS = 2.0
 LOGIN_FILE = "auth.json"

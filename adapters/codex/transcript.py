@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
-from adapters.classify import Classifier
 from adapters.codex import items
 from adapters.codex.errors import turn_failure
 from adapters.events import (
@@ -25,6 +24,7 @@ from adapters.events import (
     UserMessage,
 )
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 RECORD_TYPES = (
     "session_meta",

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from adapters import opencode
 from adapters.acp.backend import AcpBackend
 from adapters.acp.errors import cause_in
 from adapters.acp.session import AcpSession
@@ -11,7 +10,8 @@ from adapters.acp.shapes import text_at
 from adapters.events import Cause, Failure
 from adapters.kiro.files import SessionFiles
 from adapters.kiro.session import KiroSession
-from adapters.opencode_session import OpencodeSession
+from adapters.opencode import backend as opencode
+from adapters.opencode.session import OpencodeSession
 from adapters.session import BackendError, Json, Probe, SessionSpec
 
 ENGINES = ("v2", "v3")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from adapters.acp.prompts import unwrap
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
 from adapters.acp.tools import ToolCall, exited_badly, output_of, plan_in
-from adapters.classify import Classifier
 from adapters.events import (
     AssistantText,
     Cause,
@@ -19,6 +18,7 @@ from adapters.events import (
 )
 from adapters.kiro.usage import context_used, credits_spent
 from adapters.session import Json
+from adapters.tools.classify import Classifier
 
 
 class Reader:

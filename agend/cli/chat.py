@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
+from agend.channels.terminal.client import Client
 from agend.cli.client import FleetDown
 from agend.cli.options import existing, last_config_option
 from agend.fleet import control
 from agend.home import Home
-from agend.terminal.client import Client
 
 
 @click.command()

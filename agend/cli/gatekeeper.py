@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from memory.files import write_atomically
 from reflection.gatekeeper.digest import Limits, digest, render, render_pending

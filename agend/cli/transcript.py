@@ -18,7 +18,7 @@ import structlog
 
 from adapters import events
 from adapters.events import Event
-from adapters.redact import Redactor, redact_event, secrets_among
+from adapters.redaction.redactor import Redactor, redact_event, secrets_among
 from adapters.tail import MAX_LINE_BYTES, Tailer
 from agend.cli.output import POLL_SECONDS, until_interrupted
 from agend.config import read_env

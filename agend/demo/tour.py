@@ -14,6 +14,7 @@ import click
 
 from adapters.scripted.server import ScriptedModel
 from agend import app, log
+from agend.channels.terminal.view import View
 from agend.config import load
 from agend.demo import story
 from agend.errors import UserError
@@ -21,7 +22,6 @@ from agend.fleet import control
 from agend.fleet.channel import Priority
 from agend.fleet.fleet import Fleet
 from agend.home import Home
-from agend.terminal.view import View
 from memory.files import write_atomically
 from reflection.cadence import ReviewKind
 

@@ -5,8 +5,8 @@ from functools import partial
 
 import psutil
 
-from adapters.processes import is_alive
 from adapters.session import BackendError, Json
+from adapters.transport.processes import is_alive
 from agend.errors import UserError
 from agend.features.answers import explain
 from agend.fleet.agent import Agent, Hold, State

@@ -9,7 +9,7 @@ from functools import partial
 
 import structlog
 
-from adapters.redact import secrets_among
+from adapters.redaction.redactor import secrets_among
 from adapters.session import Json
 from agend.config import Config, environment, load
 from agend.config.document import MAX_FILE_BYTES

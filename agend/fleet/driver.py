@@ -12,7 +12,7 @@ import structlog
 
 from adapters import events
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded
-from adapters.redact import redact_event
+from adapters.redaction.redactor import redact_event
 from adapters.session import BackendError, Prompt, Session
 from agend.fleet import recorder
 from agend.fleet.bus import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished

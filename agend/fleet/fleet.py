@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import structlog
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from adapters.tasks import Tasks
 from agend.errors import UserError
 from agend.fleet.agent import Agent, Hold, State

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from adapters.events import Compacted, Event, Outcome, ToolStarted, TurnEnded, UserMessage
-from adapters.redact import redact_event
+from adapters.redaction.redactor import redact_event
 from adapters.tail import Position, Tailer, end_of
 from agend.fleet import recorder
 from agend.fleet.bus import Observed, TurnBegan, TurnFinished

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from adapters.classify import Classifier
 from adapters.session import Access, SessionSpec
+from adapters.tools.classify import Classifier
 from agend.fleet.conversation import recall
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
-from adapters.redact import MASK, Redactor, secrets_among
+from adapters.redaction.redactor import MASK, Redactor, secrets_among
 from agend.config import environment
 from agend.config.document import read_text
 from agend.errors import UserError

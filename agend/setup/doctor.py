@@ -11,6 +11,7 @@ from contextlib import closing
 from pathlib import Path
 
 from adapters.session import Permissions
+from agend.channels.telegram.setup import SetupBot, TelegramProblem
 from agend.config import (
     GENERAL_TOPIC,
     Config,
@@ -26,7 +27,6 @@ from agend.home import Home
 from agend.setup.clis import Cli, cli_environment, probe_all
 from agend.setup.findings import Finding, failed, ok, warning
 from agend.setup.group import check_group
-from agend.telegram.setup import SetupBot, TelegramProblem
 from memory.db import MIGRATIONS
 
 LOW_DISK_BYTES = 500 * 1024 * 1024

@@ -1,7 +1,7 @@
 """What a group must be like, and what to tap in Telegram to make it so."""
 
+from agend.channels.telegram.setup import Group
 from agend.setup.findings import Finding, failed, ok, warning
-from agend.telegram.setup import Group
 
 _EDIT = "In the group, tap its name, then Edit"
 

@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 
 from adapters.registry import BACKENDS
+from agend.channels.telegram.setup import BadToken, Heard, SetupBot
 from agend.config import environment, name_problem, set_env
 from agend.config.channels import ANONYMOUS_ADMIN
 from agend.config.loader import USUAL_TOKEN_NAMES
@@ -25,7 +26,6 @@ from agend.setup.clis import Cli, cli_environment, probe_all
 from agend.setup.findings import Finding, Level, failed, ok, show, warning
 from agend.setup.first_fleet import RESERVED_NAMES, FirstFleet, name_for
 from agend.setup.group import check_group
-from agend.telegram.setup import BadToken, Heard, SetupBot
 
 CODE_LIFE_SECONDS = 15 * 60
 RECHECK_SECONDS = 2

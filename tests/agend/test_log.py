@@ -12,7 +12,7 @@ from agend.home import Home
 SECRET = 'open "sesame" 42'
 PRELUDE = f"""
 import asyncio, logging, resource, threading, warnings, structlog
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from agend import log as module
 from agend.home import Home
 SECRET, home, log = {SECRET!r}, Home.from_environment(), structlog.get_logger()

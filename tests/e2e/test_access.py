@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from adapters.scripted.script import Ask, Shell, WriteFile
 from agend.config import Config
 from agend.features import install_features

@@ -62,8 +62,8 @@ def test_no_command_outlives_a_crash_of_its_cli_or_of_agend(fleet):
 def test_the_token_is_in_no_traceback(tmp_path, fleet):
     """A bug is planted that raises with the token in an address, as an HTTP library would."""
     (tmp_path / "sitecustomize.py").write_text(
-        "from agend.telegram.api import Api\n"
-        "from agend.telegram.poller import Poller\n"
+        "from agend.channels.telegram.api import Api\n"
+        "from agend.channels.telegram.inbound.poller import Poller\n"
         "async def fail(*_):\n"
         f"    raise RuntimeError('no route to /bot{TOKEN}/x') from OSError('{TOKEN}')\n"
         "Api.set_menu = fail\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from memory.journal import MAX_TOOL_CHARS, Journal, Kind
 
 SECRET = "correct-horse-battery-staple"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from memory.journal import Journal
 from memory.summaries import SEED, VERSIONS_KEPT, Headings, Section, SummaryFile
 

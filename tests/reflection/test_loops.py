@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from adapters import events as e
-from adapters.classify import Classifier
 from adapters.tail import Tailer
+from adapters.tools.classify import Classifier
 from reflection.loops import Alarm, LoopWatch, Signal
 from tests.support.clis import SAMPLES, needs_samples
 from tests.support.transcripts import drain

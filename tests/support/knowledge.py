@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from adapters.session import QueryReply
 from memory.errors import Refused
 from memory.journal import Journal, Kind

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import yaml
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from agend.config import load
 from agend.features import install_features
 from agend.fleet.bus import FleetStarted, Reconfigured

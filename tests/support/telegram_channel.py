@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import yaml
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
+from agend.channels.telegram.channel import TelegramChannel
 from agend.config import load
 from agend.fleet.channel import Message, Priority, ProgressView
 from agend.home import Home
 from agend.locales import Translator
-from agend.telegram.channel import TelegramChannel
 from tests.support.telegram import GROUP, OWNER, TOKEN
 
 WEB, API = 11, 12

@@ -6,11 +6,11 @@ import threading
 
 import psutil
 
-from adapters import processes
 from adapters.claude.backend import ClaudeBackend
 from adapters.claude.wire import MARK
 from adapters.events import ApprovalRequested, TurnEnded
 from adapters.session import Decision, Launch, Prompt, SessionSpec
+from adapters.transport import processes
 from tests.support.clis import clean_environment
 
 PATIENCE = 60  # seconds

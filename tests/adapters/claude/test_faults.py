@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from adapters import processes
 from adapters.claude import command
 from adapters.claude.wire import MARK
 from adapters.events import (
@@ -20,6 +19,7 @@ from adapters.events import (
 )
 from adapters.scripted.script import NativeCall, Refusal, Shell
 from adapters.session import Access, BackendError, Launch, Permissions, Prompt
+from adapters.transport import processes
 from tests.adapters.claude.rig import Held, eventually, only
 
 FULL = Access(Permissions.FULL)

@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from adapters.classify import Classifier
 from adapters.claude.transcript import Reader
 from adapters.events import (
     AssistantText,
@@ -24,6 +23,7 @@ from adapters.events import (
 )
 from adapters.scripted.script import HostCall, NativeCall, Reply, Shell, WriteFile
 from adapters.session import Access, HostTool, Permissions, Prompt, ToolReply
+from adapters.tools.classify import Classifier
 from tests.adapters.claude.rig import Held, eventually, only
 
 FULL = Access(Permissions.FULL)

@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.classify import Classifier
 from adapters.claude.transcript import Reader
 from adapters.events import (
     Category,
@@ -18,6 +17,7 @@ from adapters.events import (
     TurnEnded,
     UserMessage,
 )
+from adapters.tools.classify import Classifier
 from tests.adapters.claude.rig import only
 from tests.support.clis import SAMPLES, needs_samples
 

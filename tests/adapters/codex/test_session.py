@@ -3,7 +3,6 @@ import json
 
 import pytest
 
-from adapters.classify import Classifier
 from adapters.codex.transcript import Reader
 from adapters.events import (
     AssistantText,
@@ -28,6 +27,7 @@ from adapters.events import (
 from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import Ask, HostCall, NativeCall, Refusal, Reply, Shell, WriteFile
 from adapters.session import HostTool, Prompt, ToolReply
+from adapters.tools.classify import Classifier
 
 DONE = TurnEnded(Outcome.COMPLETED, "Done.")
 BOTH_MODES = pytest.mark.parametrize("name", [None, "gpt-5.5"], ids=["code mode", "direct"])

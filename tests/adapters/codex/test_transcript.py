@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from adapters.classify import Classifier
 from adapters.codex.transcript import Reader
 from adapters.events import Compacted, Outcome, ToolFinished, ToolStarted, TurnEnded, UserMessage
+from adapters.tools.classify import Classifier
 from tests.support.clis import SAMPLES, needs_samples
 
 

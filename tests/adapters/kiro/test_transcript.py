@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.acp.prompts import wrap
-from adapters.classify import Classifier
 from adapters.events import (
     AssistantText,
     Category,
@@ -19,6 +18,7 @@ from adapters.events import (
     UserMessage,
 )
 from adapters.kiro.transcript import Reader
+from adapters.tools.classify import Classifier
 from tests.support.acp import only
 from tests.support.clis import SAMPLES, needs_samples
 

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from memory.scopes import Scope, Shelf
 from memory.skills import index
 from memory.skills.catalogue import CLI_FOLDERS, USER, Catalogue

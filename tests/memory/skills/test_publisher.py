@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from memory.skills import history, swap
 from memory.skills.bundle import File, Kind, write_bundle
 from memory.skills.catalogue import USER, Address

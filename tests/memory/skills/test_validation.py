@@ -3,7 +3,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from agend.locales import LOCALES, Translator
 from memory.proposals import Proposal, ProposalKind
 from memory.skills.bundle import MAX_BYTES, MAX_ENTRIES, File, Kind

@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from adapters.redact import Redactor
+from adapters.redaction.redactor import Redactor
 from reflection.gatekeeper.digest import Limits, digest, render, render_pending
 from reflection.gatekeeper.history import Turn
 from reflection.gatekeeper.pending import MAX_OPEN

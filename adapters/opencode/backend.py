@@ -1,0 +1,65 @@
+"""OpenCode, through `opencode acp`."""
+
+import json
+import secrets
+from collections.abc import Mapping
+
+from adapters.acp.backend import AcpBackend
+from adapters.acp.mcp import SERVER_NAME
+from adapters.acp.session import AcpSession
+from adapters.acp.shapes import object_at
+from adapters.opencode.session import OpencodeSession
+from adapters.session import Json, Permissions, SessionSpec
+
+# Named one by one, because a rule for a tool in the person's configuration outranks "*".
+_GUARDED = ("*", "read", "edit", "bash", "glob", "grep", "webfetch", "websearch")
+# Each tool asks for itself, so `external_directory` would only ask a second time.
+_HARMLESS = ("external_directory", "doom_loop", "todowrite", "skill", "task", "question")
+
+
+class OpencodeBackend(AcpBackend):
+    program = "opencode"
+    install = "npm install -g opencode-ai"
+    login = OpencodeSession.login
+
+    def attach_command(self, spec: SessionSpec) -> list[str]:
+        return [*self._base_command, *attach_arguments(spec)]
+
+    def _session_type(self, greeting: Json) -> type[AcpSession]:
+        return OpencodeSession
+
+    def _environment(self, spec: SessionSpec, *, tools: bool) -> Mapping[str, str]:
+        return environment(self._env, spec, tools=tools)
+
+
+def attach_arguments(spec: SessionSpec) -> list[str]:
+    return ["--session", spec.resume] if spec.resume else []
+
+
+def environment(env: Mapping[str, str], spec: SessionSpec, *, tools: bool) -> dict[str, str]:
+    """Variables that make OpenCode ask, and leave the person's configuration files alone."""
+    return {
+        **env,
+        "OPENCODE_PERMISSION": json.dumps(_permissions(spec.access.level, tools)),
+        "OPENCODE_CONFIG_CONTENT": _carry_on_after_denial(env.get("OPENCODE_CONFIG_CONTENT")),
+        "OPENCODE_ENABLE_QUESTION_TOOL": "1",
+        # `opencode acp` also listens on loopback, where any account could otherwise drive it.
+        "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),
+    }
+
+
+def _permissions(level: Permissions, tools: bool) -> dict[str, str]:
+    if not tools:
+        return dict.fromkeys((*_GUARDED, *_HARMLESS), "deny")
+    rules = dict.fromkeys(_GUARDED, "allow" if level is Permissions.FULL else "ask")
+    return rules | dict.fromkeys((*_HARMLESS, f"{SERVER_NAME}_*"), "allow")
+
+
+def _carry_on_after_denial(content: str | None) -> str:
+    """By default a denial ends the turn, with no word from the model."""
+    try:
+        config = object_at(json.loads(content or "{}"))
+    except ValueError:  # it may hold comments, which OpenCode reads
+        return content or ""
+    experimental = {"continue_loop_on_deny": True, **object_at(config, "experimental")}
+    return json.dumps(config | {"experimental": experimental}, ensure_ascii=False)

@@ -1,0 +1,201 @@
+"""What OpenCode needs beyond ACP: failures in time, compaction, questions and sub-agents."""
+
+import asyncio
+import contextlib
+import json
+import re
+import time
+from datetime import UTC, datetime
+
+import structlog
+
+from adapters.acp import prompts
+from adapters.acp.approvals import Grants
+from adapters.acp.errors import AgentError, cause_in, diagnose
+from adapters.acp.process import AgentProcess
+from adapters.acp.session import LATE_SECONDS, AcpSession
+from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
+from adapters.acp.turn import Turn, wait_for
+from adapters.events import Cause, Failure, SubagentFinished
+from adapters.opencode.server import OpencodeServer
+from adapters.session import BackendError, Json, SessionSpec
+
+log = structlog.get_logger()
+
+RETRY_SECONDS = 10.0  # OpenCode would go on in silence for a minute, or until a limit resets
+LIMIT_WAIT_SECONDS = 60.0  # its own back-off stays below this, so a longer wait is a limit's
+_OPTIONS = [
+    {"optionId": "once", "kind": "allow_once"},
+    {"optionId": "reject", "kind": "reject_once"},
+]
+_TASK_RESULT = re.compile(r"<task_result>(.*)</task_result>", re.DOTALL)
+
+
+class OpencodeSession(AcpSession):
+    login = "opencode auth login"
+
+    def __init__(
+        self, process: AgentProcess, greeting: Json, spec: SessionSpec, grants: Grants
+    ) -> None:
+        super().__init__(process, greeting, spec, grants)
+        self._server: OpencodeServer | None = None
+        self._summary: list[str] | None = None  # what the model writes during `compact`
+        self._compacting_unasked = False
+        self._failing_since = 0.0
+        self._error: Json = {}
+        self._error_told = asyncio.Event()
+
+    async def begin(self) -> Json:
+        # Asked now, before OpenCode starts other programs that may listen too.
+        if port := await asyncio.to_thread(self._process.listening_port):
+            self._server = OpencodeServer(port, self._process.env, self._spec.directory)
+            self._tasks.spawn(self._follow(self._server))
+        else:
+            log.warning("OpenCode's server was not found; questions and sub-agents will hang")
+        return await super().begin()
+
+    async def close(self) -> None:
+        await super().close()
+        if self._server:
+            await self._server.close()
+
+    def _list_commands(self, commands: list[Json]) -> None:
+        super()._list_commands([*commands, {"name": "compact"}])
+
+    async def _compact(self, turn: Turn) -> Json:
+        return await self._prompt(prompts.text_block("/compact"))
+
+    async def _prompt(self, *blocks: Json) -> Json:
+        summary: list[str] = []
+        self._summary = summary if blocks[0]["text"].split(None, 1)[:1] == ["/compact"] else None
+        self._error = {}
+        self._error_told.clear()
+        try:
+            reply = await super()._prompt(*blocks)
+        except AgentError as error:
+            if self._server:
+                await wait_for(self._error_told, LATE_SECONDS)
+            raise BackendError(provider_failure(self._error, error, self.login)) from error
+        finally:
+            self._summary = None
+        if any(summary) and self._turn and not self._turn.cancelled:
+            self._compacted()
+        return reply
+
+    def _on_update(self, update: Json) -> None:
+        if self._summary is not None and update.get("sessionUpdate") == "agent_message_chunk":
+            self._summary.append(text_at(update, "content", "text"))
+            return
+        call = self._turn and self._turn.updates.calls.get(text_at(update, "toolCallId"))
+        super()._on_update(update)
+        result = _TASK_RESULT.search(text_at(update, "rawOutput", "output"))
+        if call and call.name == "task" and result:
+            self._emit(SubagentFinished(text_at(call.arguments, "description"), result[1].strip()))
+
+    async def _follow(self, server: OpencodeServer) -> None:
+        try:
+            async for event in server.events():
+                if turn := self._turn:
+                    self._on_event(turn, text_at(event, "type"), object_at(event, "properties"))
+        except ConnectionError as error:
+            await wait_for(self._process.exited, LATE_SECONDS)
+            if not self._stopping:
+                log.warning("lost OpenCode's events", reason=str(error))
+
+    def _on_event(self, turn: Turn, kind: str, event: Json) -> None:
+        ours = self._is_ours({"sessionId": event.get("sessionID", self.id)})
+        match kind:
+            case "question.asked":
+                self._tasks.spawn(self._pass_on_questions(event))
+            case "permission.asked" if not ours:
+                self._tasks.spawn(self._pass_on_permission(event))
+            case "session.status" if at(event, "status", "type") == "retry":
+                self._on_retry(turn, object_at(event, "status"))
+            case "session.error" if ours:
+                self._error = object_at(event, "error")
+                self._error_told.set()
+            case "message.updated" if at(event, "info", "summary") is True:
+                turn.updates.muted.add(text_at(event, "info", "id"))
+            case "message.part.updated":
+                self._on_part(turn, object_at(event, "part"))
+            case "session.compacted" if ours and self._compacting_unasked:
+                self._compacting_unasked = False
+                self._compacted()
+
+    def _on_part(self, turn: Turn, part: Json) -> None:
+        ours = part.get("sessionID") == self.id
+        if part.get("type") == "compaction" and ours:
+            self._compacting_unasked = part.get("auto") is True
+        elif part.get("type") == "tool" and not ours:
+            call = {"toolCallId": part.get("callID"), "title": part.get("tool")}
+            turn.updates.note(call | {"rawInput": at(part, "state", "input")})
+            turn.changed.set()
+
+    def _on_retry(self, turn: Turn, status: Json) -> None:
+        now = time.time()
+        if status.get("attempt") == 1:
+            self._failing_since = now
+        next_try = (number_at(status, "next") or 0) / 1000
+        if next_try - self._failing_since > RETRY_SECONDS and not turn.cancelled:
+            turn.failure = retry_failure(text_at(status, "message"), next_try, now)
+            self._tasks.spawn(self.interrupt())
+
+    async def _pass_on_permission(self, asked: Json) -> None:
+        """OpenCode sends only the top session's requests over ACP."""
+        call = {
+            "toolCallId": text_at(asked, "tool", "callID") or asked.get("id"),
+            "title": asked.get("permission"),
+            "kind": "other",
+            "rawInput": asked.get("metadata"),
+        }
+        decided = await self._on_permission({"toolCall": call, "options": _OPTIONS})
+        reply = text_at(decided, "outcome", "optionId") or "reject"
+        await self._post(f"/permission/{asked.get('id')}/reply", {"reply": reply})
+
+    async def _pass_on_questions(self, asked: Json) -> None:
+        answers = await asyncio.gather(
+            *(
+                self.approvals.ask(
+                    text_at(question, "question"),
+                    tuple(text_at(option, "label") for option in objects_at(question, "options")),
+                )
+                for question in objects_at(asked, "questions")
+            )
+        )
+        if all(answers):
+            await self._post(f"/question/{asked.get('id')}/reply", {"answers": [*zip(answers)]})
+        else:
+            await self._post(f"/question/{asked.get('id')}/reject", {})
+
+    async def _post(self, path: str, body: Json) -> None:
+        assert self._server
+        try:
+            await self._server.post(path, body)
+        except ConnectionError as error:  # usually because the turn was cancelled meanwhile
+            log.info("OpenCode took no reply", path=path, reason=str(error))
+
+
+def provider_failure(told: Json, error: AgentError, login: str) -> Failure:
+    """The ACP error lacks the HTTP status and body that OpenCode's own event has."""
+    message = text_at(told, "data", "message")
+    if not message:
+        return diagnose(error, login)
+    status, body = number_at(told, "data", "statusCode"), text_at(told, "data", "responseBody")
+    detail = f"{message} (HTTP {status})" if status else message
+    cause = cause_in(f"{told.get('name')} {detail} {body}") or diagnose(error, login).cause
+    fix = login if cause is Cause.NOT_LOGGED_IN else ""
+    return Failure(cause, detail, fix, _reset_time(body))
+
+
+def retry_failure(message: str, next_try: float, now: float) -> Failure:
+    if next_try - now < LIMIT_WAIT_SECONDS:
+        return Failure(cause_in(message) or Cause.UNREACHABLE, message)
+    cause = cause_in(message) or Cause.RATE_LIMIT
+    return Failure(cause, message, resets_at=datetime.fromtimestamp(next_try, UTC))
+
+
+def _reset_time(body: str) -> datetime | None:
+    with contextlib.suppress(ValueError, OverflowError, OSError):
+        if seconds := number_at(json.loads(body), "error", "resets_at"):
+            return datetime.fromtimestamp(seconds, UTC)
+    return None

@@ -1,0 +1,169 @@
+"""What well-known programs do, and which of their arguments are files."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from adapters.events import Category
+from adapters.tools.shell import Command, operands
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_TEST_RUNNERS = _words(
+    "pytest py.test unittest doctest nose2 tox nox behave jest vitest mocha ava karma jasmine"
+    " rspec cucumber phpunit pest ctest bats gotestsum"
+)
+# These run tests when their task says so. The first group takes several tasks at once.
+_BUILD_TOOLS = _words("make gmake just task mvn mvnw gradle gradlew sbt rake ninja xcodebuild")
+_TASK_RUNNERS = _words(
+    "npm pnpm yarn bun deno go cargo dotnet swift mix dart flutter bazel composer rails stack"
+    " cabal lein zig meson hatch turbo nx ng playwright forge manage.py artisan"
+)
+_TEST_TASK = re.compile(r"(?:.*[:_-])?(?:tests?|nextest|e2e|spec)(?:[:_-].*)?|test[A-Z]\w*|t")
+_TEST_SCRIPT = re.compile(
+    r"(?:run[_-]?)?tests?\.(?:sh|py|js)|run[_-]?tests?|test_\w+\.(?:py|sh)"
+    r"|.+[._](?:test|spec)\.(?:py|sh|rb|[cm]?[jt]s)"
+)
+_INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ruby|php|(?:ba|z)?sh")
+_WITH_SUBCOMMANDS = (_TASK_RUNNERS - {"yarn", "pnpm", "bun"}) | _words(
+    "git gh docker podman kubectl helm terraform pip pip3 uv poetry apt apt-get brew systemctl"
+)
+_GLOBAL_OPTIONS = (
+    "-C -c -f -F -w -n -R -H --prefix --cwd --dir --filter --workspace --namespace --context"
+    " --git-dir --work-tree --token --password"
+)
+
+# Program: its options that take a value.
+_READERS = {
+    "cat": "",
+    "tac": "",
+    "less": "",
+    "more": "",
+    "bat": "-r -l --line-range",
+    "nl": "-b -w -s -v -n",
+    "head": "-n -c",
+    "tail": "-n -c -s",
+    "wc": "",
+}
+_SEARCHERS = _words("grep egrep fgrep rg ag ack find fd ls tree locate")
+_FETCHERS = _words("curl wget http https xh lynx w3m")
+_PRINTERS = _words("echo printf cat")
+_INCIDENTAL = _words(
+    "cd pushd popd pwd echo printf export set unset source . true false : test [ [[ sleep exit"
+    " mkdir for done fi case esac }"
+)
+_FILTERS = _words("grep egrep rg sed awk sort uniq cut tr jq column tee") | _READERS.keys()
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    kind: Category
+    title: str  # the program, with its subcommand if it has those
+    paths: tuple[str, ...] = ()
+    incidental: bool = False  # only sets the scene, or trims another program's output
+
+
+def action_of(command: Command, previous: Command | None, script: str) -> Action:
+    """`script` is the whole command line, where a patch names its files."""
+    program = command.program
+    title = program if re.fullmatch(r"[\w.+@\[-]{1,40}", program) else "shell"
+    if tests := _test_title(command):
+        return Action(Category.TEST, tests)
+    if program in ("apply_patch", "applypatch"):
+        return Action(Category.EDIT, title, _files(command, _PATCHED_FILE.findall(script)))
+    if written := _files(command, _written(command, previous)):
+        return Action(Category.EDIT, title, written)
+    if read := _files(command, _read(command)):
+        return Action(Category.READ, title, read)
+    if not program or program in _INCIDENTAL or (command.piped and program in _FILTERS):
+        return Action(Category.COMMAND, title, incidental=True)
+    if program in _WITH_SUBCOMMANDS and (subcommand := _subcommand(command)):
+        title = f"{program} {subcommand}"
+    if program in _SEARCHERS or title in ("git grep", "git ls-files"):
+        return Action(Category.SEARCH, title)
+    if program == "patch" or title == "git apply" or _edits_in_place(command):
+        return Action(Category.EDIT, title)
+    return Action(Category.WEB if program in _FETCHERS else Category.COMMAND, title)
+
+
+def _subcommand(command: Command) -> str:
+    first = next(iter(operands(command.arguments, _GLOBAL_OPTIONS)), "")
+    return first if re.fullmatch(r"[a-z][a-z-]{1,15}", first) else ""
+
+
+def _test_title(command: Command) -> str:
+    program, arguments = command.program, command.arguments
+    if {"--version", "--help"} & set(arguments):
+        return ""
+    if program in _TEST_RUNNERS or _TEST_SCRIPT.fullmatch(program):
+        return program
+    if _INTERPRETER.fullmatch(program):
+        if program == "node" and "--test" in arguments:
+            return "node --test"
+        path, *arguments_left = operands(arguments) or [""]
+        inline = {"-c", "-e"} & set(arguments[:1])
+        script = Command(posixpath.basename(path), tuple(arguments_left))
+        return "" if inline or _INTERPRETER.fullmatch(script.program) else _test_title(script)
+    tasks = [word for word in operands(arguments, _GLOBAL_OPTIONS) if not word.startswith("+")]
+    if (program, tasks[:1]) == ("yarn", ["workspace"]):
+        tasks = tasks[2:]
+    if program in _TASK_RUNNERS:
+        runs_a_file = program in ("go", "cargo", "dotnet", "swift")
+        tasks = tasks[1:2] if tasks[:1] == ["run"] and not runs_a_file else tasks[:1]
+    elif program not in _BUILD_TOOLS:
+        return "cypress run" if (program, tasks[:1]) == ("cypress", ["run"]) else ""
+    if any(_TEST_TASK.fullmatch(task[:80]) or task in _TEST_RUNNERS for task in tasks):
+        return f"{program} test"
+    return "make check" if program == "make" and "check" in tasks else ""
+
+
+def _written(command: Command, previous: Command | None) -> Iterable[str]:
+    """Saving a build's output to a log is not an edit, so only some redirections count."""
+    program, arguments = command.program, command.arguments
+    has_own_text = not command.piped or (previous is not None and previous.program in _PRINTERS)
+    if program == "tee":
+        return operands(arguments) if has_own_text else ()
+    if _edits_in_place(command):
+        return _after_script(command)
+    if program in _PRINTERS or program in ("", ":", "sed", "awk", "jq"):
+        return command.writes if has_own_text else ()
+    if program in ("cp", "mv"):
+        return operands(arguments)[-1:]
+    is_recursive = any(re.match(r"-[a-z]*[rR]|--recursive", word) for word in arguments)
+    if program in ("touch", "rm") and not is_recursive:
+        return operands(arguments, "-d -t")
+    return ()
+
+
+def _edits_in_place(command: Command) -> bool:
+    return command.program in ("sed", "perl") and any(
+        re.match(r"-[0-9Enprsuzw]*i|--in-place", word) for word in command.arguments
+    )
+
+
+def _read(command: Command) -> Iterable[str]:
+    if command.program in _READERS:
+        return [*operands(command.arguments, _READERS[command.program]), *command.reads]
+    if command.program in ("sed", "awk", "jq") and not _edits_in_place(command):
+        return [*_after_script(command), *command.reads]
+    return ()
+
+
+def _after_script(command: Command) -> list[str]:
+    """The files of sed and its like, whose script is the first operand unless an option has it."""
+    if {"--arg", "--argjson"} & set(command.arguments):  # two values each: files cannot be told
+        return []
+    script_options = "-f" if command.program == "jq" else "-e -f -pe -ne --expression"
+    words = [word for word in operands(command.arguments, f"{script_options} -F -v") if word]
+    return words if set(script_options.split()) & set(command.arguments) else words[1:]
+
+
+def _files(command: Command, words: Iterable[str]) -> tuple[str, ...]:
+    """Leaves out devices, and what only running the command would turn into a name."""
+    names = (word for word in words if word and not re.search(r"^/dev/|\$\(|[`\n]|^\{\}$", word))
+    return tuple(dict.fromkeys(map(command.locate, names)))

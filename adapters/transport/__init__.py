@@ -1,0 +1,1 @@
+"""How a CLI is run and spoken to."""

@@ -1,0 +1,1 @@
+"""The ways that people reach the fleet."""

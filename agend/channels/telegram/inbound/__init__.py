@@ -1,0 +1,1 @@
+"""From Telegram to the fleet: polling, storing and joining what people send."""

@@ -1,0 +1,83 @@
+"""Fetches what is attached to a message: a saved file, a transcript, or the reason for neither."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from agend.channels.telegram.api import Api, Failure, Problem
+from agend.channels.telegram.inbound import uploads
+from agend.channels.telegram.inbound.speech import SpeechError, transcribe
+from agend.channels.telegram.inbound.updates import Attachment, Medium, Said
+from agend.channels.telegram.outbound.pacing import backoff
+from agend.channels.telegram.outbound.spool import MB
+from agend.channels.telegram.topics.directory import Topics
+from agend.home import Home
+from agend.locales import Translator
+
+MAX_DOWNLOAD_BYTES = 20 * MB
+DOWNLOAD_ATTEMPTS = 7  # about half a minute
+LONGEST_RETRY_SECONDS = 15
+_PASSING = (Problem.UNREACHABLE, Problem.UNCERTAIN, Problem.FLOOD)
+
+
+@dataclass(frozen=True, slots=True)
+class Fetched:
+    image: Path | None = None
+    file: Path | None = None
+    speech: str = ""
+    complaint: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Media:
+    api: Api
+    topics: Topics
+    home: Home
+    text: Translator
+    secrets: Mapping[str, str]
+
+    async def fetch(self, said: Said, attachment: Attachment) -> Fetched:
+        name = uploads.safe_name(attachment.name)
+        try:
+            if attachment.medium == Medium.VOICE:
+                return await self._listen(attachment)
+            data = await self._download(attachment)
+            folder = self.home.uploads / (said.place or self.topics.general_agent or "general")
+            path = await asyncio.to_thread(uploads.save, folder, said.message_id, name, data)
+        except Failure as failure:
+            if failure.problem is Problem.TOO_BIG:
+                return self._complain("too_big", name=name, limit=MAX_DOWNLOAD_BYTES // MB)
+            return self._complain("not_received", name=name, reason=failure.reason)
+        except OSError as error:
+            return self._complain("not_received", name=name, reason=error.strerror)
+        await asyncio.to_thread(uploads.prune, self.home.uploads, time.time())
+        return Fetched(image=path) if attachment.medium == Medium.PHOTO else Fetched(file=path)
+
+    async def _listen(self, attachment: Attachment) -> Fetched:
+        stt = self.topics.config.stt
+        if not stt.enabled:
+            return self._complain("voice_off")
+        try:
+            speech = await transcribe(await self._download(attachment), stt, self.secrets)
+        except SpeechError as error:
+            return self._complain("voice_failed", reason=error)
+        return Fetched(speech=speech) if speech else self._complain("voice_empty")
+
+    async def _download(self, attachment: Attachment) -> bytes:
+        if attachment.size > MAX_DOWNLOAD_BYTES:
+            raise Failure(Problem.TOO_BIG, "file is too big")
+        attempts = count(1)
+        while True:
+            try:
+                return await self.api.download(attachment.file_id)
+            except Failure as failure:
+                attempt = next(attempts)
+                if failure.problem not in _PASSING or attempt == DOWNLOAD_ATTEMPTS:
+                    raise
+                await asyncio.sleep(failure.number or backoff(attempt, LONGEST_RETRY_SECONDS))
+
+    def _complain(self, key: str, **values: object) -> Fetched:
+        return Fetched(complaint=self.text(f"telegram.{key}", **values))

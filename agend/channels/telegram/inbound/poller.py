@@ -1,0 +1,75 @@
+"""Poll, store, acknowledge. Asking for the next batch is what acknowledges the last one."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from agend.channels.telegram.api import Api, Failure, Problem
+from agend.channels.telegram.health import Trouble
+from agend.channels.telegram.inbound.router import Router
+from agend.channels.telegram.outbound.pacing import backoff
+from memory.db import Database
+
+POLL_SECONDS = 25
+HEAD_START_SECONDS = 0.005  # a prompt reaches its CLI before the next poll takes the event loop
+LONGEST_RETRY_SECONDS = 15
+FAILURES_BEFORE_REPORTED = 3  # a cut connection, or a 409 just after a restart, is ordinary
+
+
+@dataclass(slots=True)
+class Poller:
+    db: Database
+    api: Api
+    router: Router
+    trouble: Trouble
+    on_poll: Callable[[bool], None]  # told whether each poll worked
+    _bot: tuple[int, str] | None = None
+    _failures: int = 0
+    _conflicts: int = 0
+
+    async def run(self) -> None:
+        """Returns only when the token is rejected."""
+        offset, seconds = None, 0
+        while True:
+            try:
+                offset, seconds = await self._poll(offset, seconds), POLL_SECONDS
+            except Failure as failure:
+                if failure.problem is Problem.TOKEN:
+                    return
+                # Ids may restart lower during an outage, and an old offset would discard them.
+                # A poll that returns at once tells soonest that the trouble is over.
+                offset, seconds = None, 0
+                await self._recover(failure)
+
+    async def _poll(self, offset: int | None, seconds: int) -> int | None:
+        self._bot = self._bot or await self.api.identify()
+        batch = await self.api.poll(offset, seconds)
+        for update in batch:
+            await self.trouble.insist(self.db, partial(self.router.take, update, self._bot))
+        self._failures = 0
+        self.trouble.clear("polling")
+        if seconds:  # a rival poller lets the instant ones through
+            self._conflicts = 0
+            self.trouble.clear("conflict")
+        self.on_poll(True)
+        if batch:
+            await asyncio.sleep(HEAD_START_SECONDS)
+        return int(batch[-1]["update_id"]) + 1 if batch else None
+
+    async def _recover(self, failure: Failure) -> None:
+        self.on_poll(False)
+        if failure.problem is Problem.SECOND_POLLER:
+            failures = self._conflicts = self._conflicts + 1
+            source, kind = "conflict", "second_poller"
+        else:
+            failures = self._failures = self._failures + 1
+            source, kind = "polling", "cannot_poll"
+        if failures >= FAILURES_BEFORE_REPORTED:
+            self.trouble.report(source, kind, reason=failure.reason)
+        if failure.problem is Problem.WEBHOOK:
+            with suppress(Failure):  # the next poll will say so again
+                await self.api.delete_webhook()
+        wait = failure.number if failure.problem is Problem.FLOOD else 0
+        await asyncio.sleep(max(wait, backoff(failures, LONGEST_RETRY_SECONDS)))

@@ -1,0 +1,1 @@
+"""From the fleet to Telegram: rendering, pacing and retrying what is written."""

@@ -1,0 +1,153 @@
+"""Live progress: a message for each busy agent, or one pinned board when they are too many."""
+
+import sqlite3
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import partial
+
+import structlog
+
+from agend.channels.telegram.api import Failure, Problem
+from agend.channels.telegram.health import Trouble
+from agend.channels.telegram.outbound.pacing import Background, Job, Write, can_serve
+from agend.channels.telegram.outbound.parts import Part
+from agend.channels.telegram.outbound.render import NAME_UNITS, PART_UNITS, single
+from agend.channels.telegram.outbound.store import Kind, Store
+from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.outbound.writer import Writer
+from agend.fleet.channel import GENERAL, ProgressView
+from agend.locales import Translator
+from memory.db import Database
+
+log = structlog.get_logger()
+
+BOARD = "/board"  # its key
+BOARD_LINES = 60
+BOARD_LINE_UNITS = 160
+_ABOUT_THE_MESSAGE = (Problem.REFUSED, Problem.MESSAGE_GONE)
+
+
+def board_is_needed(per_minute: int, busy: int, is_open: bool) -> bool:
+    """An open board stays for one agent fewer, since opening and closing cost four writes."""
+    return not can_serve(per_minute, busy + is_open)
+
+
+def board(lines: Sequence[str], text: Translator) -> Part:
+    shown = lines[:BOARD_LINES]
+    width = min(BOARD_LINE_UNITS, PART_UNITS // (len(shown) + 2))
+    rows = [text("telegram.board", count=len(lines))]
+    rows += (shorten(" ".join(line.split()), width - 1) for line in shown)
+    if len(lines) > len(shown):
+        rows.append(text("telegram.board_more", count=len(lines) - len(shown)))
+    return single("\n".join(rows))
+
+
+class Progress:
+    """Live views are kept in memory. Their messages' ids and their digests are stored."""
+
+    def __init__(self, db: Database, writer: Writer, trouble: Trouble, text: Translator) -> None:
+        self._db = db
+        self._store = Store(db)
+        self._writer = writer
+        self._topics = writer.topics
+        self._trouble = trouble
+        self._text = text
+        self._views: dict[str, ProgressView] = {}
+        self._drawn: dict[str, Part] = {}
+        self._drawing: set[str] = set()
+        self._board_open = False
+        self._pinned: int | None = None
+
+    @property
+    def busy(self) -> int:
+        return len(self._views)
+
+    def show(self, view: ProgressView) -> None:
+        if not view.final:
+            self._views[view.key] = view
+            return
+        self._views.pop(view.key, None)
+        self._drawn.pop(view.key, None)
+        if view.key in self._drawing or self._store.shown(view.key, self._topics.chat):
+            digest = single(view.text, view.buttons)
+            try:
+                self._store.add(view.place, Kind.DIGEST, Background.PROGRESS, view.key, [digest])
+            except sqlite3.OperationalError:  # the disk is full, so it is drawn like a live view
+                self._views[view.key] = view
+
+    def jobs(self) -> Iterator[Job[Write]]:
+        per_minute = self._topics.settings.messages_per_minute
+        self._board_open = board_is_needed(per_minute, self.busy, self._board_open)
+        yield from self._board_jobs()
+        if not self._board_open:
+            for view in self._views.values():
+                yield from self._redraw(view.place, view.key, single(view.text, view.buttons))
+
+    def _board_jobs(self) -> Iterator[Job[Write]]:
+        shown = self._store.shown(BOARD, self._topics.chat)
+        if self._board_open:
+            if shown and shown.message_id != self._pinned:
+                yield _chore("pin", partial(self._pin, shown.message_id))
+            lines = sorted(map(self._line, self._views.values()))
+            yield from self._redraw(GENERAL, BOARD, board(lines, self._text))
+        elif shown:  # this also closes a board that a crash left behind
+            closed = single(self._text("telegram.board_closed"))
+            if self._drawn.get(BOARD) == closed:
+                yield _chore("unpin", partial(self._unpin, shown.message_id))
+            yield from self._redraw(GENERAL, BOARD, closed)
+
+    def _line(self, view: ProgressView) -> str:
+        name = shorten(self._topics.name(view.place), NAME_UNITS)
+        return f"{name} · {view.line}" if name else view.line
+
+    def _redraw(self, place: str, key: str, part: Part) -> Iterator[Job[Write]]:
+        if self._drawn.get(key) != part:
+            write = Write(f"progress {key}", partial(self._draw, place, key, part))
+            yield Job(write, place, Background.PROGRESS, may_be_passed=True)
+
+    async def _draw(self, place: str, key: str, part: Part) -> None:
+        if key != BOARD and key not in self._views:
+            return
+        chat = self._topics.chat
+        self._drawing.add(key)
+        try:
+            if old := self._store.shown(key, chat):
+                shown = await self._writer.edit(old, self._writer.addressed(place, part))
+            else:
+                shown = await self._writer.send(place, part)
+            await self._trouble.insist(self._db, partial(self._store.remember, key, chat, shown))
+        except Failure as failure:
+            if failure.problem is Problem.MESSAGE_GONE:
+                self._store.forget(key)
+                self._drawn.pop(key, None)
+                return
+            if failure.problem is not Problem.REFUSED:
+                raise
+            log.warning("progress refused", place=place, reason=failure.reason)
+        finally:
+            self._drawing.discard(key)
+        if (view := self._views.get(key)) and view.final and part == single(view.text):
+            del self._views[key]
+            self._drawn.pop(key, None)
+        elif key == BOARD or view:
+            self._drawn[key] = part
+
+    async def _pin(self, message_id: int) -> None:
+        await self._set_pinned(message_id, True)
+        self._pinned = message_id
+
+    async def _unpin(self, message_id: int) -> None:
+        await self._set_pinned(message_id, False)
+        self._store.forget(BOARD)
+        self._drawn.pop(BOARD, None)
+
+    async def _set_pinned(self, message_id: int, pinned: bool) -> None:
+        try:
+            await self._writer.pin(message_id, pinned=pinned)
+        except Failure as failure:
+            if failure.problem not in _ABOUT_THE_MESSAGE:
+                raise
+            log.info("the board works unpinned", reason=failure.reason)
+
+
+def _chore(name: str, run: Callable[[], Awaitable[None]]) -> Job[Write]:
+    return Job(Write(name, run), GENERAL, Background.CHORE, may_be_passed=True)

@@ -1,0 +1,138 @@
+"""From what the fleet wants to say to the parts that Telegram accepts. No I/O."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from agend.channels.telegram.outbound.markdown import from_markdown
+from agend.channels.telegram.outbound.parts import MAX_CAPTION_UNITS, MAX_TEXT_UNITS, File, Part
+from agend.channels.telegram.outbound.styled import (
+    ELLIPSIS,
+    Styled,
+    clip,
+    encodable,
+    join,
+    shorten,
+    split,
+    styled,
+    units,
+    unlink,
+)
+from agend.fleet.channel import Keyboard, Message
+from agend.locales import Translator
+
+NAME_UNITS = 64
+PART_UNITS = MAX_TEXT_UNITS - 2 * NAME_UNITS  # leaves room for a name above or a line below
+MAX_PARTS = 3  # more would bury the topic and drain the allowance, so it goes as one file
+OPENING_UNITS = 600
+FOOTER_UNITS = 200
+COLLAPSE_PAST_LINES = 4
+COLLAPSE_PAST_CHARACTERS = 300
+MAX_FILE_CHARACTERS = 10_000_000  # within the 50 MB upload limit in any script
+
+
+def render(message: Message, attachments: Sequence[Part], text: Translator) -> list[Part]:
+    """The phone buzzes once, and the buttons come last."""
+    parts = [*_words(message, text), *attachments]
+    if not parts and (message.buttons or message.asks_for_text):
+        parts = [Part(styled(ELLIPSIS))]
+    if parts:
+        parts[0] = replace(parts[0], buzz=message.buzz)
+        parts[-1] = replace(parts[-1], buttons=message.buttons, asks_for_text=message.asks_for_text)
+    return parts
+
+
+def single(text: str, buttons: Keyboard = ()) -> Part:
+    """Plain text that must stay one message."""
+    return Part(clip(styled(text if text.strip() else ELLIPSIS), PART_UNITS), buttons=buttons)
+
+
+def named(part: Part, name: str) -> Part:
+    """For output that appears outside its agent's topic."""
+    heading = styled(shorten(name, NAME_UNITS), "bold")
+    return replace(part, body=clip(join([heading, part.body], "\n"), part.limit))
+
+
+def amended(part: Part, footer: str) -> Part:
+    line = styled(shorten(footer, FOOTER_UNITS))
+    body = clip(part.body, part.limit - units(line.text) - len("\n\n"))
+    return replace(part, body=join([body, line]), buttons=(), buzz=False, asks_for_text=False)
+
+
+def simplified(part: Part, reason: str, text: Translator) -> list[Part]:
+    """What to try when Telegram refuses a part. Every step is plainer, so this ends."""
+    if part.last_resort or "text is empty" in reason or "text must be non-empty" in reason:
+        return []
+    if part.buttons and ("button" in reason or "markup" in reason):
+        return [replace(part, buttons=())]
+    length = units(part.body.text)
+    if "is too long" in reason and not part.file and length > OPENING_UNITS:
+        return _in_pieces(part, part.body, length // 2 + 1)
+    if part.body.spans and part.file:
+        return [replace(part, body=styled(part.body.text))]
+    if part.body.spans:
+        return _in_pieces(part, styled(unlink(part.body).text), PART_UNITS)
+    if not part.file:
+        return [replace(part, body=Styled(), file=File("message.txt", content=part.body.text))]
+    if part.file.photo:
+        return [replace(part, file=replace(part.file, photo=False))]
+    return [undelivered(part, reason, text)]
+
+
+def undelivered(part: Part, reason: object, text: Translator) -> Part:
+    """The caption without its file, and why."""
+    notice = text("telegram.not_sent", name=part.file.name if part.file else "", reason=reason)
+    body = clip(join([styled(part.body.text), styled(notice)]), PART_UNITS)
+    return replace(part, body=body, file=None, last_resort=True)
+
+
+def _in_pieces(part: Part, body: Styled, limit: int) -> list[Part]:
+    *earlier, last = split(body, limit)
+    return [*map(Part, earlier), replace(part, body=last)]
+
+
+def _words(message: Message, text: Translator) -> list[Part]:
+    sections = (message.preface, message.text, message.code, message.details, message.footer)
+    if sum(map(len, sections)) <= 2 * MAX_PARTS * PART_UNITS:  # markup may be half of it
+        pieces = list(islice(split(_compose(message), PART_UNITS), MAX_PARTS + 1))
+        if len(pieces) <= MAX_PARTS:
+            return [Part(piece) for piece in pieces]
+    content = encodable("\n\n".join(section for section in sections if section))
+    if len(content) > MAX_FILE_CHARACTERS:
+        content = f"{content[:MAX_FILE_CHARACTERS]}\n\n{text('telegram.cut_short')}"
+    opening = replace(
+        message,
+        preface=shorten(message.preface[:PART_UNITS], FOOTER_UNITS),
+        text=message.text[:PART_UNITS],
+        code=message.code[:PART_UNITS],
+        details=message.details[:PART_UNITS],
+        footer="",
+    )
+    caption = [
+        clip(_compose(opening), OPENING_UNITS),
+        styled(text("telegram.rest_in_file"), "italic"),
+        styled(shorten(message.footer, FOOTER_UNITS)),
+    ]
+    name = "answer.md" if message.markdown else "message.txt"
+    return [Part(clip(join(caption), MAX_CAPTION_UNITS), File(name, content=content))]
+
+
+def _compose(message: Message) -> Styled:
+    return join(
+        [
+            _preface(message.preface),
+            from_markdown(message.text) if message.markdown else styled(message.text),
+            styled(message.code, "pre"),
+            styled(message.details, "expandable_blockquote" if _long(message.details) else ""),
+            styled(message.footer),
+        ]
+    )
+
+
+def _preface(text: str) -> Styled:
+    first, _, rest = text.partition("\n")
+    return join([styled(first), styled(rest, "expandable_blockquote" if _long(rest) else "")], "\n")
+
+
+def _long(text: str) -> bool:
+    return text.count("\n") >= COLLAPSE_PAST_LINES or len(text) > COLLAPSE_PAST_CHARACTERS

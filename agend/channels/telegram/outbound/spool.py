@@ -1,0 +1,52 @@
+"""Copies of the files that wait to be sent. The original may change or go before its turn."""
+
+import asyncio
+import shutil
+import uuid
+from collections.abc import Set
+from pathlib import Path
+
+from agend.channels.telegram.outbound.parts import File, Part
+from agend.channels.telegram.outbound.styled import encodable, styled
+from agend.locales import Translator
+
+MB = 1024 * 1024
+MAX_UPLOAD_BYTES = 50 * MB
+MAX_PHOTO_BYTES = 10 * MB
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp")
+
+
+class Spool:
+    def __init__(self, folder: Path, text: Translator) -> None:
+        self._folder = folder
+        self._text = text
+
+    def attach(self, path: Path) -> Part:
+        """The file as a part, or a line that says why it cannot be one."""
+        name = encodable(path.name)
+        try:
+            size = path.stat().st_size
+            if not path.is_file() or not size:
+                return Part(styled(self._text("telegram.file_empty", name=name)))
+            if size > MAX_UPLOAD_BYTES:
+                limit = MAX_UPLOAD_BYTES // MB
+                return Part(styled(self._text("telegram.too_big_to_send", name=name, limit=limit)))
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            copy = shutil.copyfile(path, self._folder / uuid.uuid4().hex)
+        except OSError as error:
+            return Part(styled(self._text("telegram.not_sent", name=name, reason=error.strerror)))
+        photo = path.suffix.lower() in PHOTO_SUFFIXES and size <= MAX_PHOTO_BYTES
+        return Part(file=File(name, copy=copy.name, photo=photo))
+
+    async def read(self, file: File) -> bytes:
+        if not file.copy:
+            return file.content.encode()
+        return await asyncio.to_thread((self._folder / file.copy).read_bytes)
+
+    def discard(self, file: File) -> None:
+        (self._folder / file.copy).unlink(missing_ok=True)
+
+    def sweep(self, in_use: Set[str]) -> None:
+        for copy in self._folder.glob("*"):
+            if copy.name not in in_use:
+                copy.unlink(missing_ok=True)

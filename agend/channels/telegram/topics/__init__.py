@@ -1,0 +1,1 @@
+"""Which topic each agent has, and creating those that are missing."""
