@@ -177,7 +177,8 @@ def _parse(line: bytes) -> Json | None:
 @cache
 def _readers() -> list[Any]:
     return [
-        resolve_name(f"adapters.{cli}.transcript:Reader") for cli in ("claude", "codex", "kiro")
+        resolve_name(f"adapters.{cli}.transcript:{cli.title()}Reader")
+        for cli in ("claude", "codex", "kiro")
     ]
 
 

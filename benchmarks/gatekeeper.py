@@ -12,8 +12,8 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from reflection.gatekeeper.digest import Limits, digest
-from reflection.gatekeeper.history import Turn, write_history
+from reflection.gatekeeper.digest import DigestLimits, digest
+from reflection.gatekeeper.history import HistoryTurn, write_history
 from reflection.gatekeeper.sentences import split_sentences
 
 HISTORIES = 50
@@ -187,12 +187,12 @@ CHATTER = {
 THINGS = ["parser", "router", "cache", "sidebar", "serializer", "worker", "template", "logger"]
 
 
-def chatter(rng: random.Random, count: int) -> Iterator[Turn]:
+def chatter(rng: random.Random, count: int) -> Iterator[HistoryTurn]:
     for index in range(count):
         role = ("USER", "ASSISTANT")[index % 2]
         file = f"src/{rng.choice(THINGS)}_{rng.randrange(500)}.py"
         values = {"file": file, "thing": rng.choice(THINGS), "n": rng.randrange(2, 900)}
-        yield Turn(role, rng.choice(CHATTER[role]).format(**values))
+        yield HistoryTurn(role, rng.choice(CHATTER[role]).format(**values))
 
 
 def speed(lines: int, remarks: int) -> tuple[float, float, float]:
@@ -208,7 +208,7 @@ def speed(lines: int, remarks: int) -> tuple[float, float, float]:
             for index, turn in enumerate(chatter(rng, lines)):
                 more = "".join(f" {other.text}" for other in chatter(rng, remarks - 1))
                 extra = f" {rng.choice(notable)[:-1]} (#{index})." if rng.random() < 0.2 else ""
-                file.write(write_history([Turn(turn.role, turn.text + more + extra)]))
+                file.write(write_history([HistoryTurn(turn.role, turn.text + more + extra)]))
         command = [sys.executable, "-m", "agend", "gatekeeper", "--history", str(history)]
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
@@ -221,7 +221,7 @@ def speed(lines: int, remarks: int) -> tuple[float, float, float]:
 def survival(
     name: str, all_decisions: list[str], all_tasks: list[str], all_finished: list[tuple[str, str]]
 ) -> None:
-    limits = Limits()
+    limits = DigestLimits()
     kept: Counter[tuple[str, str]] = Counter()
     misses: set[str] = set()
     listed = 0
@@ -233,7 +233,7 @@ def survival(
         places = iter(rng.sample(range(TURNS), 4 * PLANTED))
         for group in [*((text,) for text in decisions + tasks), *finished]:
             for text, place in zip(group, sorted(next(places) for _ in group), strict=True):
-                turns[place] = Turn(turns[place].role, f"{turns[place].text} {text}")
+                turns[place] = HistoryTurn(turns[place].role, f"{turns[place].text} {text}")
         found = digest(turns, limits, str)
         summary = [sentence.text for sentence in found.sentences]
         every = [sentence for turn in turns for sentence, _ in split_sentences(turn.text)]

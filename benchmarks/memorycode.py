@@ -25,16 +25,16 @@ from agend.errors import UserError
 from agend.home import Home
 from memory.db import Database
 from memory.files import decode
-from memory.journal import Journal, Kind
+from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
-from memory.ledger import Rule, Status
-from memory.scopes import Reach
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import AgentScopes
 from memory.text import fold
 from reflection.cadence import Counts, ReviewKind, count, due
-from reflection.reply import BadReply
-from reflection.review import Ask, Reviewer, Subject
+from reflection.review.reply import BadReply
+from reflection.review.reviewer import AskModel, Reviewer, ReviewTarget
 
-MENTEE = Reach("mentee", "memorycode")
+MENTEE = AgentScopes("mentee", "memorycode")
 ATTEMPTS = 3
 
 # The words that tell the data set's coding rules apart, and the ways a reviewer may put them.
@@ -53,7 +53,7 @@ CONCEPTS = (
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    lines: tuple[tuple[Kind, str], ...]
+    lines: tuple[tuple[EntryKind, str], ...]
     has_rule: bool  # about code or about the workplace
 
 
@@ -127,17 +127,19 @@ def score(dialogue: Dialogue, active: list[str], saved_from: set[int]) -> Score:
 
 
 async def replay(
-    dialogue: Dialogue, ask: Ask, interval: int, redact: Callable[[str], str]
+    dialogue: Dialogue, ask: AskModel, interval: int, redact: Callable[[str], str]
 ) -> Score:
     with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "db"))) as db:
         journal, knowledge = Journal(db, redact), Knowledge(db, redact)
-        review = partial(_review, Reviewer(knowledge, journal), Subject(MENTEE, Path(folder)), ask)
+        review = partial(
+            _review, Reviewer(knowledge, journal), ReviewTarget(MENTEE, Path(folder)), ask
+        )
         reviews: list[list[Rule]] = []
         session_at = {}  # a rule's evidence has the time of the entry that holds its quote
         for number, session in enumerate(dialogue.sessions):
             for kind, text in session.lines:
                 # The mentor speaking again is the end of the turn before.
-                if kind is Kind.USER and due(count(journal, MENTEE.agent), Counts(interval)):
+                if kind is EntryKind.USER and due(count(journal, MENTEE.agent), Counts(interval)):
                     reviews.append(await review())
                 journal.append(MENTEE.agent, kind, text)
                 session_at[journal.read(MENTEE.agent, newest=1)[0].at] = number
@@ -148,7 +150,7 @@ async def replay(
 
 
 async def _review(
-    reviewer: Reviewer, subject: Subject, ask: Ask, left: int = ATTEMPTS
+    reviewer: Reviewer, subject: ReviewTarget, ask: AskModel, left: int = ATTEMPTS
 ) -> list[Rule]:
     try:
         findings = await reviewer.review(subject, ReviewKind.MEMORY, ask)
@@ -156,14 +158,14 @@ async def _review(
         if left == 1:
             raise UserError(f"A review failed {ATTEMPTS} times: {error}") from error
         return await _review(reviewer, subject, ask, left - 1)
-    return [result.rule for result in findings.rules if result.rule.status is Status.ACTIVE]
+    return [result.rule for result in findings.rules if result.rule.status is RuleStatus.ACTIVE]
 
 
-def _lines(text: str, mentor: str, mentee: str) -> Iterator[tuple[Kind, str]]:
+def _lines(text: str, mentor: str, mentee: str) -> Iterator[tuple[EntryKind, str]]:
     speaker = rf"^\W*({re.escape(mentor)}|{re.escape(mentee)})\W*?:"
     _, *parts = re.split(speaker, text, flags=re.MULTILINE)
     for name, words in zip(parts[::2], parts[1::2], strict=True):
-        yield Kind.USER if name == mentor else Kind.ASSISTANT, words.strip()
+        yield EntryKind.USER if name == mentor else EntryKind.ASSISTANT, words.strip()
 
 
 def _share(part: int, whole: int) -> str:

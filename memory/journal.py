@@ -13,7 +13,7 @@ MAX_MESSAGE_CHARS = 20_000
 MAX_TOOL_CHARS = 2_000
 
 
-class Kind(StrEnum):
+class EntryKind(StrEnum):
     USER = "user"  # a listed person's own words; the only source of quotes and user turns
     RELAYED = "relayed"  # any other prompt: forwarded, quoted, scheduled, or from an agent
     ASSISTANT = "assistant"
@@ -24,11 +24,11 @@ class Kind(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class JournalEntry:
     id: int
     agent: str
     at: float
-    kind: Kind
+    kind: EntryKind
     text: str
     counted: bool = True  # false for work that AgEnD itself asked for, such as a skill update
     call_id: str | None = None
@@ -45,7 +45,7 @@ class Journal:
     def append(
         self,
         agent: str,
-        kind: Kind,
+        kind: EntryKind,
         text: str,
         *,
         counted: bool = True,
@@ -69,7 +69,7 @@ class Journal:
     def last_id(self, agent: str) -> int:
         return int(self._db.all("SELECT MAX(id) FROM journal WHERE agent = ?", agent)[0][0] or 0)
 
-    def count(self, agent: str, kind: Kind, after: int = 0) -> int:
+    def count(self, agent: str, kind: EntryKind, after: int = 0) -> int:
         """How many counted entries of this kind follow the entry `after`."""
         sql = "SELECT COUNT(*) FROM journal WHERE agent = ? AND kind = ? AND id > ? AND counted"
         return int(self._db.all(sql, agent, kind, after)[0][0])
@@ -80,9 +80,9 @@ class Journal:
         after: int = 0,
         through: int | None = None,
         *,
-        kinds: Collection[Kind] = tuple(Kind),
+        kinds: Collection[EntryKind] = tuple(EntryKind),
         newest: int = -1,
-    ) -> list[Entry]:
+    ) -> list[JournalEntry]:
         """Entries in `(after, through]`, oldest first; with `newest`, only the last so many."""
         rows = self._db.all(
             "SELECT * FROM journal WHERE agent = ? AND id > ? AND id <= ?"
@@ -117,12 +117,12 @@ def shorten(text: str, limit: int) -> str:
     return f"{text[:half]} … {text[-half:]}"
 
 
-def _entry(row: sqlite3.Row) -> Entry:
-    return Entry(
+def _entry(row: sqlite3.Row) -> JournalEntry:
+    return JournalEntry(
         id=row["id"],
         agent=row["agent"],
         at=row["at"],
-        kind=Kind(row["kind"]),
+        kind=EntryKind(row["kind"]),
         text=row["text"],
         counted=bool(row["counted"]),
         call_id=row["call_id"],

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from datetime import date
 from pathlib import Path
 
-from memory.consolidation import Consolidation
 from memory.db import Database
 from memory.errors import Refused
-from memory.proposals import Hooks, Proposal, ProposalKind, Proposals, State
-from memory.rules import Rules
-from memory.scopes import Reach
+from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.rules.consolidation import Consolidation
+from memory.rules.policy import Rules
+from memory.scopes import AgentScopes
 from memory.wiki import Wiki
 
 
@@ -20,16 +20,16 @@ class Knowledge:
         self.proposals = Proposals(db)
         self.rules = Rules(db, self.proposals, redact)
         self.consolidation = Consolidation(self.rules, self.proposals)
-        self.proposals.hooks[ProposalKind.WIKI] = Hooks(approved=self._write_page)
+        self.proposals.hooks[ProposalKind.WIKI] = ProposalHooks(approved=self._write_page)
 
-    def waiting(self, reach: Reach | None = None) -> list[Proposal]:
-        """An agent's own proposals, and the full shelves that it shares."""
+    def waiting(self, scopes: AgentScopes | None = None) -> list[Proposal]:
+        """An agent's own proposals, and the full scopes that it shares."""
         return [
             proposal
             for proposal in self.proposals.select()
-            if not reach
-            or proposal.agent == reach.agent
-            or (proposal.kind is ProposalKind.FULL and proposal.shelf in reach.shelves)
+            if not scopes
+            or proposal.agent == scopes.agent
+            or (proposal.kind is ProposalKind.FULL and proposal.scope_key in scopes.keys)
         ]
 
     def _write_page(self, proposal: Proposal) -> None:
@@ -38,4 +38,4 @@ class Knowledge:
             page = wiki.write(proposal.name, proposal.change, proposal.agent, date.today())
         except OSError as error:
             raise Refused("page_unwritable", path=wiki.directory, error=error.strerror) from error
-        self.proposals.move(proposal.id, State.DONE, f"{page.parent.name}/{page.name}")
+        self.proposals.move(proposal.id, ProposalState.DONE, f"{page.parent.name}/{page.name}")

@@ -10,7 +10,7 @@ from memory.db import Database
 from memory.errors import Refused
 from memory.ids import new_id, pick
 from memory.provenance import Evidence, Tombstones
-from memory.scopes import Scope, Shelf
+from memory.scopes import Scope, ScopeKey
 from memory.text import gist
 
 MAX_OPEN_PER_AGENT = 100
@@ -21,10 +21,10 @@ class ProposalKind(StrEnum):
     SKILL = "skill"
     WIKI = "wiki"
     CONFLICT = "conflict"  # one rule would retire another, and may not by itself
-    FULL = "full"  # a shelf has no room for a rule
+    FULL = "full"  # a scope has no room for a rule
 
 
-class State(StrEnum):
+class ProposalState(StrEnum):
     PENDING = "pending"
     APPROVED = "approved"  # and being carried out
     STALE = "stale"  # what it would change has changed since
@@ -35,13 +35,18 @@ class State(StrEnum):
 
 
 TRANSITIONS = {
-    State.PENDING: {State.APPROVED, State.REJECTED, State.STALE, State.WITHDRAWN},
-    State.APPROVED: {State.DONE, State.FAILED, State.STALE},
-    State.STALE: {State.APPROVED, State.REJECTED, State.WITHDRAWN},
-    State.FAILED: {State.APPROVED, State.REJECTED, State.WITHDRAWN},
+    ProposalState.PENDING: {
+        ProposalState.APPROVED,
+        ProposalState.REJECTED,
+        ProposalState.STALE,
+        ProposalState.WITHDRAWN,
+    },
+    ProposalState.APPROVED: {ProposalState.DONE, ProposalState.FAILED, ProposalState.STALE},
+    ProposalState.STALE: {ProposalState.APPROVED, ProposalState.REJECTED, ProposalState.WITHDRAWN},
+    ProposalState.FAILED: {ProposalState.APPROVED, ProposalState.REJECTED, ProposalState.WITHDRAWN},
 }
 OPEN = tuple(TRANSITIONS)
-WAITING = (State.PENDING, State.STALE, State.FAILED)  # for the person
+WAITING = (ProposalState.PENDING, ProposalState.STALE, ProposalState.FAILED)  # for the person
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,11 +57,11 @@ class Proposal:
     | skill    | the skill        | what it should say |                  | empty if it is new |
     | wiki     | the title        | the body           | the wiki folder  |                    |
     | conflict | the newer rule   |                    | the older rule   |                    |
-    | full     |                  | a plan, once drawn |                  | the shelf's        |
+    | full     |                  | a plan, once drawn |                  | the scope's        |
     """
 
     kind: ProposalKind
-    shelf: Shelf
+    scope_key: ScopeKey
     name: str = ""
     change: str = ""
     summary: str = ""
@@ -64,7 +69,7 @@ class Proposal:
     target: str = ""
     evidence: Evidence = field(default_factory=Evidence)
     note: str = ""  # why it failed, or what came of it
-    state: State = State.PENDING
+    state: ProposalState = ProposalState.PENDING
     id: str = ""
 
     @property
@@ -77,7 +82,7 @@ def _nothing(proposal: Proposal) -> None:
 
 
 @dataclass(frozen=True, slots=True)
-class Hooks:
+class ProposalHooks:
     """What a kind adds to a proposal's life.
 
     The first three run inside the transaction that made the change, and undo it by raising
@@ -94,13 +99,13 @@ class Proposals:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._tombstones = Tombstones(db)
-        self.hooks: defaultdict[ProposalKind, Hooks] = defaultdict(Hooks)
+        self.hooks: defaultdict[ProposalKind, ProposalHooks] = defaultdict(ProposalHooks)
 
     def offer(self, draft: Proposal) -> Proposal:
         """Store a model's proposal, unless it was made before, or is one too many."""
-        if self._tombstones.forbid(draft.kind, draft.change, draft.evidence):
+        if self._tombstones.matches(draft.kind, draft.change, draft.evidence):
             raise Refused("turned_down")
-        others = self.select((*OPEN, State.DONE), kind=draft.kind)
+        others = self.select((*OPEN, ProposalState.DONE), kind=draft.kind)
         if any(_essence(other) == _essence(draft) for other in others):
             raise Refused("duplicate")
         if sum(p.agent == draft.agent and p.state in OPEN for p in others) >= MAX_OPEN_PER_AGENT:
@@ -112,7 +117,13 @@ class Proposals:
             proposal = replace(draft, id=new_id(self._db, "proposals", "p"))
             self._db.execute(
                 f"INSERT INTO proposals VALUES ({', '.join('?' * 15)})",
-                *(proposal.id, draft.kind, draft.state, draft.shelf.scope, draft.shelf.owner),
+                *(
+                    proposal.id,
+                    draft.kind,
+                    draft.state,
+                    draft.scope_key.scope,
+                    draft.scope_key.owner,
+                ),
                 *(draft.name, draft.change, draft.summary, draft.base_version, draft.target),
                 *(draft.note, *draft.evidence.columns),
             )
@@ -123,11 +134,11 @@ class Proposals:
     def get(self, typed_id: str) -> Proposal:
         """By its id, or by any beginning that only its id has."""
         row = self._db.one("SELECT * FROM proposals WHERE id = ?", typed_id)
-        return _proposal(row) if row else pick(typed_id, self.select(tuple(State)))
+        return _proposal(row) if row else pick(typed_id, self.select(tuple(ProposalState)))
 
     def select(
         self,
-        states: Collection[State] = WAITING,
+        states: Collection[ProposalState] = WAITING,
         *,
         kind: ProposalKind | None = None,
         agent: str | None = None,
@@ -142,18 +153,18 @@ class Proposals:
 
     def approve(self, proposal_id: str) -> Proposal:
         with self._db.transaction():
-            proposal = self.move(proposal_id, State.APPROVED)
+            proposal = self.move(proposal_id, ProposalState.APPROVED)
             self.hooks[proposal.kind].approved(proposal)
             return self.get(proposal.id)
 
     def reject(self, proposal_id: str) -> Proposal:
         with self._db.transaction():
-            proposal = self.move(proposal_id, State.REJECTED)
-            self._tombstones.bury(proposal.kind, proposal.change, proposal.evidence)
+            proposal = self.move(proposal_id, ProposalState.REJECTED)
+            self._tombstones.add(proposal.kind, proposal.change, proposal.evidence)
             self.hooks[proposal.kind].rejected(proposal)
             return proposal
 
-    def move(self, proposal_id: str, state: State, note: str = "") -> Proposal:
+    def move(self, proposal_id: str, state: ProposalState, note: str = "") -> Proposal:
         """Take one step of `TRANSITIONS`, without hooks. Refusing the rest makes taps act once."""
         proposal = self.get(proposal_id)
         if state not in TRANSITIONS.get(proposal.state, ()):
@@ -177,13 +188,13 @@ class Proposals:
 
 
 def _essence(proposal: Proposal) -> tuple[object, ...]:
-    return proposal.shelf, gist(proposal.name), proposal.change, proposal.base_version
+    return proposal.scope_key, gist(proposal.name), proposal.change, proposal.base_version
 
 
 def _proposal(row: sqlite3.Row) -> Proposal:
     return Proposal(
         kind=ProposalKind(row["kind"]),
-        shelf=Shelf(Scope(row["scope"]), row["owner"]),
+        scope_key=ScopeKey(Scope(row["scope"]), row["owner"]),
         name=row["name"],
         change=row["change"],
         summary=row["summary"],
@@ -191,6 +202,6 @@ def _proposal(row: sqlite3.Row) -> Proposal:
         target=row["target"],
         evidence=Evidence.from_row(row),
         note=row["note"],
-        state=State(row["state"]),
+        state=ProposalState(row["state"]),
         id=row["id"],
     )

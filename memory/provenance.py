@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from memory.db import Database
-from memory.journal import Kind
+from memory.journal import EntryKind
 from memory.text import fold, gist
 
 MAX_TOMBSTONES = 5_000
@@ -17,12 +17,12 @@ MAX_TOMBSTONES = 5_000
 class Evidence:
     agent: str = ""  # in whose conversation; empty for the command line
     quote: str = ""
-    source: Kind | None = None  # where code found the quote, if it did
+    source: EntryKind | None = None  # where code found the quote, if it did
     at: float = field(default_factory=time.time)  # when it was said
 
     @classmethod
     def from_row(cls, row: sqlite3.Row) -> Self:
-        source = Kind(row["source"]) if row["source"] else None
+        source = EntryKind(row["source"]) if row["source"] else None
         return cls(row["agent"], row["quote"], source, row["at"])
 
     @property
@@ -36,15 +36,15 @@ class Tombstones:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def bury(self, kind: str, text: str, evidence: Evidence) -> None:
+    def add(self, kind: str, text: str, evidence: Evidence) -> None:
         newest = self._db.insert(
             "INSERT INTO tombstones (kind, agent, quote, gist, at) VALUES (?, ?, ?, ?, ?)",
             *(kind, evidence.agent, fold(evidence.quote), _digest(text), time.time()),
         )
         self._db.execute("DELETE FROM tombstones WHERE id <= ?", newest - MAX_TOMBSTONES)
 
-    def forbid(self, kind: str, text: str, evidence: Evidence) -> bool:
-        said_at = evidence.at if evidence.source is Kind.USER else 0
+    def matches(self, kind: str, text: str, evidence: Evidence) -> bool:
+        said_at = evidence.at if evidence.source is EntryKind.USER else 0
         rows = self._db.all(
             "SELECT quote, gist FROM tombstones WHERE kind = ? AND agent IN (?, '') AND at >= ?",
             *(kind, evidence.agent, said_at),

@@ -1,4 +1,4 @@
-"""Who knowledge belongs to, and whom it reaches."""
+"""Who knowledge belongs to, and which agents read it."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -19,7 +19,7 @@ class Scope(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class ScopeKey:
     """One scope of one owner: the user's, a certain project's or a certain agent's."""
 
     scope: Scope
@@ -30,18 +30,20 @@ class Shelf:
 
 
 @dataclass(frozen=True, slots=True)
-class Reach:
-    """The three shelves that one agent knows."""
+class AgentScopes:
+    """The three scopes that one agent reads."""
 
     agent: str
     project: str
 
-    def shelf(self, scope: Scope) -> Shelf:
-        return Shelf(scope, {Scope.PROJECT: self.project, Scope.AGENT: self.agent}.get(scope, ""))
+    def key(self, scope: Scope) -> ScopeKey:
+        return ScopeKey(
+            scope, {Scope.PROJECT: self.project, Scope.AGENT: self.agent}.get(scope, "")
+        )
 
     @property
-    def shelves(self) -> tuple[Shelf, ...]:
-        return tuple(self.shelf(scope) for scope in Scope)
+    def keys(self) -> tuple[ScopeKey, ...]:
+        return tuple(self.key(scope) for scope in Scope)
 
 
 def project_of(directory: Path, memory_project: str | None = None) -> str:

@@ -13,7 +13,7 @@ import aiofiles.os
 import structlog
 
 from memory.files import decode
-from memory.journal import Journal, Kind
+from memory.journal import EntryKind, Journal
 
 log = structlog.get_logger()
 
@@ -54,8 +54,8 @@ def retry_delay(failures: int) -> float:
 
 def count(journal: Journal, agent: str) -> Counts:
     return Counts(
-        journal.count(agent, Kind.USER, journal.bookmark(agent, ReviewKind.MEMORY.reader)),
-        journal.count(agent, Kind.TOOL_CALL, journal.bookmark(agent, ReviewKind.SKILL.reader)),
+        journal.count(agent, EntryKind.USER, journal.bookmark(agent, ReviewKind.MEMORY.reader)),
+        journal.count(agent, EntryKind.TOOL_CALL, journal.bookmark(agent, ReviewKind.SKILL.reader)),
     )
 
 

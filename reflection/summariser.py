@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import structlog
 
 from adapters.session import BackendError
-from memory.journal import Entry, Journal, Kind, shorten
+from memory.journal import EntryKind, Journal, JournalEntry, shorten
 from memory.summaries import Headings, Section, Summary
 from reflection.gatekeeper.choice import Candidate
 from reflection.gatekeeper.cues import Cue, Terms, Wording, repeats
-from reflection.gatekeeper.digest import MAX_SENTENCE_CHARS, Limits, digest
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.digest import MAX_SENTENCE_CHARS, DigestLimits, digest
+from reflection.gatekeeper.history import HistoryTurn
 
 log = structlog.get_logger()
 
-MESSAGES = (Kind.USER, Kind.RELAYED, Kind.ASSISTANT)
+MESSAGES = (EntryKind.USER, EntryKind.RELAYED, EntryKind.ASSISTANT)
 SUBAGENT_RESULTS = 5
 MAX_CONVERSATION_CHARS = 80_000
 MAX_SOURCE_CHARS = 6_000  # one board, plan or sub-agent result
@@ -25,7 +25,7 @@ MAX_DECISION_CHARS = 24_000
 MAX_SECTION_CHARS = 6_000
 MIN_TASK_TERMS = 3  # "go on" and "thanks" do not replace the current task
 STILL_THERE = 0.7  # the share of a decision's terms by which it is known in other words
-_LIMITS = Limits(sentences=200, pending=30, turns=0)
+_LIMITS = DigestLimits(sentences=200, pending=30, turns=0)
 
 INSTRUCTIONS = """\
 You keep the running summary of a coding agent's work. Another conversation will carry on from it
@@ -52,15 +52,15 @@ _TABLE = re.compile(r"(?:^[ \t]*\|.*\n?){2,}", re.MULTILINE)
 _CAPABILITIES = re.compile(r"capabilit|coverage|能力|功能", re.IGNORECASE)
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing|無|无|沒有)?\W*", re.IGNORECASE)
 
-Ask = Callable[[str, str], Awaitable[str]]  # instructions and material in, the reply out
+AskSummariser = Callable[[str, str], Awaitable[str]]  # instructions and material in, the reply out
 
 
 @dataclass(frozen=True, slots=True)
-class Material:
+class SummaryInput:
     """Everything that a summary is made from, already redacted."""
 
     previous: Summary
-    conversation: Sequence[Turn] = ()
+    conversation: Sequence[HistoryTurn] = ()
     boards: Sequence[str] = ()
     subagents: Sequence[str] = ()
 
@@ -71,11 +71,11 @@ class Material:
 
 def gather(
     journal: Journal, agent: str, span: tuple[int, int], previous: Summary, boards: Sequence[str]
-) -> Material:
+) -> SummaryInput:
     """Tool calls are left out here, which is what drops reads and failed attempts."""
-    plans = journal.read(agent, *span, kinds=[Kind.PLAN], newest=1)
-    results = journal.read(agent, *span, kinds=[Kind.SUBAGENT], newest=SUBAGENT_RESULTS)
-    return Material(
+    plans = journal.read(agent, *span, kinds=[EntryKind.PLAN], newest=1)
+    results = journal.read(agent, *span, kinds=[EntryKind.SUBAGENT], newest=SUBAGENT_RESULTS)
+    return SummaryInput(
         previous,
         as_turns(journal.read(agent, *span, kinds=MESSAGES)),
         [board for board in (*boards, *(plan.text for plan in plans)) if board],
@@ -83,32 +83,32 @@ def gather(
     )
 
 
-def as_turns(entries: Sequence[Entry]) -> list[Turn]:
-    return [Turn(entry.kind.upper(), entry.text) for entry in entries if entry.counted]
+def as_turns(entries: Sequence[JournalEntry]) -> list[HistoryTurn]:
+    return [HistoryTurn(entry.kind.upper(), entry.text) for entry in entries if entry.counted]
 
 
-async def summarise(material: Material, headings: Headings, ask: Ask) -> Summary:
+async def summarise(summary_input: SummaryInput, headings: Headings, ask: AskSummariser) -> Summary:
     instructions = INSTRUCTIONS.format(
         headings="\n".join(f"## {headings.names[section]}" for section in Section)
     )
     try:
-        reply = await ask(instructions, prompt(material, headings))
+        reply = await ask(instructions, prompt(summary_input, headings))
     except (BackendError, TimeoutError) as error:
         log.warning("summary extracted: the model failed", why=str(error) or "timed out")
-        return extract(material)
-    if (summary := check(reply, material, headings)) is None:
+        return extract(summary_input)
+    if (summary := check(reply, summary_input, headings)) is None:
         log.warning("summary extracted: the reply was not a summary")
-        return extract(material)
+        return extract(summary_input)
     return summary
 
 
-def prompt(material: Material, headings: Headings) -> str:
-    turns = material.conversation
+def prompt(summary_input: SummaryInput, headings: Headings) -> str:
+    turns = summary_input.conversation
     share = _fair_share([len(turn.text) for turn in turns], MAX_CONVERSATION_CHARS)
     parts = [
-        ("previous_summary", headings.body(material.previous)),
-        *(("task_board", shorten(board, MAX_SOURCE_CHARS)) for board in material.boards),
-        *(("subagent_result", shorten(text, MAX_SOURCE_CHARS)) for text in material.subagents),
+        ("previous_summary", headings.body(summary_input.previous)),
+        *(("task_board", shorten(board, MAX_SOURCE_CHARS)) for board in summary_input.boards),
+        *(("subagent_result", shorten(text, MAX_SOURCE_CHARS)) for text in summary_input.subagents),
         *((turn.role.lower(), shorten(turn.text, share)) for turn in turns),
     ]
     if any(len(turn.text) > share for turn in turns):
@@ -120,7 +120,7 @@ def prompt(material: Material, headings: Headings) -> str:
     )
 
 
-def check(reply: str, material: Material, headings: Headings) -> Summary | None:
+def check(reply: str, summary_input: SummaryInput, headings: Headings) -> Summary | None:
     """The reply as a summary, with any decision or table that it silently lost put back."""
     if len(reply) > MAX_REPLY_CHARS:
         return None
@@ -130,37 +130,42 @@ def check(reply: str, material: Material, headings: Headings) -> Summary | None:
     if len(summary) < len(Section) or not any(summary.values()):
         return None
     accounted = _items(summary[Section.DECISIONS])
-    if material.conversation:  # nothing else can reverse a decision
+    if summary_input.conversation:  # nothing else can reverse a decision
         accounted += _items("".join(superseded))
     known = [Wording(item).terms for item in accounted]
-    earlier = _items(material.previous.get(Section.DECISIONS, ""))
+    earlier = _items(summary_input.previous.get(Section.DECISIONS, ""))
     lost = [item for item in earlier if not _among(Wording(item).terms, known)]
     summary[Section.DECISIONS] = _newest(
         _joined(_listed(lost), summary[Section.DECISIONS]), MAX_DECISION_CHARS
     )
     if not any(map(_tables, summary.values())):
-        summary[Section.STATE] = _joined(summary[Section.STATE], *_kept_tables(material), gap=2)
+        summary[Section.STATE] = _joined(
+            summary[Section.STATE], *_kept_tables(summary_input), gap=2
+        )
     return summary
 
 
-def extract(material: Material) -> Summary:
+def extract(summary_input: SummaryInput) -> Summary:
     """With no model to judge what still holds, every earlier decision and risk is kept."""
-    previous = {section: material.previous.get(section, "") for section in Section}
+    previous = {section: summary_input.previous.get(section, "") for section in Section}
     still_open = "\n".join(f"- [ ] {_unboxed(item)}" for item in _items(previous[Section.PENDING]))
-    boards = [Turn("BOARD", text) for text in (still_open, *material.boards)]
-    said = [*(Turn("SUBAGENT", text) for text in material.subagents), *material.conversation]
+    boards = [HistoryTurn("BOARD", text) for text in (still_open, *summary_input.boards)]
+    said = [
+        *(HistoryTurn("SUBAGENT", text) for text in summary_input.subagents),
+        *summary_input.conversation,
+    ]
     # The boards come again at the end because they are the latest word on what is open.
     pending = digest([*boards, *said, *boards[1:]], _LIMITS, str).pending
     found = digest(said, _LIMITS, str).sentences
     done = [item.text for item in found if _is_report(item)]
-    done += [item for board in material.boards for item in _TICKED.findall(board)]
+    done += [item for board in summary_input.boards for item in _TICKED.findall(board)]
     risks = [item.text for item in found if Cue.RISK in item.cues]
-    answers = [turn.text for turn in material.conversation if turn.role == "ASSISTANT"]
+    answers = [turn.text for turn in summary_input.conversation if turn.role == "ASSISTANT"]
     state = _TABLE.sub("", previous[Section.STATE]).strip()
-    if answers and not (state and not material.previous.get(Section.TASK)):
+    if answers and not (state and not summary_input.previous.get(Section.TASK)):
         state = ""  # kept only when it came from a free-form seed, which is all under this heading
     return {
-        Section.TASK: _current_task(material),
+        Section.TASK: _current_task(summary_input),
         Section.DONE: _extended(previous[Section.DONE], done, MAX_SECTION_CHARS // 3),
         Section.DECISIONS: _extended(
             previous[Section.DECISIONS], _decisions(found), MAX_DECISION_CHARS
@@ -168,7 +173,7 @@ def extract(material: Material) -> Summary:
         Section.STATE: _joined(
             shorten(state, MAX_SECTION_CHARS),
             _one_line(_TABLE.sub("", answers[-1])) if answers else "",
-            *_kept_tables(material),
+            *_kept_tables(summary_input),
             gap=2,
         ),
         Section.PENDING: _listed(pending),
@@ -176,11 +181,13 @@ def extract(material: Material) -> Summary:
     }
 
 
-def _current_task(material: Material) -> str:
+def _current_task(summary_input: SummaryInput) -> str:
     """The last request of any substance. A short one serves only if there is nothing else."""
-    requests = [_one_line(turn.text) for turn in material.conversation if turn.role != "ASSISTANT"]
+    requests = [
+        _one_line(turn.text) for turn in summary_input.conversation if turn.role != "ASSISTANT"
+    ]
     telling = (text for text in reversed(requests) if len(Wording(text).terms) >= MIN_TASK_TERMS)
-    earlier = material.previous.get(Section.TASK)
+    earlier = summary_input.previous.get(Section.TASK)
     return next(telling, earlier) or max(requests, key=len, default="")
 
 
@@ -192,10 +199,14 @@ def _is_report(item: Candidate) -> bool:
     return bool({Cue.DONE, Cue.DID} & item.cues) and Cue.UNFINISHED not in item.cues
 
 
-def _kept_tables(material: Material) -> list[str]:
+def _kept_tables(summary_input: SummaryInput) -> list[str]:
     """Earlier tables, and new ones about capabilities. One with the same header replaces."""
-    tables = [table for text in material.previous.values() for table in _tables(text)]
-    for text in (*material.boards, *material.subagents, *(t.text for t in material.conversation)):
+    tables = [table for text in summary_input.previous.values() for table in _tables(text)]
+    for text in (
+        *summary_input.boards,
+        *summary_input.subagents,
+        *(t.text for t in summary_input.conversation),
+    ):
         if _CAPABILITIES.search(text):
             tables += _tables(text)
     latest = {table.partition("\n")[0]: table for table in tables}

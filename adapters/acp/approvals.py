@@ -17,7 +17,7 @@ CANCELLED: Json = {"outcome": {"outcome": "cancelled"}}
 Grants = set[tuple[str, str, str]]
 
 
-class Approvals:
+class AcpApprovals:
     """The agent is only ever told "once", as its own "always" covers far more than was shown."""
 
     def __init__(self, spec: SessionSpec, grants: Grants, emit: Callable[[Event], None]) -> None:

@@ -8,12 +8,12 @@ from pathlib import Path
 import structlog
 
 from adapters.acp import prompts, settings
-from adapters.acp.approvals import CANCELLED, Approvals, Grants
+from adapters.acp.approvals import CANCELLED, AcpApprovals, Grants
 from adapters.acp.errors import AgentError, diagnose
 from adapters.acp.mcp import ToolServer
 from adapters.acp.process import EXIT_SECONDS, AgentProcess
 from adapters.acp.shapes import number_at, object_at, objects_at, text_at
-from adapters.acp.turn import Turn, wait_for
+from adapters.acp.turn import AcpTurn, wait_for
 from adapters.acp.updates import Updates
 from adapters.events import (
     Cause,
@@ -39,14 +39,14 @@ class AcpSession:
         self, process: AgentProcess, greeting: Json, spec: SessionSpec, grants: Grants
     ) -> None:
         self.id = spec.resume or ""
-        self.approvals = Approvals(spec, grants, self._emit)
+        self.approvals = AcpApprovals(spec, grants, self._emit)
         self._process = process
         self._capabilities = object_at(greeting, "agentCapabilities")
         self._spec = spec
         self._tools = ToolServer(spec.tools)
         self._tasks = Tasks()
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()  # None: the agent is gone
-        self._turn: Turn | None = None
+        self._turn: AcpTurn | None = None
         self._stopping: asyncio.Task[None] | None = None
         self._commands: set[str] = set()
         self._commands_listed = asyncio.Event()
@@ -131,7 +131,7 @@ class AcpSession:
     async def _load(self, params: Json) -> Json:
         return await self._process.request("session/load", params)
 
-    async def _compact(self, turn: Turn) -> Json:
+    async def _compact(self, turn: AcpTurn) -> Json:
         """Plain ACP has no compaction."""
         return {}
 
@@ -142,12 +142,12 @@ class AcpSession:
         self._instructed = False
         self._emit(Compacted())
 
-    async def _start_turn(self, work: Callable[[Turn], Awaitable[Json]]) -> None:
-        self._turn = Turn(Updates(self._spec.classifier))
+    async def _start_turn(self, work: Callable[[AcpTurn], Awaitable[Json]]) -> None:
+        self._turn = AcpTurn(Updates(self._spec.classifier))
         self._tasks.spawn(self._run_turn(self._turn, work))
         await asyncio.sleep(0)  # puts the request ahead of any steer or cancel
 
-    async def _run_turn(self, turn: Turn, work: Callable[[Turn], Awaitable[Json]]) -> None:
+    async def _run_turn(self, turn: AcpTurn, work: Callable[[AcpTurn], Awaitable[Json]]) -> None:
         reply: Json = {}
         failure = None
         try:
@@ -172,7 +172,7 @@ class AcpSession:
         if self._stopping and self._stopping.done():
             self._events.put_nowait(None)
 
-    async def _converse(self, turn: Turn, prompt: Prompt) -> Json:
+    async def _converse(self, turn: AcpTurn, prompt: Prompt) -> Json:
         images = [prompts.image_block(path) for path in prompt.images]
         # A command counts only at the very start, so context waits for the next prompt.
         ahead = "" if await self._is_command(prompt.text) else self._take_context(prompt.text)

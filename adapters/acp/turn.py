@@ -14,7 +14,7 @@ from adapters.session import Json
 
 
 @dataclass(slots=True)
-class Turn:
+class AcpTurn:
     updates: Updates
     older_processes: frozenset[int] = field(default_factory=lambda: frozenset(psutil.pids()))
     changed: asyncio.Event = field(default_factory=asyncio.Event)

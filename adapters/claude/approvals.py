@@ -14,7 +14,7 @@ DENIED = {"behavior": "deny", "message": "The user denied this. Do not try it an
 UNANSWERED = "(The user chose not to answer.)"
 
 
-class Approvals:
+class ClaudeApprovals:
     def __init__(self, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
         self._spec = spec
         self._emit = emit

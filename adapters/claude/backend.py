@@ -11,7 +11,7 @@ from pathlib import Path
 
 from adapters.claude import command, errors, prompts, usage
 from adapters.claude.session import ClaudeSession
-from adapters.claude.stream import Stream
+from adapters.claude.stream import ClaudeStream
 from adapters.claude.wire import ControlError, Wire
 from adapters.events import Cause, Failure
 from adapters.session import (
@@ -68,7 +68,7 @@ class ClaudeBackend:
         return session
 
     async def ask(self, query: Query) -> QueryReply:
-        stream = Stream(Classifier(), resumed=False)
+        stream = ClaudeStream(Classifier(), resumed=False)
         results: list[Json] = []
 
         def on_frame(frame: Json) -> None:

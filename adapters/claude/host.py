@@ -20,7 +20,7 @@ HOOKS = {
 }
 
 
-class Recall:
+class ContextReminder:
     """Gives the model AgEnD's context again when the CLI compacts in the middle of a turn."""
 
     def __init__(self, recall: Callable[[], str]) -> None:

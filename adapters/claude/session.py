@@ -11,9 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters.claude import command, errors, host, placeholders, prompts
-from adapters.claude.approvals import Approvals
-from adapters.claude.stream import Stream
-from adapters.claude.turn import Turn
+from adapters.claude.approvals import ClaudeApprovals
+from adapters.claude.stream import ClaudeStream
+from adapters.claude.turn import ClaudeTurn
 from adapters.claude.wire import MARK, ControlError, Wire
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded, TurnStarted
 from adapters.session import (
@@ -43,12 +43,12 @@ class ClaudeSession:
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         self._emit = self._events.put_nowait
         self._wire = Wire(self.id, self._on_frame, self._on_request)
-        self._stream = Stream(spec.classifier, resumed=bool(spec.resume))
-        self._approvals = Approvals(spec, self._emit)
-        self._recall = host.Recall(spec.recall)
+        self._stream = ClaudeStream(spec.classifier, resumed=bool(spec.resume))
+        self._approvals = ClaudeApprovals(spec, self._emit)
+        self._reminder = host.ContextReminder(spec.recall)
         self._tasks = Tasks()
         self._files = contextlib.ExitStack()
-        self._turn: Turn | None = None
+        self._turn: ClaudeTurn | None = None
         self._turn_ended = asyncio.Event()
         self._held: deque[Prompt] = deque()  # sent just as the CLI began a turn of its own
         self._model: str | None = None
@@ -189,10 +189,10 @@ class ClaudeSession:
             except BackendError as error:
                 self._emit(TurnEnded(Outcome.FAILED, failure=error.failure))
                 continue
-            self._turn = Turn(time.time(), {message["uuid"]: None})
+            self._turn = ClaudeTurn(time.time(), {message["uuid"]: None})
             self._wire.write(message)
 
-    def _end_turn(self, turn: Turn) -> None:
+    def _end_turn(self, turn: ClaudeTurn) -> None:
         if self._turn is not turn:
             return
         self._turn = None
@@ -231,7 +231,7 @@ class ClaudeSession:
         if self._turn and self._turn.is_over:  # too late to rewind
             self._end_turn(self._turn)
         if self._turn is None:
-            self._turn = Turn(time.time(), running=True)
+            self._turn = ClaudeTurn(time.time(), running=True)
             self._emit(TurnStarted())
         if frame.get("model") != self._model:
             self._model = frame.get("model")
@@ -244,12 +244,12 @@ class ClaudeSession:
             case "mcp_message":
                 return {"mcp_response": await host.serve_mcp(self._spec.tools, request["message"])}
             case "hook_callback":
-                return self._recall.on_hook(request)
+                return self._reminder.on_hook(request)
             case "elicitation":  # an MCP server's form, which a chat cannot show
                 return {"action": "decline"}
         raise NotImplementedError(request["subtype"])
 
-    async def _rewind(self, turn: Turn) -> None:
+    async def _rewind(self, turn: ClaudeTurn) -> None:
         """Drop what the provider refused, or it would refuse every later turn too."""
         with contextlib.suppress(TimeoutError, ControlError):
             async with asyncio.timeout(REWIND_SECONDS):

@@ -17,7 +17,7 @@ from adapters.session import Json
 from adapters.tools.classify import Classifier
 
 
-class Stream:
+class ClaudeStream:
     def __init__(self, classifier: Classifier, *, resumed: bool) -> None:
         self.gauge = usage.ContextGauge()
         self.nominal_window = 0  # the model's own, which the CLI may use only part of

@@ -35,7 +35,7 @@ _OWN_TYPES = ("call-started", "queue-operation", "file-history-snapshot")
 _AGENT_SUMMARY = re.compile(r'<summary>Agent "(.{0,500})"')
 
 
-class Reader:
+class ClaudeReader:
     """See `adapters.session.TranscriptReader`."""
 
     def __init__(self, classifier: Classifier) -> None:

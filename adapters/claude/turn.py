@@ -14,7 +14,7 @@ from adapters.session import Json
 
 
 @dataclass(slots=True)
-class Turn:
+class ClaudeTurn:
     began: float  # Unix time
     queued: dict[str, str | None] = field(default_factory=dict)  # message uuid: steer id, if any
     running: bool = False

@@ -35,7 +35,7 @@ RELAY = {
 
 
 @dataclass(frozen=True, slots=True)
-class Told:
+class ThreadInstructions:
     """What a thread's model has been given so far."""
 
     tools: tuple[Json, ...] = ()
@@ -62,21 +62,21 @@ def compose(text: str, tools: Sequence[Json], original_tools: Sequence[Json]) ->
     return f"<agend_instructions version={version}>\n{body}\n</agend_instructions>"
 
 
-def is_stale(told: Told, instructions: str) -> bool:
-    return told.version != _last_version(instructions.partition("\n")[0].encode())
+def is_stale(instructed: ThreadInstructions, instructions: str) -> bool:
+    return instructed.version != _last_version(instructions.partition("\n")[0].encode())
 
 
-def read_told(rollout: Path) -> Told:
+def read_instructions(rollout: Path) -> ThreadInstructions:
     """Nothing, when the file cannot be read: everything is then said again."""
     if not rollout.is_file():
-        return Told()
+        return ThreadInstructions()
     try:
         with rollout.open("rb") as file:
             tools = json.loads(file.readline(SCAN_BYTES))["payload"].get("dynamic_tools") or ()
             file.seek(max(0, file.seek(0, os.SEEK_END) - SCAN_BYTES))
-            return Told(tuple(tools), _last_version(file.read()))
+            return ThreadInstructions(tuple(tools), _last_version(file.read()))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
-        return Told()
+        return ThreadInstructions()
 
 
 def developer_message(text: str) -> Json:

@@ -21,18 +21,18 @@ DECISIONS: dict[str, str] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Pending:
+class ServerRequest:
     rpc_id: RequestId
     thread_id: str
     result: Callable[[Decision | str], Json | None]  # None while the request has more questions
 
 
-class Requests:
+class ServerRequests:
     def __init__(self, server: AppServer, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
         self._server = server
         self._spec = spec
         self._emit = emit
-        self._pending: dict[str, Pending] = {}
+        self._pending: dict[str, ServerRequest] = {}
         self._patches: dict[str, Json] = {}  # an approval request does not repeat the diff
         self._tasks = Tasks()
 
@@ -70,7 +70,7 @@ class Requests:
         if pending and (result := pending.result(reply)) is not None:
             self._server.respond(pending.rpc_id, result)
 
-    def withdraw(self, which: Callable[[Pending], bool]) -> None:
+    def withdraw(self, which: Callable[[ServerRequest], bool]) -> None:
         for request_id, pending in list(self._pending.items()):
             if which(pending):
                 del self._pending[request_id]
@@ -83,7 +83,7 @@ class Requests:
         self, rpc_id: RequestId, params: Json, result: Callable[[Decision | str], Json | None]
     ) -> str:
         request_id = uuid.uuid4().hex[:12]  # Codex's own ids start again with each server
-        self._pending[request_id] = Pending(rpc_id, params["threadId"], result)
+        self._pending[request_id] = ServerRequest(rpc_id, params["threadId"], result)
         return request_id
 
     def _approve_command(self, rpc_id: RequestId, params: Json) -> None:

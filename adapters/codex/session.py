@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from adapters.codex.errors import is_context_full, turn_failure
-from adapters.codex.requests import Requests
+from adapters.codex.requests import ServerRequests
 from adapters.codex.server import RequestId, RpcError
-from adapters.codex.stream import Stream
+from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Compacted, Event, Failure, Outcome, TurnEnded, TurnStarted
 from adapters.session import Decision, Json, Prompt, SessionSpec
@@ -21,7 +21,7 @@ INTERRUPT_SECONDS = 1.4  # leaves time to kill the commands within the two secon
 
 
 @dataclass(slots=True)
-class Turn:
+class CodexTurn:
     id: str = ""
     is_compaction: bool = False
     cancelling: bool = False
@@ -45,9 +45,9 @@ class CodexSession:
         self._zone = zone
         self._release = release
         self._queue: asyncio.Queue[Event | None] = asyncio.Queue()
-        self._stream = Stream(spec.classifier, thread.id)
-        self._requests = Requests(self._server, spec, self._emit)
-        self._turn: Turn | None = None
+        self._stream = CodexStream(spec.classifier, thread.id)
+        self._requests = ServerRequests(self._server, spec, self._emit)
+        self._turn: CodexTurn | None = None
         self._over = False  # `events` has been ended
         self._closed = False
         self._closing = asyncio.Lock()
@@ -73,11 +73,11 @@ class CodexSession:
         self._queue.put_nowait(None)
 
     async def send(self, prompt: Prompt) -> None:
-        await self._begin(Turn(), partial(self._start_turn, prompt))
+        await self._begin(CodexTurn(), partial(self._start_turn, prompt))
 
     async def compact(self) -> None:
         start = partial(self._thread.call, "thread/compact/start")
-        await self._begin(Turn(is_compaction=True), start)
+        await self._begin(CodexTurn(is_compaction=True), start)
 
     async def steer(self, steer_id: str, text: str) -> bool:
         self._stream.steers.add(steer_id)
@@ -137,7 +137,7 @@ class CodexSession:
             self._end(self._turn, Failure(Cause.CRASHED, reason))
         self._end_events()
 
-    async def _begin(self, turn: Turn, start: Callable[[], Awaitable[object]]) -> None:
+    async def _begin(self, turn: CodexTurn, start: Callable[[], Awaitable[object]]) -> None:
         if self._turn:  # Codex began a turn of its own just now, and this one would join it
             self._tasks.spawn(self._begin_after(self._turn, turn, start))
         elif self._over:
@@ -150,7 +150,7 @@ class CodexSession:
                 self._end(turn, turn_failure({"message": str(error)}))
 
     async def _begin_after(
-        self, earlier: Turn, turn: Turn, start: Callable[[], Awaitable[object]]
+        self, earlier: CodexTurn, turn: CodexTurn, start: Callable[[], Awaitable[object]]
     ) -> None:
         await earlier.ended.wait()
         await self._begin(turn, start)
@@ -189,12 +189,12 @@ class CodexSession:
         if self._turn and self._turn.id not in ("", turn_id):  # it was still being cleaned up
             self._end(self._turn)
         if self._turn is None:
-            self._turn = Turn()
+            self._turn = CodexTurn()
             self._emit(TurnStarted())
         self._turn.id = turn_id
         self._turn.begun.set()
 
-    def _turn_completed(self, turn: Turn, report: Json) -> None:
+    def _turn_completed(self, turn: CodexTurn, report: Json) -> None:
         turn.report = report
         turn.halted.set()
         if turn.cancelling:
@@ -206,14 +206,14 @@ class CodexSession:
         else:
             self._end(turn)
 
-    async def _drop(self, turn: Turn, failure: Failure) -> None:
+    async def _drop(self, turn: CodexTurn, failure: Failure) -> None:
         """What the provider refused would otherwise be sent again with every later turn."""
         with contextlib.suppress(RpcError):
             await self._thread.drop_turn(turn.id)
             failure = replace(failure, dropped=True)
         self._end(turn, failure)
 
-    async def _cancel(self, turn: Turn) -> None:
+    async def _cancel(self, turn: CodexTurn) -> None:
         """The turn ends last, so that the next one's commands are never caught up in this."""
         try:
             async with asyncio.timeout(INTERRUPT_SECONDS):
@@ -229,7 +229,7 @@ class CodexSession:
         if is_stuck:
             self._end_events()
 
-    async def _halt(self, turn: Turn) -> None:
+    async def _halt(self, turn: CodexTurn) -> None:
         await turn.begun.wait()
         if not turn.halted.is_set():
             await self._thread.interrupt(self.id, turn.id)
@@ -242,7 +242,7 @@ class CodexSession:
                 await self._thread.interrupt(thread_id, subagent.turn_id)
                 await self._thread.close_terminals(thread_id)
 
-    def _end(self, turn: Turn, failure: Failure | None = None) -> None:
+    def _end(self, turn: CodexTurn, failure: Failure | None = None) -> None:
         if turn is not self._turn:
             return
         self._turn = None
@@ -252,7 +252,7 @@ class CodexSession:
         for stage in (turn.begun, turn.halted, turn.ended):
             stage.set()
 
-    def _outcome(self, turn: Turn, answer: str, failure: Failure | None) -> TurnEnded:
+    def _outcome(self, turn: CodexTurn, answer: str, failure: Failure | None) -> TurnEnded:
         report = turn.report or {}
         if report.get("status") == "completed":
             return TurnEnded(Outcome.COMPLETED, answer)

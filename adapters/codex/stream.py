@@ -30,7 +30,7 @@ class Subagent:
 
 
 @dataclass(slots=True)
-class Stream:
+class CodexStream:
     classifier: Classifier
     thread_id: str
     subagents: dict[str, Subagent] = field(default_factory=dict)  # by thread id

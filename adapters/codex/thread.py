@@ -85,12 +85,12 @@ class Thread:
 
     async def _resume(self, params: Json, tools: list[Json]) -> None:
         self._locate(await self.call("thread/read"))
-        told = instructions.Told()
+        instructed = instructions.ThreadInstructions()
         if self.rollout:
-            told = await asyncio.to_thread(instructions.read_told, self.rollout)
-        text = params["developerInstructions"] = self._instructions(tools, list(told.tools))
+            instructed = await asyncio.to_thread(instructions.read_instructions, self.rollout)
+        text = params["developerInstructions"] = self._instructions(tools, list(instructed.tools))
         self._locate(await self.call("thread/resume", excludeTurns=True, **params))
-        if instructions.is_stale(told, text):
+        if instructions.is_stale(instructed, text):
             await self.tell(f"{instructions.REPLACES}\n{text}")
 
     def _instructions(self, tools: list[Json], original_tools: list[Json]) -> str:

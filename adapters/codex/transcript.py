@@ -41,7 +41,7 @@ EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.
 STILL_RUNNING = "Process running with session ID"
 
 
-class Reader:
+class CodexReader:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
         self._is_finished: dict[str, bool] = {}  # by call id, oldest first

@@ -10,7 +10,7 @@ from adapters.acp.errors import METHOD_NOT_FOUND, AgentError, cause_in
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
-from adapters.acp.turn import Turn
+from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure, SteerDelivered
 from adapters.kiro.files import SessionFiles
 from adapters.kiro.usage import context_used, credits_spent
@@ -66,7 +66,7 @@ class KiroSession(AcpSession):
             params = params | {"_meta": {"_kiro.dev/session_file": str(files.header)}}
         return await super()._load(params)
 
-    async def _converse(self, turn: Turn, prompt: Prompt) -> Json:
+    async def _converse(self, turn: AcpTurn, prompt: Prompt) -> Json:
         # As a prompt it would go on after its turn, and Kiro ignores prompts meanwhile.
         if prompt.text.strip() == "/compact":
             return await self._compact(turn)
@@ -96,7 +96,7 @@ class KiroSession(AcpSession):
                 await self._stop()  # the queue ends with the process
             self._steers.clear()
 
-    async def _compact(self, turn: Turn) -> Json:
+    async def _compact(self, turn: AcpTurn) -> Json:
         self._compacting = True
         try:
             reply = await self._request_compaction()

@@ -21,7 +21,7 @@ from adapters.session import Json
 from adapters.tools.classify import Classifier
 
 
-class Reader:
+class KiroReader:
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
         self._answer = ""  # v3 ends a turn in a record of its own

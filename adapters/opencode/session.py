@@ -15,7 +15,7 @@ from adapters.acp.errors import AgentError, cause_in, diagnose
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import LATE_SECONDS, AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
-from adapters.acp.turn import Turn, wait_for
+from adapters.acp.turn import AcpTurn, wait_for
 from adapters.events import Cause, Failure, SubagentFinished
 from adapters.opencode.server import OpencodeServer
 from adapters.session import BackendError, Json, SessionSpec
@@ -62,7 +62,7 @@ class OpencodeSession(AcpSession):
     def _list_commands(self, commands: list[Json]) -> None:
         super()._list_commands([*commands, {"name": "compact"}])
 
-    async def _compact(self, turn: Turn) -> Json:
+    async def _compact(self, turn: AcpTurn) -> Json:
         return await self._prompt(prompts.text_block("/compact"))
 
     async def _prompt(self, *blocks: Json) -> Json:
@@ -102,7 +102,7 @@ class OpencodeSession(AcpSession):
             if not self._stopping:
                 log.warning("lost OpenCode's events", reason=str(error))
 
-    def _on_event(self, turn: Turn, kind: str, event: Json) -> None:
+    def _on_event(self, turn: AcpTurn, kind: str, event: Json) -> None:
         ours = self._is_ours({"sessionId": event.get("sessionID", self.id)})
         match kind:
             case "question.asked":
@@ -122,7 +122,7 @@ class OpencodeSession(AcpSession):
                 self._compacting_unasked = False
                 self._compacted()
 
-    def _on_part(self, turn: Turn, part: Json) -> None:
+    def _on_part(self, turn: AcpTurn, part: Json) -> None:
         ours = part.get("sessionID") == self.id
         if part.get("type") == "compaction" and ours:
             self._compacting_unasked = part.get("auto") is True
@@ -131,7 +131,7 @@ class OpencodeSession(AcpSession):
             turn.updates.note(call | {"rawInput": at(part, "state", "input")})
             turn.changed.set()
 
-    def _on_retry(self, turn: Turn, status: Json) -> None:
+    def _on_retry(self, turn: AcpTurn, status: Json) -> None:
         now = time.time()
         if status.get("attempt") == 1:
             self._failing_since = now

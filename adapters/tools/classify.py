@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from adapters.events import Category, ToolStarted
-from adapters.tools.programs import Action, action_of
+from adapters.tools.programs import ProgramCall, action_of
 from adapters.tools.shell import commands_in
 
 # A command line that does several things is named for the first of these that it does.
@@ -37,7 +37,7 @@ class Classifier:
             for previous, each in pairwise([None, *commands_in(command)])
             if each
         ]
-        main = min(actions, key=self._rank, default=Action(Category.COMMAND, "shell"))
+        main = min(actions, key=self._rank, default=ProgramCall(Category.COMMAND, "shell"))
         alike = (action for action in actions if action.kind is main.kind)
         paths = tuple(dict.fromkeys(path for action in alike for path in action.paths))
         category, subject = self._refine(main.kind, paths)
@@ -59,7 +59,7 @@ class Classifier:
         subject = page or subject or (_name(paths[0]) if paths else "") or name
         return ToolStarted(call_id, name, category, subject, detail, paths)
 
-    def _rank(self, action: Action) -> tuple[bool, int, bool]:
+    def _rank(self, action: ProgramCall) -> tuple[bool, int, bool]:
         kind = action.kind
         category = self._refine(kind, action.paths)[0] if kind is Category.READ else kind
         return action.incidental, _PRECEDENCE.index(category), action.title in ("cd", "shell")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from adapters.events import Category
-from adapters.tools.shell import Command, operands
+from adapters.tools.shell import ShellCommand, operands
 
 
 def _words(text: str) -> frozenset[str]:
@@ -61,42 +61,42 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULT
 
 
 @dataclass(frozen=True, slots=True)
-class Action:
+class ProgramCall:
     kind: Category
     title: str  # the program, with its subcommand if it has those
     paths: tuple[str, ...] = ()
     incidental: bool = False  # only sets the scene, or trims another program's output
 
 
-def action_of(command: Command, previous: Command | None, script: str) -> Action:
+def action_of(command: ShellCommand, previous: ShellCommand | None, script: str) -> ProgramCall:
     """`script` is the whole command line, where a patch names its files."""
     program = command.program
     title = program if re.fullmatch(r"[\w.+@\[-]{1,40}", program) else "shell"
     if tests := _test_title(command):
-        return Action(Category.TEST, tests)
+        return ProgramCall(Category.TEST, tests)
     if program in ("apply_patch", "applypatch"):
-        return Action(Category.EDIT, title, _files(command, _PATCHED_FILE.findall(script)))
+        return ProgramCall(Category.EDIT, title, _files(command, _PATCHED_FILE.findall(script)))
     if written := _files(command, _written(command, previous)):
-        return Action(Category.EDIT, title, written)
+        return ProgramCall(Category.EDIT, title, written)
     if read := _files(command, _read(command)):
-        return Action(Category.READ, title, read)
+        return ProgramCall(Category.READ, title, read)
     if not program or program in _INCIDENTAL or (command.piped and program in _FILTERS):
-        return Action(Category.COMMAND, title, incidental=True)
+        return ProgramCall(Category.COMMAND, title, incidental=True)
     if program in _WITH_SUBCOMMANDS and (subcommand := _subcommand(command)):
         title = f"{program} {subcommand}"
     if program in _SEARCHERS or title in ("git grep", "git ls-files"):
-        return Action(Category.SEARCH, title)
+        return ProgramCall(Category.SEARCH, title)
     if program == "patch" or title == "git apply" or _edits_in_place(command):
-        return Action(Category.EDIT, title)
-    return Action(Category.WEB if program in _FETCHERS else Category.COMMAND, title)
+        return ProgramCall(Category.EDIT, title)
+    return ProgramCall(Category.WEB if program in _FETCHERS else Category.COMMAND, title)
 
 
-def _subcommand(command: Command) -> str:
+def _subcommand(command: ShellCommand) -> str:
     first = next(iter(operands(command.arguments, _GLOBAL_OPTIONS)), "")
     return first if re.fullmatch(r"[a-z][a-z-]{1,15}", first) else ""
 
 
-def _test_title(command: Command) -> str:
+def _test_title(command: ShellCommand) -> str:
     program, arguments = command.program, command.arguments
     if {"--version", "--help"} & set(arguments):
         return ""
@@ -107,7 +107,7 @@ def _test_title(command: Command) -> str:
             return "node --test"
         path, *arguments_left = operands(arguments) or [""]
         inline = {"-c", "-e"} & set(arguments[:1])
-        script = Command(posixpath.basename(path), tuple(arguments_left))
+        script = ShellCommand(posixpath.basename(path), tuple(arguments_left))
         return "" if inline or _INTERPRETER.fullmatch(script.program) else _test_title(script)
     tasks = [word for word in operands(arguments, _GLOBAL_OPTIONS) if not word.startswith("+")]
     if (program, tasks[:1]) == ("yarn", ["workspace"]):
@@ -122,7 +122,7 @@ def _test_title(command: Command) -> str:
     return "make check" if program == "make" and "check" in tasks else ""
 
 
-def _written(command: Command, previous: Command | None) -> Iterable[str]:
+def _written(command: ShellCommand, previous: ShellCommand | None) -> Iterable[str]:
     """Saving a build's output to a log is not an edit, so only some redirections count."""
     program, arguments = command.program, command.arguments
     has_own_text = not command.piped or (previous is not None and previous.program in _PRINTERS)
@@ -140,13 +140,13 @@ def _written(command: Command, previous: Command | None) -> Iterable[str]:
     return ()
 
 
-def _edits_in_place(command: Command) -> bool:
+def _edits_in_place(command: ShellCommand) -> bool:
     return command.program in ("sed", "perl") and any(
         re.match(r"-[0-9Enprsuzw]*i|--in-place", word) for word in command.arguments
     )
 
 
-def _read(command: Command) -> Iterable[str]:
+def _read(command: ShellCommand) -> Iterable[str]:
     if command.program in _READERS:
         return [*operands(command.arguments, _READERS[command.program]), *command.reads]
     if command.program in ("sed", "awk", "jq") and not _edits_in_place(command):
@@ -154,7 +154,7 @@ def _read(command: Command) -> Iterable[str]:
     return ()
 
 
-def _after_script(command: Command) -> list[str]:
+def _after_script(command: ShellCommand) -> list[str]:
     """The files of sed and its like, whose script is the first operand unless an option has it."""
     if {"--arg", "--argjson"} & set(command.arguments):  # two values each: files cannot be told
         return []
@@ -163,7 +163,7 @@ def _after_script(command: Command) -> list[str]:
     return words if set(script_options.split()) & set(command.arguments) else words[1:]
 
 
-def _files(command: Command, words: Iterable[str]) -> tuple[str, ...]:
+def _files(command: ShellCommand, words: Iterable[str]) -> tuple[str, ...]:
     """Leaves out devices, and what only running the command would turn into a name."""
     names = (word for word in words if word and not re.search(r"^/dev/|\$\(|[`\n]|^\{\}$", word))
     return tuple(dict.fromkeys(map(command.locate, names)))

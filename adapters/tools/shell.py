@@ -71,7 +71,7 @@ _WRAPPERS_WITH_OPERAND = {"timeout", "docker exec", "docker compose exec", "dock
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class ShellCommand:
     program: str  # without its directory
     arguments: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()  # by redirection
@@ -85,8 +85,8 @@ class Command:
         return posixpath.normpath(posixpath.join(self.directory, path))
 
 
-def commands_in(script: str) -> list[Command]:
-    commands: list[Command] = []
+def commands_in(script: str) -> list[ShellCommand]:
+    commands: list[ShellCommand] = []
     directory = ""
     for parsed in islice(_commands(script, _MAX_WRAPPERS), MAX_COMMANDS):
         command = replace(parsed, directory=directory)
@@ -112,7 +112,7 @@ def operands(arguments: Sequence[str], valued: str = "") -> list[str]:
     return found
 
 
-def _commands(script: str, depth: int) -> Iterator[Command]:
+def _commands(script: str, depth: int) -> Iterator[ShellCommand]:
     words: list[str] = []
     reads: list[str] = []
     writes: list[str] = []
@@ -130,12 +130,12 @@ def _commands(script: str, depth: int) -> Iterator[Command]:
                 writes.append(word)
             redirect = ""
         elif token.lastgroup == "separator" and (words or writes):
-            yield from _unwrap(words, Command("", (), (*reads,), (*writes,), piped), depth)
+            yield from _unwrap(words, ShellCommand("", (), (*reads,), (*writes,), piped), depth)
             words, reads, writes = [], [], []
             redirect, piped = "", token[0] in ("|", "|&")
     if words:  # a quote was left open, and took the closing separator with it
         words[-1] = words[-1].removesuffix("\n;")
-        yield from _unwrap(words, Command("", (), (*reads,), (*writes,), piped), depth)
+        yield from _unwrap(words, ShellCommand("", (), (*reads,), (*writes,), piped), depth)
 
 
 def _without_heredocs(script: str) -> str:
@@ -159,7 +159,7 @@ def _unquote(match: re.Match[str]) -> str:
     return single or (escaped or "").strip("\n")
 
 
-def _unwrap(words: list[str], plumbing: Command, depth: int) -> Iterator[Command]:
+def _unwrap(words: list[str], plumbing: ShellCommand, depth: int) -> Iterator[ShellCommand]:
     start = next((i for i, word in enumerate(words) if not _is_preamble(word)), len(words))
     path, *arguments = words[start:] or [""]
     program = posixpath.basename(path)

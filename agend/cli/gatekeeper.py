@@ -15,7 +15,7 @@ import click
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from memory.files import write_atomically
-from reflection.gatekeeper.digest import Limits, digest, render, render_pending
+from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
 from reflection.gatekeeper.history import HistoryError, read_history
 
 POLL_SECONDS = 0.25
@@ -30,7 +30,7 @@ class Job:
     history: Path | None
     summary: Path | None
     pending: Path | None
-    limits: Limits
+    limits: DigestLimits
 
     def run(self) -> int:
         """How many turns it read. Nothing is written unless the whole history could be read."""
@@ -58,9 +58,11 @@ class Job:
 @click.option("--history", type=_FILE, help="`ROLE: text` lines. Standard input if omitted.")
 @click.option("--summary", type=_FILE, help="The file to replace. Standard output if omitted.")
 @click.option("--pending", type=_FILE, help="Also write every open task to this file.")
-@click.option("--max-summary-sents", type=_COUNT, default=Limits().sentences, help="Sentences.")
-@click.option("--max-pendings", type=_COUNT, default=Limits().pending, help="Open tasks.")
-@click.option("--max-recent-turns", type=_COUNT, default=Limits().turns, help="Last turns.")
+@click.option(
+    "--max-summary-sents", type=_COUNT, default=DigestLimits().sentences, help="Sentences."
+)
+@click.option("--max-pendings", type=_COUNT, default=DigestLimits().pending, help="Open tasks.")
+@click.option("--max-recent-turns", type=_COUNT, default=DigestLimits().turns, help="Last turns.")
 @click.option("--watch", is_flag=True, help="Keep running, and write again on every change.")
 def gatekeeper(
     history: Path | None,
@@ -75,7 +77,9 @@ def gatekeeper(
     files = [path.resolve() for path in (history, summary, pending) if path]
     if len(set(files)) < len(files):
         raise UserError("--history, --summary and --pending must name different files.")
-    job = Job(history, summary, pending, Limits(max_summary_sents, max_pendings, max_recent_turns))
+    job = Job(
+        history, summary, pending, DigestLimits(max_summary_sents, max_pendings, max_recent_turns)
+    )
     if watch and history is None:
         raise UserError("--watch needs a file to watch. Add --history FILE.")
     if history is None and sys.stdin.isatty():

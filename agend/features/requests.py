@@ -13,7 +13,7 @@ from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Press
 from agend.wording import clip
-from memory.journal import Kind
+from memory.journal import EntryKind
 
 KEY_PREFIX = "request:"
 LABEL_CHARS = 60
@@ -60,7 +60,7 @@ class Requests:
             return text("turn.request_expired")
         if isinstance(pending.request, QuestionAsked):
             option = pending.request.options[press.data["option"]]
-            self._fleet.journal.append(pending.agent.name, Kind.RELAYED, option)
+            self._fleet.journal.append(pending.agent.name, EntryKind.RELAYED, option)
             self._answer(press.message, option)
             return text("turn.answered", answer=clip(option, LABEL_CHARS))
         decision = Decision(press.data["decision"])
@@ -73,7 +73,7 @@ class Requests:
         pending = self._pending.get(key)
         if pending is None or not isinstance(pending.request, QuestionAsked) or not call.args:
             return False
-        kind = Kind.USER if incoming.listed and not incoming.forwarded else Kind.RELAYED
+        kind = EntryKind.USER if incoming.listed and not incoming.forwarded else EntryKind.RELAYED
         self._fleet.journal.append(pending.agent.name, kind, call.args)
         self._answer(key, call.args)
         answer = clip(self._fleet.redact(call.args), LABEL_CHARS)

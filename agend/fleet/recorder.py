@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from adapters import events
 from agend.fleet.bus import Observed
-from memory.journal import Kind
+from memory.journal import EntryKind
 
 if TYPE_CHECKING:
     from agend.fleet.agent import Agent
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
 def record_prompt(agent: Agent, work: Work, *, counted: bool = True) -> None:
     append = partial(agent.fleet.journal.append, agent.name, counted=counted)
     if relayed := work.text.replace(work.words, "", 1).strip():
-        append(Kind.RELAYED, relayed)
+        append(EntryKind.RELAYED, relayed)
     if work.words:
-        append(Kind.USER, work.words)
+        append(EntryKind.USER, work.words)
 
 
 def record(agent: Agent, turn: Turn | None, event: events.Event) -> None:
@@ -35,7 +35,7 @@ def journal(agent: Agent, turn: Turn | None, event: events.Event) -> bool:
     match event:
         case events.ToolStarted():
             return append(
-                Kind.TOOL_CALL,
+                EntryKind.TOOL_CALL,
                 f"{event.name}: {event.detail or ' '.join(event.paths) or event.subject}",
                 call_id=_unique(agent, event.call_id),
                 category=event.category,
@@ -43,13 +43,15 @@ def journal(agent: Agent, turn: Turn | None, event: events.Event) -> bool:
             )
         case events.ToolFinished():
             call_id = _unique(agent, event.call_id)
-            return append(Kind.TOOL_RESULT, event.output, call_id=call_id, ok=event.ok)
+            return append(EntryKind.TOOL_RESULT, event.output, call_id=call_id, ok=event.ok)
         case events.AssistantText(text) | events.QuestionAsked(question=text):
-            append(Kind.ASSISTANT, text)
+            append(EntryKind.ASSISTANT, text)
         case events.SubagentFinished(description, result):
-            append(Kind.SUBAGENT, result, subject=description)
+            append(EntryKind.SUBAGENT, result, subject=description)
         case events.PlanUpdated(steps):
-            append(Kind.PLAN, "\n".join(f"- [{' x'[step.done]}] {step.text}" for step in steps))
+            append(
+                EntryKind.PLAN, "\n".join(f"- [{' x'[step.done]}] {step.text}" for step in steps)
+            )
         case events.ContextUsed(fraction):
             agent.conversations.update(context_used=fraction)
         case events.Compacted():

@@ -21,7 +21,7 @@ MAX_BYTES = 4_000_000
 MAX_ENTRIES = 500
 MAX_DEPTH = 10
 # Kept in a skill's folder without being part of it: never copied, published or removed.
-BYSTANDERS = frozenset(
+UNTRACKED = frozenset(
     {".git", ".env", ".env.local", ".venv", "node_modules", "__pycache__", ".DS_Store"}
 )
 
@@ -29,16 +29,16 @@ _FOLDER = os.O_RDONLY | os.O_DIRECTORY
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK  # opening a pipe would otherwise wait
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     PLAIN = "plain"
     EXECUTABLE = "executable"
     LINK = "link"
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class BundleFile:
     content: bytes  # a link's is its target
-    kind: Kind = Kind.PLAIN
+    kind: FileKind = FileKind.PLAIN
 
     @property
     def digest(self) -> str:
@@ -52,7 +52,7 @@ class File:
             return None
 
 
-Bundle = Mapping[str, File]  # by relative path; empty for a skill that does not exist
+Bundle = Mapping[str, BundleFile]  # by relative path; empty for a skill that does not exist
 
 
 def version_of(bundle: Bundle) -> str:
@@ -62,7 +62,7 @@ def version_of(bundle: Bundle) -> str:
 
 def read_bundle(anchor: Path, *inside: str, hard_links: bool = True) -> Bundle:
     """The files in `anchor/inside`, or none if there is no such folder."""
-    reader = _Reader(hard_links)
+    reader = _BundleReader(hard_links)
     with touching(anchor.joinpath(*inside)), ExitStack() as stack:
         try:
             folder = stack.enter_context(_entered(anchor, inside))
@@ -81,19 +81,19 @@ def write_bundle(bundle: Bundle, anchor: Path, *inside: str) -> None:
                 _write(folder, name, file)
 
 
-def _write(folder: int, name: str, file: File) -> None:
-    if file.kind is Kind.LINK:
+def _write(folder: int, name: str, file: BundleFile) -> None:
+    if file.kind is FileKind.LINK:
         os.symlink(file.content, name, dir_fd=folder)
         return
-    mode = 0o777 if file.kind is Kind.EXECUTABLE else 0o666
+    mode = 0o777 if file.kind is FileKind.EXECUTABLE else 0o666
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
     with os.fdopen(descriptor, "wb") as stream:
         stream.write(file.content)
 
 
-class _Reader:
+class _BundleReader:
     def __init__(self, hard_links: bool) -> None:
-        self.files: dict[str, File] = {}
+        self.files: dict[str, BundleFile] = {}
         self._hard_links = hard_links
         self._bytes_left = MAX_BYTES
         self._entries_left = MAX_ENTRIES
@@ -101,7 +101,7 @@ class _Reader:
     def read(self, folder: int, prefix: str) -> None:
         with os.scandir(folder) as entries:
             for entry in entries:
-                if entry.name not in BYSTANDERS:
+                if entry.name not in UNTRACKED:
                     self._take(folder, entry, prefix + entry.name)
 
     def _take(self, folder: int, entry: os.DirEntry[str], path: str) -> None:
@@ -111,7 +111,9 @@ class _Reader:
         if not path.isprintable():
             raise SkillError("bad_file_name", path=repr(path))
         if entry.is_symlink():
-            self.files[path] = File(os.readlink(os.fsencode(entry.name), dir_fd=folder), Kind.LINK)
+            self.files[path] = BundleFile(
+                os.readlink(os.fsencode(entry.name), dir_fd=folder), FileKind.LINK
+            )
         elif entry.is_dir(follow_symlinks=False):
             with _subfolder(folder, entry.name) as below:
                 self.read(below, f"{path}/")
@@ -120,7 +122,7 @@ class _Reader:
         else:
             raise SkillError("special_file", path=path)
 
-    def _file(self, descriptor: int, path: str) -> File:
+    def _file(self, descriptor: int, path: str) -> BundleFile:
         with os.fdopen(descriptor, "rb") as stream:
             status = os.fstat(descriptor)
             if not stat.S_ISREG(status.st_mode) or (status.st_nlink > 1 and not self._hard_links):
@@ -129,7 +131,9 @@ class _Reader:
         self._bytes_left -= len(content)
         if self._bytes_left < 0:
             raise SkillError("too_large", limit=MAX_BYTES)
-        return File(content, Kind.EXECUTABLE if status.st_mode & stat.S_IXUSR else Kind.PLAIN)
+        return BundleFile(
+            content, FileKind.EXECUTABLE if status.st_mode & stat.S_IXUSR else FileKind.PLAIN
+        )
 
 
 @contextmanager

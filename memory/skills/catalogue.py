@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memory.files import encoding_of
-from memory.scopes import Scope, Shelf
+from memory.scopes import Scope, ScopeKey
 from memory.skills import front_matter
 from memory.skills.bundle import MAIN, Bundle, read_bundle
 from memory.skills.errors import SkillError
@@ -20,14 +20,14 @@ from memory.text import one_line
 CLI_FOLDERS = (".claude/skills", ".agents/skills", ".codex/skills", ".kiro/skills")
 PROJECTS = "_projects"  # beside the user's skills in the store; no skill can have this name
 MAX_SKILLS_IN_FOLDER = 500
-USER = Shelf(Scope.USER)
+USER = ScopeKey(Scope.USER)
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class SkillLocation:
     """Where a skill lives, or would."""
 
-    shelf: Shelf
+    scope_key: ScopeKey
     name: str
     folder: Path  # with no link in it
 
@@ -43,7 +43,7 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Skill:
-    address: Address
+    location: SkillLocation
     description: str
     main: str  # the path of SKILL.md
     stamp: str  # changes with that path or its content
@@ -51,13 +51,13 @@ class Skill:
 
     @property
     def name(self) -> str:
-        return self.address.name
+        return self.location.name
 
 
 @dataclass(frozen=True, slots=True)
 class _Root:
     path: str
-    shelf: Shelf
+    scope_key: ScopeKey
     within: Path | None = None  # agents can write there, so a link must not lead out of this
 
 
@@ -72,37 +72,39 @@ class Catalogue:
         self._scans: dict[_Root, tuple[_Signature, list[Skill]]] = {}
 
     def skills(self, directory: Path, project: str) -> list[Skill]:
-        """The project's, then the user's. Of namesakes on one shelf, only the first."""
+        """The project's, then the user's. Of namesakes on one scope, only the first."""
         if (directory, project) not in self._roots:
             self._roots[directory, project] = self._find_roots(directory.resolve(), project)
         found: dict[tuple[Scope, str], Skill] = {}
         for root in self._roots[directory, project]:
             for skill in self._scan(root):
-                found.setdefault((root.shelf.scope, skill.name), skill)
+                found.setdefault((root.scope_key.scope, skill.name), skill)
         return list(found.values())
 
-    def locate(self, directory: Path, shelf: Shelf, name: str) -> Address:
-        """The skill of that name on that shelf, or else its place in AgEnD's store."""
-        for skill in self.skills(directory, shelf.owner):
-            if (skill.address.shelf, skill.name) == (shelf, name):
-                return skill.address
+    def locate(self, directory: Path, scope_key: ScopeKey, name: str) -> SkillLocation:
+        """The skill of that name on that scope, or else its place in AgEnD's store."""
+        for skill in self.skills(directory, scope_key.owner):
+            if (skill.location.scope_key, skill.name) == (scope_key, name):
+                return skill.location
         if not NAME.fullmatch(name):
             raise SkillError("bad_name", name=name)
-        return Address(shelf, name, Path(os.path.realpath(self._stored(shelf))) / name)
+        return SkillLocation(
+            scope_key, name, Path(os.path.realpath(self._stored(scope_key))) / name
+        )
 
-    def _stored(self, shelf: Shelf) -> Path:
-        if shelf.scope is Scope.USER:
+    def _stored(self, scope_key: ScopeKey) -> Path:
+        if scope_key.scope is Scope.USER:
             return self.store
-        label = re.sub(r"[^\w-]+", "-", Path(shelf.owner).name)[:40]
-        digest = hashlib.sha256(os.fsencode(shelf.owner)).hexdigest()[:12]
+        label = re.sub(r"[^\w-]+", "-", Path(scope_key.owner).name)[:40]
+        digest = hashlib.sha256(os.fsencode(scope_key.owner)).hexdigest()[:12]
         return self.store / PROJECTS / f"{label}-{digest}"
 
     def _find_roots(self, directory: Path, project: str) -> list[_Root]:
-        shelf, home = Shelf(Scope.PROJECT, project), self._user_home
+        scope_key, home = ScopeKey(Scope.PROJECT, project), self._user_home
         levels = [level for level in _up_to_repository(directory) if level != home]
         return [
-            *(_Root(str(at / cli), shelf, levels[-1]) for at in levels for cli in CLI_FOLDERS),
-            _Root(str(self._stored(shelf)), shelf),
+            *(_Root(str(at / cli), scope_key, levels[-1]) for at in levels for cli in CLI_FOLDERS),
+            _Root(str(self._stored(scope_key)), scope_key),
             _Root(str(self.store), USER),
             *(_Root(str(home / cli), USER) for cli in CLI_FOLDERS),
         ]
@@ -169,7 +171,7 @@ def _load(root: _Root, name: str) -> Skill | None:
     fields = front_matter.skim("\n".join(text.splitlines()))
     description, path = fields.get("description"), f"{root.path}/{name}/{MAIN}"
     return Skill(
-        Address(root.shelf, name, folder),
+        SkillLocation(root.scope_key, name, folder),
         description=one_line(description) if isinstance(description, str) else "",
         main=path,
         stamp=hashlib.sha256(os.fsencode(path) + content).hexdigest()[:8],

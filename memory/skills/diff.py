@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import unified_diff
 from itertools import islice
 
-from memory.skills.bundle import MAIN, Bundle, File, Kind
+from memory.skills.bundle import MAIN, Bundle, BundleFile, FileKind
 
 MAX_COMPARED_LINES = 3_000  # difflib is quadratic at worst
 
@@ -15,9 +15,9 @@ def diff(before: Bundle, after: Bundle) -> str:
     return "\n\n".join("\n".join(_file(p, before.get(p), after.get(p))) for p in changed)
 
 
-def _file(path: str, old: File | None, new: File | None) -> Iterator[str]:
+def _file(path: str, old: BundleFile | None, new: BundleFile | None) -> Iterator[str]:
     notes = ["removed"] if new is None else ["new"] if old is None else []
-    if new and new.kind is not (old.kind if old else Kind.PLAIN):
+    if new and new.kind is not (old.kind if old else FileKind.PLAIN):
         notes.append(new.kind)
     yield f"{path} ({', '.join(notes)})" if notes else path
     old_lines, new_lines = _lines(old), _lines(new)
@@ -27,12 +27,12 @@ def _file(path: str, old: File | None, new: File | None) -> Iterator[str]:
         yield from islice(unified_diff(old_lines, new_lines, n=1, lineterm=""), 2, None)
 
 
-def _lines(file: File | None) -> list[str] | None:
+def _lines(file: BundleFile | None) -> list[str] | None:
     text = file.text if file else ""
     if text is None or "\0" in text or text.count("\n") > MAX_COMPARED_LINES:
         return None
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def _size(file: File | None) -> int:
+def _size(file: BundleFile | None) -> int:
     return len(file.content) if file else 0

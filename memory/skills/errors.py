@@ -14,7 +14,7 @@ class SkillError(Exception):
         self.values = values
 
 
-class Stale(SkillError):
+class StaleSkill(SkillError):
     """The skill is no longer the version that a change was made against."""
 
     def __init__(self, present: str) -> None:

@@ -8,9 +8,9 @@ from enum import StrEnum
 from pathlib import Path
 
 from memory.db import Database
-from memory.scopes import Scope, Shelf
-from memory.skills.bundle import Bundle, File, Kind, version_of
-from memory.skills.catalogue import Address
+from memory.scopes import Scope, ScopeKey
+from memory.skills.bundle import Bundle, BundleFile, FileKind, version_of
+from memory.skills.catalogue import SkillLocation
 from memory.skills.errors import SkillError
 
 MAX_VERSIONS_OF_SKILL = 20
@@ -20,39 +20,44 @@ MAX_COUNTED_SKILLS = 5_000
 _SETTLED = "id NOT IN (SELECT version FROM skill_changes)"
 
 
-class Cause(StrEnum):
+class RevisionCause(StrEnum):
     FOUND = "found"  # as it stood when AgEnD was about to change it
     PUBLISHED = "published"
     RESTORED = "restored"
 
 
 @dataclass(frozen=True, slots=True)
-class Revision:
+class SkillRevision:
     id: int
-    address: Address
+    location: SkillLocation
     number: int  # 0 is the time before a new skill existed
     version: str  # empty when there was no skill
-    cause: Cause
+    cause: RevisionCause
     agent: str
     note: str  # a proposal's summary, or the number that was restored
     at: float
 
 
-class History:
+class SkillHistory:
     def __init__(self, db: Database, store: Path, redact: Callable[[str], str]) -> None:
         self._db = db
         self._store = store
         self._redact = redact
 
     def record(
-        self, address: Address, bundle: Bundle, cause: Cause, agent: str = "", note: str = ""
-    ) -> Revision:
-        key, shelf = self._key(address), address.shelf
+        self,
+        location: SkillLocation,
+        bundle: Bundle,
+        cause: RevisionCause,
+        agent: str = "",
+        note: str = "",
+    ) -> SkillRevision:
+        key, scope_key = self._key(location), location.scope_key
         [[last]] = self._db.all("SELECT MAX(number) FROM skill_versions WHERE folder = ?", key)
         number = int(bool(bundle)) if last is None else last + 1
         row = self._db.insert(
             "INSERT INTO skill_versions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(key, number, shelf.scope, shelf.owner, address.name, version_of(bundle)),
+            *(key, number, scope_key.scope, scope_key.owner, location.name, version_of(bundle)),
             *(cause, agent, note, time.time()),
         )
         for path, file in bundle.items():
@@ -60,36 +65,36 @@ class History:
             self._db.execute(sql, row, path, file.kind, self._keep(file))
         return self.get(row)
 
-    def get(self, revision_id: int) -> Revision:
+    def get(self, revision_id: int) -> SkillRevision:
         row = self._db.one("SELECT * FROM skill_versions WHERE id = ?", revision_id)
         if row is None:
             raise SkillError("forgotten_version")
         return self._revision(row)
 
-    def of(self, address: Address) -> list[Revision]:
+    def of(self, location: SkillLocation) -> list[SkillRevision]:
         """Newest first."""
         sql = f"SELECT * FROM skill_versions WHERE folder = ? AND {_SETTLED} ORDER BY number DESC"
-        return [self._revision(row) for row in self._db.all(sql, self._key(address))]
+        return [self._revision(row) for row in self._db.all(sql, self._key(location))]
 
-    def addresses(self, name: str) -> list[Address]:
+    def locations(self, name: str) -> list[SkillLocation]:
         """Everywhere that a skill of this name has been, whether or not it still is."""
         sql = "SELECT *, MAX(id) FROM skill_versions WHERE name = ? GROUP BY folder"
-        return [self._revision(row).address for row in self._db.all(sql, name)]
+        return [self._revision(row).location for row in self._db.all(sql, name)]
 
-    def files(self, revision: Revision, present: Bundle) -> Bundle:
+    def files(self, revision: SkillRevision, present: Bundle) -> Bundle:
         """A file whose secret was masked comes back whole only if `present` still has it."""
         whole = {file.digest: file.content for file in present.values()}
         sql = "SELECT * FROM skill_files JOIN skill_contents USING (digest) WHERE version = ?"
         return {
-            row["path"]: File(whole.get(row["digest"], row["content"]), Kind(row["kind"]))
+            row["path"]: BundleFile(whole.get(row["digest"], row["content"]), FileKind(row["kind"]))
             for row in self._db.all(sql, revision.id)
         }
 
-    def drop(self, revision: Revision) -> None:
+    def drop(self, revision: SkillRevision) -> None:
         self._db.execute("DELETE FROM skill_versions WHERE id = ?", revision.id)
 
-    def prune(self, address: Address) -> None:
-        for old in self.of(address)[MAX_VERSIONS_OF_SKILL:]:
+    def prune(self, location: SkillLocation) -> None:
+        for old in self.of(location)[MAX_VERSIONS_OF_SKILL:]:
             self.drop(old)
         self._db.execute(
             "DELETE FROM skill_versions WHERE id IN (SELECT id FROM skill_versions"
@@ -100,11 +105,11 @@ class History:
             "DELETE FROM skill_contents WHERE digest NOT IN (SELECT digest FROM skill_files)"
         )
 
-    def count_use(self, address: Address) -> None:
+    def count_use(self, location: SkillLocation) -> None:
         self._db.execute(
             "INSERT INTO skill_uses VALUES (?, ?, ?, 1, ?)"
             " ON CONFLICT (scope, owner, name) DO UPDATE SET count = count + 1, at = excluded.at",
-            *(address.shelf.scope, address.shelf.owner, address.name, time.time()),
+            *(location.scope_key.scope, location.scope_key.owner, location.name, time.time()),
         )
         self._db.execute(
             "DELETE FROM skill_uses WHERE rowid IN"
@@ -112,12 +117,12 @@ class History:
             MAX_COUNTED_SKILLS,
         )
 
-    def uses(self, address: Address) -> int:
+    def uses(self, location: SkillLocation) -> int:
         sql = "SELECT count FROM skill_uses WHERE scope = ? AND owner = ? AND name = ?"
-        row = self._db.one(sql, address.shelf.scope, address.shelf.owner, address.name)
+        row = self._db.one(sql, location.scope_key.scope, location.scope_key.owner, location.name)
         return int(row[0]) if row else 0
 
-    def _keep(self, file: File) -> str:
+    def _keep(self, file: BundleFile) -> str:
         digest = file.digest
         if not self._db.one("SELECT 1 FROM skill_contents WHERE digest = ?", digest):
             text = file.text or ""
@@ -126,17 +131,17 @@ class History:
             self._db.execute("INSERT INTO skill_contents VALUES (?, ?)", digest, content)
         return digest
 
-    def _key(self, address: Address) -> str:
-        return str(address.folder).removeprefix(f"{self._store}/")
+    def _key(self, location: SkillLocation) -> str:
+        return str(location.folder).removeprefix(f"{self._store}/")
 
-    def _revision(self, row: sqlite3.Row) -> Revision:
-        shelf = Shelf(Scope(row["scope"]), row["owner"])
-        return Revision(
+    def _revision(self, row: sqlite3.Row) -> SkillRevision:
+        scope_key = ScopeKey(Scope(row["scope"]), row["owner"])
+        return SkillRevision(
             id=row["id"],
-            address=Address(shelf, row["name"], self._store / row["folder"]),
+            location=SkillLocation(scope_key, row["name"], self._store / row["folder"]),
             number=row["number"],
             version=row["version"],
-            cause=Cause(row["cause"]),
+            cause=RevisionCause(row["cause"]),
             agent=row["agent"],
             note=row["note"],
             at=row["at"],

@@ -14,67 +14,67 @@ from dataclasses import dataclass
 from memory.db import Database
 from memory.skills import swap
 from memory.skills.bundle import Bundle, version_of
-from memory.skills.catalogue import Address
-from memory.skills.errors import Stale, touching
-from memory.skills.history import Cause, History, Revision
+from memory.skills.catalogue import SkillLocation
+from memory.skills.errors import StaleSkill, touching
+from memory.skills.history import RevisionCause, SkillHistory, SkillRevision
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    revision: Revision
+class SkillChange:
+    revision: SkillRevision
     base: str
     memo: Mapping[str, str]  # what the caller will need in order to report it
 
 
 class Publisher:
-    def __init__(self, db: Database, history: History) -> None:
+    def __init__(self, db: Database, history: SkillHistory) -> None:
         self._db = db
         self._history = history
 
     def plan(
         self,
-        address: Address,
+        location: SkillLocation,
         present: Bundle,
         wanted: Bundle,
-        cause: Cause,
+        cause: RevisionCause,
         *,
         agent: str = "",
         note: str = "",
         memo: Mapping[str, str],
-    ) -> Change:
-        base, known = version_of(present), self._history.of(address)
+    ) -> SkillChange:
+        base, known = version_of(present), self._history.of(location)
         with self._db.transaction():
             if not known or known[0].version != base:
-                self._history.record(address, present, Cause.FOUND)
-            revision = self._history.record(address, wanted, cause, agent, note)
+                self._history.record(location, present, RevisionCause.FOUND)
+            revision = self._history.record(location, wanted, cause, agent, note)
             sql = "INSERT INTO skill_changes VALUES (?, ?, ?)"
             self._db.execute(sql, revision.id, base, json.dumps(memo))
-        return Change(revision, base, memo)
+        return SkillChange(revision, base, memo)
 
-    def pending(self) -> list[Change]:
+    def pending(self) -> list[SkillChange]:
         return [
-            Change(self._history.get(row["version"]), row["base"], json.loads(row["memo"]))
+            SkillChange(self._history.get(row["version"]), row["base"], json.loads(row["memo"]))
             for row in self._db.all("SELECT * FROM skill_changes ORDER BY version")
         ]
 
-    def apply(self, change: Change) -> None:
+    def apply(self, change: SkillChange) -> None:
         """Raises `SkillError`, and then the old version stands."""
-        address = change.revision.address
-        with touching(address.folder):
-            address.check()
-            swap.recover(address.folder)
-            present = address.read()
+        location = change.revision.location
+        with touching(location.folder):
+            location.check()
+            swap.recover(location.folder)
+            present = location.read()
             version = version_of(present)
             if version == change.revision.version:
                 return
             if version != change.base:
-                raise Stale(version)
-            swap.replace_folder(address.folder, self._history.files(change.revision, present))
+                raise StaleSkill(version)
+            swap.replace_folder(location.folder, self._history.files(change.revision, present))
 
-    def settle(self, change: Change) -> None:
+    def settle(self, change: SkillChange) -> None:
         self._db.execute("DELETE FROM skill_changes WHERE version = ?", change.revision.id)
-        self._history.prune(change.revision.address)
+        self._history.prune(change.revision.location)
 
-    def abandon(self, change: Change) -> None:
+    def abandon(self, change: SkillChange) -> None:
         self._history.drop(change.revision)
-        self._history.prune(change.revision.address)
+        self._history.prune(change.revision.location)

@@ -6,7 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from memory.skills.bundle import BYSTANDERS, Bundle, write_bundle
+from memory.skills.bundle import UNTRACKED, Bundle, write_bundle
 
 _AT_FDCWD = -100  # Linux
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
@@ -20,7 +20,7 @@ def replace_folder(folder: Path, bundle: Bundle) -> None:
     try:
         write_bundle(bundle, folder.parent, scratch.name, new.name)
         if folder.exists():
-            _bring_bystanders(folder, new)
+            _keep_untracked(folder, new)
             _keep_modes(folder, new, bundle)
         if not any(new.iterdir()):
             folder.rename(scratch / "removed")
@@ -53,9 +53,9 @@ def _scratch(folder: Path) -> Path:
     return folder.with_name(f".agend-{folder.name}")
 
 
-def _bring_bystanders(folder: Path, new: Path) -> None:
+def _keep_untracked(folder: Path, new: Path) -> None:
     for parent, folders, files in os.walk(folder):
-        for name in BYSTANDERS.intersection([*folders, *files]):
+        for name in UNTRACKED.intersection([*folders, *files]):
             source = Path(parent, name)
             target = new / source.relative_to(folder)
             if Path(os.path.realpath(target)) != target or target.parent.is_file():
@@ -65,7 +65,7 @@ def _bring_bystanders(folder: Path, new: Path) -> None:
                 shutil.copytree(source, target, symlinks=True, copy_function=_link_or_copy)
             else:
                 _link_or_copy(str(source), str(target))
-        folders[:] = [name for name in folders if name not in BYSTANDERS]
+        folders[:] = [name for name in folders if name not in UNTRACKED]
 
 
 def _link_or_copy(source: str, target: str) -> None:

@@ -11,7 +11,7 @@ from itertools import zip_longest
 from urllib.parse import unquote
 
 from memory.skills import front_matter
-from memory.skills.bundle import MAIN, Bundle, File, Kind
+from memory.skills.bundle import MAIN, Bundle, BundleFile, FileKind
 from memory.skills.errors import SkillError
 from memory.skills.front_matter import Fields
 from memory.text import visible
@@ -38,7 +38,7 @@ def validate(name: str, draft: Bundle, base: Bundle, redact: Callable[[str], str
     """Raises `SkillError` for the first thing that is wrong. `base` is what it would replace."""
     if draft == base:
         raise SkillError("unchanged")
-    if MAIN not in draft or draft[MAIN].kind is Kind.LINK:
+    if MAIN not in draft or draft[MAIN].kind is FileKind.LINK:
         raise SkillError("no_main")
     changed = {path: file for path, file in sorted(draft.items()) if file != base.get(path)}
     if sum(len(file.content) for path, file in changed.items() if path != MAIN) > MAX_CHANGED_BYTES:
@@ -49,17 +49,17 @@ def validate(name: str, draft: Bundle, base: Bundle, redact: Callable[[str], str
             _check_main(name, file, before)
         _check_path(path, redact)
         _check_secrets(path, file, redact)
-        if file.kind is Kind.LINK:
+        if file.kind is FileKind.LINK:
             _check_link(path, os.fsdecode(file.content), draft)
         elif path.lower().endswith(".md"):
             _check_markdown(path, _text(file), _text(before))
 
 
-def _text(file: File | None) -> str:
+def _text(file: BundleFile | None) -> str:
     return (file and file.text) or ""
 
 
-def _check_main(name: str, file: File, before: File | None) -> None:
+def _check_main(name: str, file: BundleFile, before: BundleFile | None) -> None:
     if len(file.content) > MAX_MAIN_BYTES:
         raise SkillError("main_too_large", limit=MAX_MAIN_BYTES)
     if file.text is None:
@@ -93,7 +93,7 @@ def _check_path(path: str, redact: Callable[[str], str]) -> None:
         raise SkillError("bad_file_name", path=redact(path))
 
 
-def _check_secrets(path: str, file: File, redact: Callable[[str], str]) -> None:
+def _check_secrets(path: str, file: BundleFile, redact: Callable[[str], str]) -> None:
     # Both readings, since two bytes at the start can make plain text pass for UTF-16.
     for text in dict.fromkeys([_text(file), file.content.decode(errors="replace")]):
         if (masked := redact(text)) != text:
@@ -105,7 +105,7 @@ def _check_secrets(path: str, file: File, redact: Callable[[str], str]) -> None:
 def _check_link(path: str, target: str, draft: Bundle) -> None:
     """It must lead straight to the skill's own files: a second link could turn it anywhere."""
     place = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-    is_file = place in draft and draft[place].kind is not Kind.LINK
+    is_file = place in draft and draft[place].kind is not FileKind.LINK
     is_folder = any(other.startswith(f"{place}/") for other in draft)
     direct = posixpath.normpath(target) == target.removeprefix("./").rstrip("/")
     hidden = posixpath.basename(path).startswith(".")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from reflection.gatekeeper.cues import Cue, Terms, Wording, repeats, size
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.history import HistoryTurn
 
 _WEIGHTS = {Cue.DECISION: 16, Cue.RULE: 6, Cue.RISK: 5, Cue.FINDING: 3, Cue.DONE: 1, Cue.DID: 1}
 _UNSETTLED = frozenset({Cue.QUESTION, Cue.UNDECIDED})
@@ -30,7 +30,7 @@ class Candidate:
     text: str = field(compare=False)
     terms: Terms = field(compare=False)
     cues: frozenset[Cue] = field(compare=False)
-    source: Turn = field(compare=False)
+    source: HistoryTurn = field(compare=False)
 
     @property
     def is_binding(self) -> bool:
@@ -55,7 +55,9 @@ class BestSentences:
         self._floor = -math.inf  # the score that a sentence must reach once the heap is full
         self._position = 0
 
-    def read(self, sentence: str, wording: Wording, cues: frozenset[Cue], source: Turn) -> None:
+    def read(
+        self, sentence: str, wording: Wording, cues: frozenset[Cue], source: HistoryTurn
+    ) -> None:
         self._position += 1
         score, cues = _weighed(cues, source.by_person)
         if score + _SPECIFIC + _DETAIL < self._floor:

@@ -10,7 +10,7 @@ from itertools import islice
 from memory.journal import shorten
 from reflection.gatekeeper.choice import BestSentences, Candidate
 from reflection.gatekeeper.cues import Cue, Wording
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.history import HistoryTurn
 from reflection.gatekeeper.pending import MAX_OPEN, OpenTasks
 from reflection.gatekeeper.sentences import split_sentences
 
@@ -19,11 +19,13 @@ MAX_TURN_CHARS = 600
 _BATCH = 500  # sentences
 _NO_CUES: frozenset[Cue] = frozenset()
 
-_Said = tuple[str, str, Turn, int]  # a sentence, its heading, its turn and that turn's number
+_Said = tuple[
+    str, str, HistoryTurn, int
+]  # a sentence, its heading, its turn and that turn's number
 
 
 @dataclass(frozen=True, slots=True)
-class Limits:
+class DigestLimits:
     sentences: int = 6
     pending: int = 8
     turns: int = 4
@@ -36,12 +38,14 @@ class Digest:
     pending: Sequence[str]  # within the limit
     all_pending: Sequence[str]
     forgotten: int  # open tasks beyond `MAX_OPEN`
-    last_turns: Sequence[Turn]
+    last_turns: Sequence[HistoryTurn]
 
 
-def digest(turns: Iterable[Turn], limits: Limits, redact: Callable[[str], str]) -> Digest:
+def digest(
+    turns: Iterable[HistoryTurn], limits: DigestLimits, redact: Callable[[str], str]
+) -> Digest:
     best, tasks = BestSentences(limits.sentences), OpenTasks()
-    last: deque[Turn] = deque(maxlen=limits.turns)
+    last: deque[HistoryTurn] = deque(maxlen=limits.turns)
     count = 0
 
     def sentences() -> Iterator[_Said]:
@@ -49,7 +53,7 @@ def digest(turns: Iterable[Turn], limits: Limits, redact: Callable[[str], str]) 
         for turn in turns:
             count += 1
             if len(turn.text) > MAX_SENTENCE_CHARS:  # it may be cut; the rest is redacted if chosen
-                turn = Turn(turn.role, redact(turn.text))
+                turn = HistoryTurn(turn.role, redact(turn.text))
             last.append(turn)
             for sentence, heading in split_sentences(turn.text):
                 yield shorten(sentence, MAX_SENTENCE_CHARS), heading, turn, count
@@ -66,7 +70,7 @@ def digest(turns: Iterable[Turn], limits: Limits, redact: Callable[[str], str]) 
         pending=[_safe(task.text, task.source, clean) for task in tasks.best(limits.pending)],
         all_pending=[_safe(task.text, task.source, clean) for task in tasks.best(MAX_OPEN)],
         forgotten=tasks.forgotten,
-        last_turns=[Turn(redact(turn.role), redact(turn.text)) for turn in last],
+        last_turns=[HistoryTurn(redact(turn.role), redact(turn.text)) for turn in last],
     )
 
 

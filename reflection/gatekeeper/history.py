@@ -37,7 +37,7 @@ class HistoryError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Turn:
+class HistoryTurn:
     role: str  # in capitals
     text: str
 
@@ -46,7 +46,7 @@ class Turn:
         return self.role in _PEOPLE
 
 
-def read_history(stream: BinaryIO) -> Iterator[Turn]:
+def read_history(stream: BinaryIO) -> Iterator[HistoryTurn]:
     """A message runs to the next role. Whatever precedes the first role is a title."""
     speakers = _Speakers()
     role, size, fenced, blank = "", 0, False, True
@@ -55,7 +55,7 @@ def read_history(stream: BinaryIO) -> Iterator[Turn]:
         blank = blank and not line.strip()
         if spoken := speakers.split(line, fenced):
             if role and (text := "\n".join(parts).strip()):
-                yield Turn(role, text)
+                yield HistoryTurn(role, text)
             role, line = spoken
             parts, size, fenced = [], 0, False
         if role:
@@ -66,10 +66,10 @@ def read_history(stream: BinaryIO) -> Iterator[Turn]:
     if not role and not blank:
         raise HistoryError("no line has the form `ROLE: text`, such as `USER: Plan the release`")
     if text := "\n".join(parts).strip():
-        yield Turn(role, text)
+        yield HistoryTurn(role, text)
 
 
-def write_history(turns: Iterable[Turn]) -> str:
+def write_history(turns: Iterable[HistoryTurn]) -> str:
     """A line inside a message that could pass for a role is quoted, so it stays in its message."""
     lines = []
     for turn in turns:

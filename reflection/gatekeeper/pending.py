@@ -25,7 +25,7 @@ _MAKING = "add fix"  # all that "X is done" says was done to X; it may not have 
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class OpenTask:
     text: str
     terms: Terms
     explicit: bool  # marked as a task, not just worded like one
@@ -35,7 +35,7 @@ class Task:
 
 class OpenTasks:
     def __init__(self) -> None:
-        self._tasks: dict[int, Task] = {}  # oldest first
+        self._tasks: dict[int, OpenTask] = {}  # oldest first
         self._by_subject: dict[Terms, int] = {}
         self._by_term: dict[str, dict[int, None]] = {}
         self._making = Wording(_MAKING).terms
@@ -71,7 +71,7 @@ class OpenTasks:
             self._close(wording)
         return False
 
-    def best(self, limit: int) -> list[Task]:
+    def best(self, limit: int) -> list[OpenTask]:
         """In the order given. When there are too many, explicit and recent ones win."""
         ranked = sorted(self._tasks, key=lambda key: (self._tasks[key].explicit, key), reverse=True)
         return [self._tasks[key] for key in sorted(ranked[:limit])]
@@ -90,7 +90,7 @@ class OpenTasks:
     def _open(self, text: str, wording: Wording, explicit: bool) -> bool:
         if not wording.terms or text.endswith(":"):
             return False
-        task = Task(text, wording.terms, explicit, self._turn, self._message)
+        task = OpenTask(text, wording.terms, explicit, self._turn, self._message)
         if task.terms in self._by_subject:
             earlier = self._remove(self._by_subject[task.terms])
             task = replace(earlier, explicit=earlier.explicit or explicit, turn=self._turn)
@@ -155,7 +155,7 @@ class OpenTasks:
         for key in closed:
             self._remove(key)
 
-    def _remove(self, key: int) -> Task:
+    def _remove(self, key: int) -> OpenTask:
         task = self._tasks.pop(key)
         del self._by_subject[task.terms]
         for term in task.terms:
@@ -182,7 +182,7 @@ def _reports_done(clause: str, wording: Wording) -> bool:
     return Cue.DONE in (Wording(label).cues if colon else cues) and Cue.OWED not in cues
 
 
-def _is_carried_out(task: Task, past: Terms) -> bool:
+def _is_carried_out(task: OpenTask, past: Terms) -> bool:
     if past.isdisjoint(task.terms):
         return False
     wording = Wording(task.text)

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adapters import tail
-from adapters.claude.transcript import Reader as ClaudeReader
-from adapters.codex.transcript import Reader as CodexReader
+from adapters.claude.transcript import ClaudeReader
+from adapters.codex.transcript import CodexReader
 from adapters.events import UserMessage
-from adapters.kiro.transcript import Reader as KiroReader
+from adapters.kiro.transcript import KiroReader
 from adapters.tail import Position, Tailer, end_of
 from adapters.tools.classify import Classifier
 from tests.support.clis import SAMPLES, needs_samples

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from agend.fleet.inbox import MAX_QUEUE_DEPTH
-from reflection.reply import MAX_REPLY_CHARS
+from reflection.review.reply import MAX_REPLY_CHARS
 from tests.support.fleet import Gate
 from tests.support.transcripts import prompt_line
 

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from adapters.scripted.script import Structured
-from memory.briefing import WITHDRAWN
+from memory.rules.briefing import WITHDRAWN
 from tests.support.clis import needs_opencode
 from tests.support.knowledge import memory, proposing
 

@@ -7,7 +7,7 @@ import sys
 
 from adapters.scripted.script import Structured
 from benchmarks.memorycode import Dialogue, Score, expresses, read_dialogue, score
-from memory.journal import Kind
+from memory.journal import EntryKind
 from tests.support.clis import PROJECT, SAMPLES, needs_samples
 from tests.support.knowledge import memory, proposing
 
@@ -62,7 +62,7 @@ def test_every_sample_reads_and_no_label_is_taken_for_another():
     folder = SAMPLES / "memorycode"
     for path in folder.glob("dialogue_*.json"):
         for found in read_dialogue(path).sessions:
-            assert {kind for kind, _ in found.lines} == {Kind.USER, Kind.ASSISTANT}
+            assert {kind for kind, _ in found.lines} == {EntryKind.USER, EntryKind.ASSISTANT}
     topics = json.loads((folder / "topics.json").read_text())["instructions"]
     labels = [text for topic in topics for text in topic["text"]]
     assert [[other for other in labels if expresses(one, other)] for one in labels] == [

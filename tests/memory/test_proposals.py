@@ -3,13 +3,17 @@ from dataclasses import replace
 import pytest
 
 from memory.errors import Refused
-from memory.proposals import Hooks, Proposal, ProposalKind, Proposals, State
+from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
-from memory.scopes import Scope, Shelf
+from memory.scopes import Scope, ScopeKey
 from tests.support.knowledge import refused
 
 DRAFT = Proposal(
-    ProposalKind.SKILL, Shelf(Scope.USER), "deploy", "Tag first", evidence=Evidence("web", "tag it")
+    ProposalKind.SKILL,
+    ScopeKey(Scope.USER),
+    "deploy",
+    "Tag first",
+    evidence=Evidence("web", "tag it"),
 )
 
 
@@ -20,23 +24,23 @@ def proposals(db):
 
 def test_approval_acts_once_and_a_failure_waits_for_another(proposals):
     heard = []
-    proposals.hooks[ProposalKind.SKILL] = Hooks(created=heard.append, approved=heard.append)
+    proposals.hooks[ProposalKind.SKILL] = ProposalHooks(created=heard.append, approved=heard.append)
     proposal = proposals.offer(DRAFT)
     proposals.approve(proposal.id)
     for decide in (proposals.approve, proposals.reject):
         with refused("already_decided"):
             decide(proposal.id)
     assert ([p.state for p in heard], proposals.select()) == (["pending", "approved"], [])
-    proposals.move(proposal.id, State.FAILED, "no description")
+    proposals.move(proposal.id, ProposalState.FAILED, "no description")
     assert [p.note for p in proposals.select(agent="web")] == ["no description"]
-    assert proposals.approve(proposal.id).state is State.APPROVED
+    assert proposals.approve(proposal.id).state is ProposalState.APPROVED
 
 
 def test_a_hook_that_refuses_leaves_the_proposal_waiting(proposals):
     def refuse(proposal):
         raise Refused("no_plan")
 
-    proposals.hooks[ProposalKind.SKILL] = Hooks(approved=refuse)
+    proposals.hooks[ProposalKind.SKILL] = ProposalHooks(approved=refuse)
     proposal = proposals.offer(DRAFT)
     with refused("no_plan"):
         proposals.approve(proposal.id)

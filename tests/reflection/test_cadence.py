@@ -2,18 +2,18 @@ import json
 
 import pytest
 
-from memory.journal import Journal, Kind
+from memory.journal import EntryKind, Journal
 from reflection.cadence import CadenceFile, Counts, ReviewKind, count, due, retry_delay
 
 
 @pytest.fixture
 def journal(db):
     journal = Journal(db, str)
-    for kind in (Kind.USER, Kind.RELAYED, Kind.ASSISTANT, Kind.USER):
+    for kind in (EntryKind.USER, EntryKind.RELAYED, EntryKind.ASSISTANT, EntryKind.USER):
         journal.append("web", kind, "words")
     for call_id in ("a", "a", "b", "c"):
-        journal.append("web", Kind.TOOL_CALL, "ls", call_id=call_id)
-    journal.append("web", Kind.TOOL_CALL, "ls", call_id="skill update", counted=False)
+        journal.append("web", EntryKind.TOOL_CALL, "ls", call_id=call_id)
+    journal.append("web", EntryKind.TOOL_CALL, "ls", call_id="skill update", counted=False)
     return journal
 
 
@@ -73,7 +73,7 @@ async def test_it_writes_after_a_change_or_a_failed_write_and_not_otherwise(jour
     cadence.touch("web")
     await cadence.flush()
     assert not path.exists()
-    journal.append("web", Kind.USER, "more")
+    journal.append("web", EntryKind.USER, "more")
     cadence.touch("web")
     await cadence.flush()
     assert published(path) == {"web": (3, 3)}

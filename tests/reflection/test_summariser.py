@@ -2,12 +2,12 @@ import pytest
 
 from adapters.events import Cause, Failure
 from adapters.session import BackendError
-from memory.journal import Journal, Kind
+from memory.journal import EntryKind, Journal
 from memory.summaries import Headings, Section
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.history import HistoryTurn
 from reflection.summariser import (
     MAX_CONVERSATION_CHARS,
-    Material,
+    SummaryInput,
     check,
     extract,
     gather,
@@ -23,12 +23,12 @@ PREVIOUS = {
     Section.STATE: TABLE,
     Section.PENDING: "- Write the migration\n- Review the API",
 }
-MATERIAL = Material(
+MATERIAL = SummaryInput(
     PREVIOUS,
     [
-        Turn("USER", "Now add tokens. We decided on JWT. Never log a token."),
-        Turn("ASSISTANT", "I wrote the migration. One risk is clock skew."),
-        Turn("USER", "thanks"),
+        HistoryTurn("USER", "Now add tokens. We decided on JWT. Never log a token."),
+        HistoryTurn("ASSISTANT", "I wrote the migration. One risk is clock skew."),
+        HistoryTurn("USER", "thanks"),
     ],
     ["- [x] Draw the form\n- [ ] Wire the form"],
 )
@@ -51,7 +51,7 @@ def test_extraction_keeps_what_was_known_and_adds_what_is_new():
     assert TABLE in summary[Section.STATE]
     assert summary[Section.PENDING] == "- Review the API\n- Wire the form"
     assert summary[Section.RISKS] == "- One risk is clock skew."
-    assert extract(Material(summary)) == summary
+    assert extract(SummaryInput(summary)) == summary
 
 
 @pytest.mark.parametrize(
@@ -76,23 +76,25 @@ def test_a_decision_or_table_that_the_model_loses_is_put_back():
 def test_only_the_conversation_can_supersede_a_decision():
     answer = reply("- Sessions in cookies", "\n## Superseded\n- Sessions live in Redis")
     assert "Redis" not in HEADINGS.body(check(answer, MATERIAL, HEADINGS))
-    assert "Redis" in check(answer, Material(PREVIOUS), HEADINGS)[Section.DECISIONS]
+    assert "Redis" in check(answer, SummaryInput(PREVIOUS), HEADINGS)[Section.DECISIONS]
 
 
 def test_the_model_sees_five_subagent_results_the_latest_plan_and_no_tool_output(db):
     journal = Journal(db, str)
     for number in range(7):
-        journal.append("dev", Kind.SUBAGENT, f"result {number}")
-        journal.append("dev", Kind.PLAN, f"- [ ] plan {number}")
-    journal.append("dev", Kind.TOOL_RESULT, "exploratory read", call_id="1")
+        journal.append("dev", EntryKind.SUBAGENT, f"result {number}")
+        journal.append("dev", EntryKind.PLAN, f"- [ ] plan {number}")
+    journal.append("dev", EntryKind.TOOL_RESULT, "exploratory read", call_id="1")
     text = prompt(gather(journal, "dev", (0, 99), PREVIOUS, ["the board"]), HEADINGS)
     assert all(part in text for part in ("result 2", "result 6", "plan 6", "the board", "bcrypt"))
     assert not any(part in text for part in ("result 1", "plan 5", "exploratory"))
 
 
 def test_a_long_conversation_is_cut_without_losing_its_decisions():
-    long = Turn("ASSISTANT", "Filler here. " * 700 + "We chose Kafka. " + "Filler here. " * 700)
-    text = prompt(Material({}, [long] * 10), HEADINGS)
+    long = HistoryTurn(
+        "ASSISTANT", "Filler here. " * 700 + "We chose Kafka. " + "Filler here. " * 700
+    )
+    text = prompt(SummaryInput({}, [long] * 10), HEADINGS)
     assert len(text) < MAX_CONVERSATION_CHARS + 1_000
     assert "We chose Kafka." in text
 
@@ -100,5 +102,7 @@ def test_a_long_conversation_is_cut_without_losing_its_decisions():
 def test_a_short_request_is_the_task_until_there_is_a_better_one_and_answers_do_not_pile_up():
     summary = {}
     for request, answer in [("Fix login", "First."), ("go on", "Second.")]:
-        summary = extract(Material(summary, [Turn("USER", request), Turn("ASSISTANT", answer)]))
+        summary = extract(
+            SummaryInput(summary, [HistoryTurn("USER", request), HistoryTurn("ASSISTANT", answer)])
+        )
     assert (summary[Section.TASK], summary[Section.STATE]) == ("Fix login", "Second.")

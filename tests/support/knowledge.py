@@ -8,14 +8,18 @@ import pytest
 from adapters.redaction.redactor import Redactor
 from adapters.session import QueryReply
 from memory.errors import Refused
-from memory.journal import Journal, Kind
+from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
-from memory.scopes import Reach
+from memory.scopes import AgentScopes
 from reflection.cadence import ReviewKind
-from reflection.review import Reviewer, Subject
+from reflection.review.reviewer import Reviewer, ReviewTarget
 
 SECRET = "correct-horse-battery-staple"
-WEB, API, DOCS = Reach("web", "shop"), Reach("api", "shop"), Reach("docs", "handbook")
+WEB, API, DOCS = (
+    AgentScopes("web", "shop"),
+    AgentScopes("api", "shop"),
+    AgentScopes("docs", "handbook"),
+)
 
 
 def memory(text, quote=None, scope="user", replaces=None):
@@ -46,8 +50,8 @@ class Bench:
         self.reviewer = Reviewer(self.knowledge, self.journal)
         self.queries = []
 
-    def hear(self, text, kind=Kind.USER, reach=WEB, **fields):
-        self.journal.append(reach.agent, kind, text, **fields)
+    def hear(self, text, kind=EntryKind.USER, scopes=WEB, **fields):
+        self.journal.append(scopes.agent, kind, text, **fields)
 
     def answering(self, reply):
         """`reply` is text, a JSON value, or a function that returns either."""
@@ -59,6 +63,6 @@ class Bench:
 
         return ask
 
-    async def review(self, reply, kind=ReviewKind.MEMORY, reach=WEB, approval=False, **options):
-        subject = Subject(reach, self.wiki, approval)
+    async def review(self, reply, kind=ReviewKind.MEMORY, scopes=WEB, approval=False, **options):
+        subject = ReviewTarget(scopes, self.wiki, approval)
         return await self.reviewer.review(subject, kind, self.answering(reply), **options)

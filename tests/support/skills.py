@@ -1,6 +1,6 @@
 """Skills as files, and as bundles."""
 
-from memory.skills.bundle import File
+from memory.skills.bundle import BundleFile
 
 
 def skill_text(name="deploy", body="Tag, then ship.", description="Use to release.", extra=""):
@@ -16,4 +16,4 @@ def write_skill(root, name="deploy", *args, **fields):
 
 
 def bundle(*args, **fields):
-    return {"SKILL.md": File(skill_text("deploy", *args, **fields).encode())}
+    return {"SKILL.md": BundleFile(skill_text("deploy", *args, **fields).encode())}

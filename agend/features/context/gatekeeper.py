@@ -20,8 +20,8 @@ from agend.fleet.tables import Brief, Told
 from memory.files import write_atomically
 from memory.summaries import Section, read_inside
 from reflection.gatekeeper.choice import Candidate
-from reflection.gatekeeper.digest import Limits, digest, render, render_pending
-from reflection.gatekeeper.history import HistoryError, Turn, read_history, write_history
+from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
+from reflection.gatekeeper.history import HistoryError, HistoryTurn, read_history, write_history
 from reflection.summariser import MESSAGES, as_turns
 
 log = structlog.get_logger()
@@ -85,11 +85,11 @@ async def _start_over(agent: Agent, _: Work) -> None:
 
 
 def update_files(
-    folder: Path, opening: list[Turn], news: list[Turn], redact: Callable[[str], str]
+    folder: Path, opening: list[HistoryTurn], news: list[HistoryTurn], redact: Callable[[str], str]
 ) -> None:
     """`opening` stands in for a history that does not exist yet."""
     turns = [*(_read(folder) or opening), *news]
-    found = digest(turns, replace(Limits(), sentences=MAX_DECISIONS), redact)
+    found = digest(turns, replace(DigestLimits(), sentences=MAX_DECISIONS), redact)
     found = replace(found, sentences=_worth_keeping(found.sentences))
     history = write_history(turns)
     if len(history) > MAX_HISTORY_CHARS:
@@ -102,7 +102,7 @@ def update_files(
     write_atomically(folder / PENDING, render_pending(found))
 
 
-def _read(folder: Path) -> list[Turn]:
+def _read(folder: Path) -> list[HistoryTurn]:
     try:
         return list(read_history(BytesIO((folder / HISTORY).read_bytes())))
     except FileNotFoundError:
@@ -118,15 +118,17 @@ def _retire_history(folder: Path) -> None:
         (folder / HISTORY).replace(folder / OLD_HISTORY)
 
 
-def _carried(decisions: str, pending: str) -> list[Turn]:
+def _carried(decisions: str, pending: str) -> list[HistoryTurn]:
     """What a new history begins with."""
     lists = {"Decisions": decisions, "Next steps": pending}
-    return [Turn("SYSTEM", f"{heading}:\n{items}") for heading, items in lists.items() if items]
+    return [
+        HistoryTurn("SYSTEM", f"{heading}:\n{items}") for heading, items in lists.items() if items
+    ]
 
 
 def _worth_keeping(sentences: Sequence[Candidate]) -> list[Candidate]:
     """The usual few, and further decisions: the agent has nothing else to remember them by."""
-    best = sorted(sentences, reverse=True)[: Limits().sentences]
+    best = sorted(sentences, reverse=True)[: DigestLimits().sentences]
     return [item for item in sentences if item in best or item.is_binding]
 
 

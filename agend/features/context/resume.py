@@ -9,7 +9,7 @@ from agend.fleet.bus import ConversationStarted, TurnFinished, TurnInterrupted
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Brief, Told
 from memory.journal import shorten
-from reflection.gatekeeper.history import Turn, write_history
+from reflection.gatekeeper.history import HistoryTurn, write_history
 from reflection.summariser import MESSAGES, as_turns, extract
 
 LAST_MESSAGES = 6
@@ -55,7 +55,9 @@ def resume_block(agent: Agent) -> tuple[str, str]:
 def last_messages(agent: Agent, count: int) -> str:
     after, through = file_of(agent).start - 1, agent.store.get(_SETTLED, 0)
     entries = agent.fleet.journal.read(agent.name, after, through, kinds=MESSAGES, newest=count)
-    turns = [Turn(turn.role, shorten(turn.text, MAX_MESSAGE_CHARS)) for turn in as_turns(entries)]
+    turns = [
+        HistoryTurn(turn.role, shorten(turn.text, MAX_MESSAGE_CHARS)) for turn in as_turns(entries)
+    ]
     return _LAST_TURNS.format(write_history(turns)) if turns else ""
 
 

@@ -18,7 +18,7 @@ from agend.fleet.fleet import Fleet
 from agend.fleet.store import persist
 from agend.locales import LOCALES, Translator
 from memory.summaries import BOOKMARK, Headings, Section, SummaryFile, read_inside
-from reflection.summariser import Material, extract, gather, summarise
+from reflection.summariser import SummaryInput, extract, gather, summarise
 
 log = structlog.get_logger()
 
@@ -127,7 +127,7 @@ def file_of(agent: Agent) -> SummaryFile:
     )
 
 
-def material_for(agent: Agent, through: int) -> Material:
+def material_for(agent: Agent, through: int) -> SummaryInput:
     fleet, file = agent.fleet, file_of(agent)
     boards = [read_inside(file.project, TASK_BOARD), *(read(agent) for read in fleet.tables.boards)]
     span = (file.through, through)

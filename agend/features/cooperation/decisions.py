@@ -4,16 +4,19 @@ from pydantic import Field
 
 from adapters.session import Json
 from agend.errors import UserError
-from agend.features.memory.shared import ENGLISH, explained, knowledge_of, reach_of
+from agend.features.memory.shared import ENGLISH, explained, knowledge_of, scopes_of
 from agend.features.toolkit import Arguments, Line, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
-from memory.ledger import Rule, Status
 from memory.provenance import Evidence
-from memory.rules import MAX_RULE_CHARS
+from memory.rules.policy import MAX_RULE_CHARS
+from memory.rules.store import Rule, RuleStatus
 from memory.scopes import Scope
 
-_STATUSES = {Status.ACTIVE: "in force", Status.PENDING: "not in force: waits for the person"}
+_STATUSES = {
+    RuleStatus.ACTIVE: "in force",
+    RuleStatus.PENDING: "not in force: waits for the person",
+}
 
 
 class Decision(Arguments):
@@ -26,18 +29,18 @@ def post_decision(agent: Agent, args: Decision) -> Json:
     text = ": ".join(filter(None, [args.title, args.content]))
     if not text:
         raise UserError("A decision needs a title or content.")
-    rules, reach = knowledge_of(agent.fleet).rules, reach_of(agent)
+    rules, scopes = knowledge_of(agent.fleet).rules, scopes_of(agent)
     with explained(ENGLISH):
-        older = rules.find(args.supersedes, reach).id if args.supersedes else None
-        shelf = reach.shelf(Scope.PROJECT)
-        draft = Rule(shelf, text, evidence=Evidence(agent.name), replaces=older)
-        return _entry(rules.offer(draft, reach).rule)
+        older = rules.find(args.supersedes, scopes).id if args.supersedes else None
+        scope_key = scopes.key(Scope.PROJECT)
+        draft = Rule(scope_key, text, evidence=Evidence(agent.name), replaces=older)
+        return _entry(rules.offer(draft, scopes).rule)
 
 
 def list_decisions(agent: Agent, _: Arguments) -> list[Json]:
-    rules, reach = knowledge_of(agent.fleet).rules, reach_of(agent)
-    known = (*rules.active(reach), *rules.pending(reach))
-    return [_entry(rule) for rule in known if rule.shelf.scope is Scope.PROJECT]
+    rules, scopes = knowledge_of(agent.fleet).rules, scopes_of(agent)
+    known = (*rules.active(scopes), *rules.pending(scopes))
+    return [_entry(rule) for rule in known if rule.scope_key.scope is Scope.PROJECT]
 
 
 def _entry(rule: Rule) -> Json:

@@ -7,14 +7,14 @@ from functools import partial
 from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.listing import Decide, Item, Listing, decide_each
-from agend.features.memory.shared import explained, knowledge_of, reach_at, reach_of
+from agend.features.memory.shared import explained, knowledge_of, scopes_at, scopes_of
 from agend.fleet.buttons import Action
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press
 from agend.locales import Translator
-from memory.ledger import Rule
-from memory.rules import Result, Rules, shelf_for
-from memory.scopes import Reach, Scope, Shelf
+from memory.rules.policy import RuleResult, Rules, scope_key_for
+from memory.rules.store import Rule
+from memory.scopes import AgentScopes, Scope, ScopeKey
 
 _FIRST_WORD = re.compile(r"(\w+)(?:\s*([:：])|\s|$)")
 
@@ -26,14 +26,14 @@ def install(fleet: Fleet) -> None:
     PENDING.install(fleet)
 
 
-def undo_button(text: Translator, results: Sequence[Result]) -> list[list[Action]]:
+def undo_button(text: Translator, results: Sequence[RuleResult]) -> list[list[Action]]:
     changes = [result.change for result in results if result.change]
     return [[Action(text("memory.undo"), "memory.undo", {"changes": changes})]] if changes else []
 
 
-def decider(rules: Rules, reach: Reach | None, text: Translator) -> Decide:
+def decider(rules: Rules, scopes: AgentScopes | None, text: Translator) -> Decide:
     def decide(typed_id: str, approve: bool) -> str:
-        rule = rules.find(typed_id, reach)
+        rule = rules.find(typed_id, scopes)
         if approve:
             return views.saved(rules.approve(rule).rule, text)
         return text("memory.rejected", id=rules.reject(rule).rule.id)
@@ -74,7 +74,7 @@ def _memory(call: Call) -> None:
 def _add(call: Call, args: str) -> None:
     text, agent = call.fleet.text, call.fleet.agent_at(call.place)
     scope, wording = _leading_scope(args, text)
-    result = _rules(call).add(_shelf(call, scope), wording, agent.name if agent else "")
+    result = _rules(call).add(_scope_key(call, scope), wording, agent.name if agent else "")
     rule = result.rule
     said = views.saved(rule, text) if result.change else text("memory.known", id=rule.id)
     call.reply(f"{said}\n{rule.text}", undo_button(text, [result]))
@@ -99,14 +99,14 @@ def _move(call: Call, args: str) -> None:
     rule, (word, agent) = _find(call, typed_id), first_word(destination)
     if (scope := _scope_named(word, call.fleet.text)) is None:
         raise UserError(call.fleet.text("memory.move_usage"))
-    if not agent and reach_at(call) is None and rule.evidence.agent in call.fleet.agents:
+    if not agent and scopes_at(call) is None and rule.evidence.agent in call.fleet.agents:
         agent = rule.evidence.agent
-    shelf = _shelf(call, scope, agent)
-    _confirm(call, "memory.moved", [_rules(call).move(rule, shelf)])
+    scope_key = _scope_key(call, scope, agent)
+    _confirm(call, "memory.moved", [_rules(call).move(rule, scope_key)])
 
 
 def _undo(call: Call, args: str) -> None:
-    change = _rules(call).last_change(reach_at(call), _find(call, args) if args else None)
+    change = _rules(call).last_change(scopes_at(call), _find(call, args) if args else None)
     text = call.fleet.text
     restored = (views.state(rule, text) for rule in _rules(call).undo(change))
     call.reply("\n".join([text("memory.undone"), *restored]))
@@ -119,10 +119,12 @@ def _press_undo(press: Press) -> str:
     return press.fleet.text("memory.undone")
 
 
-def _confirm(call: Call, key: str, results: list[Result]) -> None:
+def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:
     text = call.fleet.text
     lines = (
-        text(key, id=r.rule.id, rule=r.rule.text, shelf=views.shelf_name(r.rule.shelf, text))
+        text(
+            key, id=r.rule.id, rule=r.rule.text, scope_key=views.scope_name(r.rule.scope_key, text)
+        )
         for r in results
     )
     call.reply("\n".join(lines), undo_button(text, results))
@@ -153,24 +155,26 @@ def _rules(context: Context) -> Rules:
 def _find(call: Call, typed_id: str) -> Rule:
     if not typed_id:
         raise UserError(call.fleet.text("memory.needs_id"))
-    return _rules(call).find(typed_id, reach_at(call))
+    return _rules(call).find(typed_id, scopes_at(call))
 
 
-def _shelf(call: Call, scope: Scope, name: str = "") -> Shelf:
+def _scope_key(call: Call, scope: Scope, name: str = "") -> ScopeKey:
     agent = call.fleet.agent_named(name) if name else call.fleet.agent_at(call.place)
-    return shelf_for(scope, reach_of(agent) if agent else None)
+    return scope_key_for(scope, scopes_of(agent) if agent else None)
 
 
-def _items(select: Callable[[Rules, Reach | None], list[Rule]], context: Context) -> list[Item]:
+def _items(
+    select: Callable[[Rules, AgentScopes | None], list[Rule]], context: Context
+) -> list[Item]:
     rules = _rules(context)
-    return views.items(select(rules, reach_at(context)), rules, context.fleet.text)
+    return views.items(select(rules, scopes_at(context)), rules, context.fleet.text)
 
 
 ACTIVE = Listing("memory.active", partial(_items, Rules.active))
 PENDING = Listing(
     "memory.pending",
     partial(_items, Rules.pending),
-    lambda context: decider(_rules(context), reach_at(context), context.fleet.text),
+    lambda context: decider(_rules(context), scopes_at(context), context.fleet.text),
 )
 SUBCOMMANDS: dict[str, Callable[[Call, str], None]] = {
     "list": lambda call, args: ACTIVE.show(call, page_number(args)),

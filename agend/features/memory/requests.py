@@ -9,11 +9,11 @@ from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.commands import decider
 from agend.features.memory.listing import decide_each, render
-from agend.features.memory.shared import ENGLISH, explained, knowledge_of, reach_of, readers_of
+from agend.features.memory.shared import ENGLISH, explained, knowledge_of, readers_of, scopes_of
 from agend.fleet.fleet import Fleet
-from memory import exchange
-from memory.ledger import Rule, Status
-from memory.scopes import Reach, Scope, Shelf, project_of
+from memory.rules import import_export
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 from memory.text import one_line
 
 Request = Callable[[Fleet, Json], object]
@@ -32,13 +32,13 @@ def serve(fleet: Fleet, area: str, requests: Mapping[str, Request]) -> None:
         fleet.tables.requests[f"{area}.{name}"] = partial(answer, request)
 
 
-def reach_named(fleet: Fleet, params: Json) -> Reach | None:
-    return reach_of(fleet.agent_named(params["agent"])) if params.get("agent") else None
+def scopes_named(fleet: Fleet, params: Json) -> AgentScopes | None:
+    return scopes_of(fleet.agent_named(params["agent"])) if params.get("agent") else None
 
 
 def _live(fleet: Fleet, params: Json) -> list[Rule]:
-    rules, reach = knowledge_of(fleet).rules, reach_named(fleet, params)
-    return [*rules.active(reach), *rules.pending(reach)]
+    rules, scopes = knowledge_of(fleet).rules, scopes_named(fleet, params)
+    return [*rules.active(scopes), *rules.pending(scopes)]
 
 
 def _list(fleet: Fleet, params: Json) -> Json:
@@ -47,25 +47,28 @@ def _list(fleet: Fleet, params: Json) -> Json:
     return {
         "text": render(items) or "No rules yet.",
         "rules": [
-            {"id": r.id, "scope": r.shelf.scope, "text": r.text, "status": r.status} for r in live
+            {"id": r.id, "scope": r.scope_key.scope, "text": r.text, "status": r.status}
+            for r in live
         ],
     }
 
 
 def _add(fleet: Fleet, params: Json) -> str:
-    reach, project = reach_named(fleet, params), one_line(params.get("project") or "")
-    scope = Scope(params.get("scope") or ("project" if project else "agent" if reach else "user"))
+    scopes, project = scopes_named(fleet, params), one_line(params.get("project") or "")
+    scope = Scope(params.get("scope") or ("project" if project else "agent" if scopes else "user"))
     if project and scope is not Scope.PROJECT:
         raise UserError(f"--project does not go with --scope {scope}. Leave one of them out.")
     if project:
-        shelf = Shelf(scope, project_of(Path(project)) if project.startswith("/") else project)
-    elif reach:
-        shelf = reach.shelf(scope)
+        scope_key = ScopeKey(
+            scope, project_of(Path(project)) if project.startswith("/") else project
+        )
+    elif scopes:
+        scope_key = scopes.key(scope)
     elif scope is Scope.USER:
-        shelf = Shelf(scope)
+        scope_key = ScopeKey(scope)
     else:
         raise UserError(f"Say whose {scope} memory this is, with --agent NAME.")
-    result = knowledge_of(fleet).rules.add(shelf, params["text"])
+    result = knowledge_of(fleet).rules.add(scope_key, params["text"])
     if not result.change:
         return ENGLISH("memory.known", id=result.rule.id)
     return "\n".join([views.saved(result.rule, ENGLISH), *_unread(fleet, [result.rule])])
@@ -91,19 +94,21 @@ def _decide(fleet: Fleet, params: Json) -> object:
 
 def _import(fleet: Fleet, params: Json) -> str:
     rules = knowledge_of(fleet).rules
-    found = exchange.parse(params["markdown"], rules.checked)
+    found = import_export.parse(params["markdown"], rules.checked)
     if not found:
         raise UserError("The file holds no rules. Each is a bullet under a heading like `## user`.")
-    taken = exchange.restore(rules, found, fleet.redact)
-    pending = sum(rule.status is Status.PENDING for rule in taken)
+    taken = import_export.restore(rules, found, fleet.redact)
+    pending = sum(rule.status is RuleStatus.PENDING for rule in taken)
     summary = f"Imported {len(taken)} ({pending} pending); {len(found) - len(taken)} already here."
     return "\n".join([summary, *_unread(fleet, taken)])
 
 
 def _unread(fleet: Fleet, rules: list[Rule]) -> list[str]:
     """A mistyped project, or one from another machine, would otherwise fail in silence."""
-    shelves = dict.fromkeys(rule.shelf for rule in rules if rule.shelf.owner)
-    return [f"No agent reads `{s}` at present." for s in shelves if not any(readers_of(fleet, s))]
+    scope_keys = dict.fromkeys(rule.scope_key for rule in rules if rule.scope_key.owner)
+    return [
+        f"No agent reads `{s}` at present." for s in scope_keys if not any(readers_of(fleet, s))
+    ]
 
 
 REQUESTS: dict[str, Request] = {
@@ -112,6 +117,6 @@ REQUESTS: dict[str, Request] = {
     "show": _show,
     "forget": _forget,
     "decide": _decide,
-    "export": lambda fleet, params: exchange.export(_live(fleet, params)),
+    "export": lambda fleet, params: import_export.export(_live(fleet, params)),
     "import": _import,
 }

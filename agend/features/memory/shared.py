@@ -1,4 +1,4 @@
-"""What every feature that keeps knowledge needs: the store, an agent's reach, and refusals."""
+"""What every feature that keeps knowledge needs: the store, an agent's scopes, and refusals."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +12,8 @@ from agend.fleet.tables import Context
 from agend.locales import Translator
 from memory.errors import Refused
 from memory.knowledge import Knowledge
-from memory.rules import DEFAULT_BUDGET_CHARS
-from memory.scopes import Reach, Scope, Shelf, project_of
+from memory.rules.policy import DEFAULT_BUDGET_CHARS
+from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 
 ENGLISH = Translator("en")  # the command line's language
 
@@ -25,19 +25,19 @@ def knowledge_of(fleet: Fleet) -> Knowledge:
     return knowledge
 
 
-def reach_of(agent: Agent) -> Reach:
+def scopes_of(agent: Agent) -> AgentScopes:
     settings = agent.configured
-    return Reach(agent.name, project_of(settings.working_directory, settings.memory_project))
+    return AgentScopes(agent.name, project_of(settings.working_directory, settings.memory_project))
 
 
-def reach_at(context: Context) -> Reach | None:
+def scopes_at(context: Context) -> AgentScopes | None:
     """General sees the whole fleet."""
-    return None if context.place == GENERAL else reach_of(context.agent)
+    return None if context.place == GENERAL else scopes_of(context.agent)
 
 
-def readers_of(fleet: Fleet, shelf: Shelf) -> Iterator[Agent]:
+def readers_of(fleet: Fleet, scope_key: ScopeKey) -> Iterator[Agent]:
     for agent in fleet.agents.values():
-        if shelf.scope is Scope.USER or shelf in reach_of(agent).shelves:
+        if scope_key.scope is Scope.USER or scope_key in scopes_of(agent).keys:
             yield agent
 
 
@@ -57,9 +57,11 @@ def explained(text: Translator) -> Iterator[None]:
         raise UserError(explain(refusal, text)) from None
 
 
-def _budget(fleet: Fleet, shelf: Shelf) -> int:
-    """Where the agents that share a shelf are set differently, the most generous wins."""
+def _budget(fleet: Fleet, scope_key: ScopeKey) -> int:
+    """Where the agents that share a scope are set differently, the most generous wins."""
     budgets = {agent.configured.reflection.memory_budget for agent in fleet.agents.values()}
     if len(budgets) > 1:
-        budgets = {agent.configured.reflection.memory_budget for agent in readers_of(fleet, shelf)}
+        budgets = {
+            agent.configured.reflection.memory_budget for agent in readers_of(fleet, scope_key)
+        }
     return max(budgets, default=DEFAULT_BUDGET_CHARS)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from agend.features.memory.listing import Item
 from agend.locales import Translator
-from memory.ledger import Hold, Rule, Status
 from memory.provenance import Evidence
-from memory.rules import Rules
-from memory.scopes import Scope, Shelf
+from memory.rules.policy import Rules
+from memory.rules.store import PendingReason, Rule, RuleStatus
+from memory.scopes import Scope, ScopeKey
 
 HISTORY_LINES = 12
 
@@ -24,28 +24,33 @@ def from_home(path: Path | str) -> str:
     return f"~/{text.removeprefix(home)}" if text.startswith(home) else text
 
 
-def shelf_name(shelf: Shelf, text: Translator, *, whole: bool = False) -> str:
+def scope_name(scope_key: ScopeKey, text: Translator, *, whole: bool = False) -> str:
     """A project with no name goes by its folder's, since a whole path does not suit a phone."""
-    folder = Path(shelf.owner).name if shelf.owner.startswith("/") and not whole else ""
-    return text(f"memory.shelf_{shelf.scope}", owner=folder or from_home(shelf.owner))
+    folder = Path(scope_key.owner).name if scope_key.owner.startswith("/") and not whole else ""
+    return text(f"memory.scope_name_{scope_key.scope}", owner=folder or from_home(scope_key.owner))
 
 
-def headings(shelves: Iterable[Shelf], text: Translator) -> dict[Shelf, str]:
-    """Names that tell these shelves apart."""
-    names = {shelf: shelf_name(shelf, text) for shelf in shelves}
+def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey, str]:
+    """Names that tell these scopes apart."""
+    names = {scope_key: scope_name(scope_key, text) for scope_key in scope_keys}
     uses = Counter(names.values())
-    return {shelf: shelf_name(shelf, text, whole=uses[name] > 1) for shelf, name in names.items()}
+    return {
+        scope_key: scope_name(scope_key, text, whole=uses[name] > 1)
+        for scope_key, name in names.items()
+    }
 
 
 def items(listed: Iterable[Rule], rules: Rules, text: Translator) -> list[Item]:
-    ordered = sorted(listed, key=lambda r: (list(Scope).index(r.shelf.scope), r.shelf.owner))
-    heading = headings((rule.shelf for rule in ordered), text)
-    return [Item(r.id, heading[r.shelf], _line(r, rules, text)) for r in ordered]
+    ordered = sorted(
+        listed, key=lambda r: (list(Scope).index(r.scope_key.scope), r.scope_key.owner)
+    )
+    heading = headings((rule.scope_key for rule in ordered), text)
+    return [Item(r.id, heading[r.scope_key], _line(r, rules, text)) for r in ordered]
 
 
 def saved(rule: Rule, text: Translator) -> str:
-    key = "memory.waits_for_room" if rule.hold is Hold.FULL else "memory.saved"
-    return text(key, id=rule.id, shelf=shelf_name(rule.shelf, text))
+    key = "memory.waits_for_room" if rule.hold is PendingReason.FULL else "memory.saved"
+    return text(key, id=rule.id, scope_key=scope_name(rule.scope_key, text))
 
 
 def state(rule: Rule, text: Translator) -> str:
@@ -61,18 +66,18 @@ def evidence(found: Evidence, text: Translator) -> list[str]:
 
 
 def details(rule: Rule, rules: Rules, text: Translator) -> str:
-    lines = [state(rule, text), shelf_name(rule.shelf, text, whole=True)]
+    lines = [state(rule, text), scope_name(rule.scope_key, text, whole=True)]
     lines += [
         *_why_it_waits(rule, rules, text),
         *evidence(rule.evidence, text),
         "",
         text("memory.history"),
     ]
-    for step in rules.ledger.history(rule)[-HISTORY_LINES:]:
+    for step in rules.store.history(rule)[-HISTORY_LINES:]:
         action = text(f"memory.action_{step.action}")
-        if step.after.status is Status.REPLACED:
+        if step.after.status is RuleStatus.REPLACED:
             action = text("memory.is_replaced")
-        scope = text(f"memory.scope_{step.after.shelf.scope}")
+        scope = text(f"memory.scope_{step.after.scope_key.scope}")
         lines.append(f"{when(step.at)} · {action} · {step.after.id} ({scope}) {step.after.text}")
     return "\n".join(lines)
 
@@ -85,6 +90,6 @@ def _why_it_waits(rule: Rule, rules: Rules, text: Translator) -> list[str]:
     if not rule.hold:
         return []
     lines = [text(f"memory.hold_{rule.hold}", agent=rule.evidence.agent)]
-    if (older := rules.ledger.get(rule.replaces)) and older.status is Status.ACTIVE:
+    if (older := rules.store.get(rule.replaces)) and older.status is RuleStatus.ACTIVE:
         lines.append(text("memory.would_replace", id=older.id, rule=older.text))
     return lines

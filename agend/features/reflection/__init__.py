@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from agend.features.memory.shared import knowledge_of, reach_of
+from agend.features.memory.shared import knowledge_of, scopes_of
 from agend.features.reflection import commands, requests
 from agend.features.reflection.planner import Planner
 from agend.features.reflection.reviews import reviews_of, wiki_of
@@ -29,5 +29,5 @@ def _point_to_wiki(agent: Agent, told: Told) -> Brief | None:
 
 
 def _status(fleet: Fleet, agent: Agent | None) -> str:
-    waiting = knowledge_of(fleet).waiting(reach_of(agent) if agent else None)
+    waiting = knowledge_of(fleet).waiting(scopes_of(agent) if agent else None)
     return fleet.text("reflection.status", count=len(waiting)) if waiting else ""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.listing import Item
-from agend.features.memory.shared import knowledge_of, reach_of
+from agend.features.memory.shared import knowledge_of, scopes_of
 from agend.features.reflection.reviews import reviews_of
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
@@ -13,7 +13,7 @@ from agend.locales import Translator
 from memory.ids import pick
 from memory.journal import shorten
 from memory.knowledge import Knowledge
-from memory.proposals import Proposal, ProposalKind, State
+from memory.proposals import Proposal, ProposalKind, ProposalState
 from memory.text import one_line
 from reflection.cadence import ReviewKind, count
 
@@ -35,7 +35,7 @@ class Desk:
         return [self.agent] if self.agent else list(self.fleet.agents.values())
 
     def waiting(self) -> list[Proposal]:
-        return self._knowledge.waiting(reach_of(self.agent) if self.agent else None)
+        return self._knowledge.waiting(scopes_of(self.agent) if self.agent else None)
 
     def items(self) -> list[Item]:
         proposals = sorted(self.waiting(), key=lambda proposal: proposal.agent)
@@ -44,7 +44,7 @@ class Desk:
     def find(self, typed_id: str) -> Proposal:
         if not typed_id:
             raise UserError(self.text("memory.needs_id"))
-        return pick(typed_id, self._knowledge.proposals.select(tuple(State)))
+        return pick(typed_id, self._knowledge.proposals.select(tuple(ProposalState)))
 
     def decide(self, typed_id: str, approve: bool) -> str:
         proposals, found = self._knowledge.proposals, self.find(typed_id)
@@ -52,15 +52,15 @@ class Desk:
         return f"{proposal.id} · {self.headline(proposal)}"
 
     def headline(self, proposal: Proposal) -> str:
-        older = self._knowledge.rules.ledger.get(proposal.target)
+        older = self._knowledge.rules.store.get(proposal.target)
         line = self.text(
             f"reflection.kind_{proposal.kind}",
             name=proposal.name,
             summary=proposal.summary,
-            shelf=views.shelf_name(proposal.shelf, self.text),
+            scope_key=views.scope_name(proposal.scope_key, self.text),
             older=older.text if older else "",
         )
-        if proposal.state is State.PENDING:
+        if proposal.state is ProposalState.PENDING:
             return line
         note = shorten(one_line(proposal.note), MAX_NOTE_CHARS)
         return f"{line}\n   ↳ {self.text(f'reflection.state_{proposal.state}')} {note}".rstrip()
@@ -71,7 +71,7 @@ class Desk:
         if proposal.kind is not ProposalKind.FULL:
             body = self._knowledge.proposals.hooks[proposal.kind].details(proposal)
         else:
-            body = self._plan(proposal) if proposal.state is State.PENDING else ""
+            body = self._plan(proposal) if proposal.state is ProposalState.PENDING else ""
         return "\n".join([*lines, "", body]).strip()
 
     def overview(self) -> str:
@@ -112,7 +112,7 @@ class Desk:
 
     def _plan(self, proposal: Proposal) -> str:
         consolidation = self._knowledge.consolidation
-        texts = {rule.id: rule.text for rule in consolidation.subjects(proposal.shelf)}
+        texts = {rule.id: rule.text for rule in consolidation.subjects(proposal.scope_key)}
         retired = self.text("reflection.retired")
         blocks = [
             "\n".join(

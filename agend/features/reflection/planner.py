@@ -1,4 +1,4 @@
-"""Has the reviewer's model draw a consolidation for each full shelf that lacks one."""
+"""Has the reviewer's model draw a consolidation for each full scope that lacks one."""
 
 import asyncio
 from functools import partial
@@ -13,7 +13,7 @@ from agend.fleet.fleet import Fleet
 from memory.errors import Refused
 from memory.proposals import Proposal
 from reflection.cadence import retry_delay
-from reflection.reply import BadReply
+from reflection.review.reply import BadReply
 
 log = structlog.get_logger()
 
@@ -43,7 +43,9 @@ class Planner:
     async def _plan(self, proposal: Proposal) -> bool:
         """False if it is worth trying again."""
         fleet = self._fleet
-        readers = [a for a in readers_of(fleet, proposal.shelf) if a.configured.reflection.enabled]
+        readers = [
+            a for a in readers_of(fleet, proposal.scope_key) if a.configured.reflection.enabled
+        ]
         if not readers:
             return True
         agent = min(readers, key=lambda reader: reader.name != proposal.agent)
@@ -51,6 +53,8 @@ class Planner:
         try:
             await reviews_of(fleet).reviewer.plan_consolidation(proposal, ask)
         except (BackendError, BadReply, Refused) as error:
-            log.warning("consolidation failed", shelf=str(proposal.shelf), error=describe(error))
+            log.warning(
+                "consolidation failed", scope_key=str(proposal.scope_key), error=describe(error)
+            )
             return False
         return True

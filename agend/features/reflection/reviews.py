@@ -8,7 +8,7 @@ from functools import cache, partial
 import structlog
 
 from adapters.session import BackendError
-from agend.features.memory.shared import knowledge_of, reach_of
+from agend.features.memory.shared import knowledge_of, scopes_of
 from agend.features.reflection.notices import announce
 from agend.fleet.agent import Agent
 from agend.fleet.backends import MAX_BACKGROUND_CALLS
@@ -18,8 +18,8 @@ from agend.fleet.store import is_storage_trouble, persist
 from agend.fleet.tables import Issue
 from memory.wiki import Wiki
 from reflection.cadence import CadenceFile, Counts, ReviewKind, count, due, retry_delay
-from reflection.reply import BadReply
-from reflection.review import Reviewer, Subject
+from reflection.review.reply import BadReply
+from reflection.review.reviewer import Reviewer, ReviewTarget
 
 log = structlog.get_logger()
 
@@ -106,7 +106,7 @@ class Reviews:
             async with self._slots:
                 requests = agent.store.get(_request_key(kind))
                 approval = agent.configured.reflection.memory_write_approval
-                subject = Subject(reach_of(agent), wiki_of(agent).directory, approval)
+                subject = ReviewTarget(scopes_of(agent), wiki_of(agent).directory, approval)
                 ask = partial(fleet.backends.ask, agent, purpose="review")
                 findings = await self.reviewer.review(subject, kind, ask, partial(announce, agent))
         except Exception as error:

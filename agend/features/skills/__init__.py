@@ -10,12 +10,12 @@ from agend.fleet.agent import Agent
 from agend.fleet.bus import Observed
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Brief, Told
-from memory.scopes import Reach
+from memory.scopes import AgentScopes
 from memory.skills import index
 from memory.skills.bundle import MAIN, version_of
 from memory.skills.catalogue import Skill
 from memory.skills.errors import SkillError
-from reflection.prompts import SkillView
+from reflection.review.prompts import SkillView
 
 
 def install(fleet: Fleet) -> None:
@@ -38,19 +38,21 @@ def _count_use(seen: Observed) -> None:
         return  # reading a draft is no use of the skill
     namesakes = [skill for skill in skills_of(seen.agent) if skill.name == call.subject]
     if used := min(namesakes, key=lambda skill: skill.main not in call.paths, default=None):
-        library_of(seen.agent.fleet).history.count_use(used.address)
+        library_of(seen.agent.fleet).history.count_use(used.location)
 
 
-def _for_review(fleet: Fleet, reach: Reach, used: frozenset[str]) -> list[SkillView]:
-    agent = fleet.agents.get(reach.agent)
+def _for_review(fleet: Fleet, scopes: AgentScopes, used: frozenset[str]) -> list[SkillView]:
+    agent = fleet.agents.get(scopes.agent)
     return [_view(skill, skill.name in used) for skill in skills_of(agent)] if agent else []
 
 
 def _view(skill: Skill, used: bool) -> SkillView:
     try:
-        bundle = skill.address.read()
+        bundle = skill.location.read()
     except SkillError:
         bundle = {}  # approving a change to it will say why
     text = bundle[MAIN].text if used and MAIN in bundle else ""
     version = version_of(bundle) or skill.stamp
-    return SkillView(skill.name, skill.address.shelf.scope, skill.description, version, text or "")
+    return SkillView(
+        skill.name, skill.location.scope_key.scope, skill.description, version, text or ""
+    )

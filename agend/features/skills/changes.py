@@ -11,11 +11,11 @@ from agend.fleet.buttons import Action, Spends
 from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.store import persist
-from memory.proposals import State
+from memory.proposals import ProposalState
 from memory.skills.diff import diff
 from memory.skills.errors import SkillError
-from memory.skills.history import Cause, Revision
-from memory.skills.publisher import Change
+from memory.skills.history import RevisionCause, SkillRevision
+from memory.skills.publisher import SkillChange
 
 REPORT_DIFF_CHARS = 2_000  # with the agent's answer, it still fits one message
 
@@ -28,12 +28,12 @@ def install(fleet: Fleet) -> None:
     fleet.bus.subscribe(FleetStarted, resume)
 
 
-def carry_out(fleet: Fleet, change: Change) -> None:
+def carry_out(fleet: Fleet, change: SkillChange) -> None:
     """Once the transaction that planned it has committed."""
     fleet.spawn(partial(_carry_out, fleet, change))
 
 
-def diff_of(fleet: Fleet, revision: Revision, limit: int) -> tuple[str, bool]:
+def diff_of(fleet: Fleet, revision: SkillRevision, limit: int) -> tuple[str, bool]:
     """What it changed, and whether that is all of it."""
     history, before = library_of(fleet).history, previous(fleet, revision)
     old = history.files(before, {}) if before else {}
@@ -41,12 +41,12 @@ def diff_of(fleet: Fleet, revision: Revision, limit: int) -> tuple[str, bool]:
     return (whole, True) if len(whole) <= limit else (f"{whole[:limit]}\n…", False)
 
 
-def previous(fleet: Fleet, revision: Revision) -> Revision | None:
-    revisions = library_of(fleet).history.of(revision.address)
+def previous(fleet: Fleet, revision: SkillRevision) -> SkillRevision | None:
+    revisions = library_of(fleet).history.of(revision.location)
     return next((other for other in revisions if other.number < revision.number), None)
 
 
-async def _carry_out(fleet: Fleet, change: Change) -> None:
+async def _carry_out(fleet: Fleet, change: SkillChange) -> None:
     try:
         library_of(fleet).publisher.apply(change)
     except SkillError as error:
@@ -55,21 +55,21 @@ async def _carry_out(fleet: Fleet, change: Change) -> None:
         await persist(fleet.db, partial(_applied, fleet, change))
 
 
-def _failed(fleet: Fleet, change: Change, error: SkillError) -> None:
+def _failed(fleet: Fleet, change: SkillChange, error: SkillError) -> None:
     library_of(fleet).publisher.abandon(change)
     if update := _update(fleet, change):
         update.stop(error, change.memo["answer"])
         return
-    kept = fleet.text("skills.not_updated", name=change.revision.address.name)
+    kept = fleet.text("skills.not_updated", name=change.revision.location.name)
     words = f"⚠️ {kept}\n{explain(error, fleet.text)}"
     fleet.chat.post(Message(change.memo["place"], words, Priority.REPLY))
 
 
-def _applied(fleet: Fleet, change: Change) -> None:
+def _applied(fleet: Fleet, change: SkillChange) -> None:
     library_of(fleet).publisher.settle(change)
     revision, text = change.revision, fleet.text
     if update := _update(fleet, change):
-        update.move(State.DONE)
+        update.move(ProposalState.DONE)
         update.clear_up()
     code, complete = diff_of(fleet, revision, REPORT_DIFF_CHARS) if revision.version else ("", True)
     message = Message(
@@ -88,25 +88,25 @@ def _applied(fleet: Fleet, change: Change) -> None:
     fleet.chat.post(message, [buttons])
 
 
-def _headline(fleet: Fleet, revision: Revision) -> str:
-    address = revision.address
-    key = "published" if revision.cause is Cause.PUBLISHED else "restored"
+def _headline(fleet: Fleet, revision: SkillRevision) -> str:
+    location = revision.location
+    key = "published" if revision.cause is RevisionCause.PUBLISHED else "restored"
     headline = fleet.text(
         f"skills.{key if revision.version else 'removed'}",
-        name=address.name,
+        name=location.name,
         number=revision.number,
         source=revision.note,
     )
-    headline += f" · {views.shelf_name(address.shelf, fleet.text)}"
-    if address.folder.is_relative_to(library_of(fleet).catalogue.store):
+    headline += f" · {views.scope_name(location.scope_key, fleet.text)}"
+    if location.folder.is_relative_to(library_of(fleet).catalogue.store):
         return headline
     # The person's own files have changed, so say which.
-    folder, project = address.folder, address.shelf.owner
+    folder, project = location.folder, location.scope_key.owner
     if project and folder.is_relative_to(project):
         folder = folder.relative_to(project)
     return f"{headline}\n{views.from_home(folder)}"
 
 
-def _update(fleet: Fleet, change: Change) -> Update | None:
+def _update(fleet: Fleet, change: SkillChange) -> Update | None:
     proposal_id = change.memo.get("proposal")
     return Update(fleet, knowledge_of(fleet).proposals.get(proposal_id)) if proposal_id else None

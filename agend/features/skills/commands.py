@@ -8,7 +8,7 @@ from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.commands import first_word, page_number
 from agend.features.memory.listing import Item, Listing
-from agend.features.memory.shared import reach_at
+from agend.features.memory.shared import scopes_at
 from agend.features.skills import changes
 from agend.features.skills.shared import explain, library_of, skills_of
 from agend.fleet.buttons import Action
@@ -17,9 +17,9 @@ from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press
 from agend.wording import clip
 from memory.skills.bundle import version_of
-from memory.skills.catalogue import Address, Skill
-from memory.skills.errors import SkillError, Stale
-from memory.skills.history import Cause, Revision
+from memory.skills.catalogue import Skill, SkillLocation
+from memory.skills.errors import SkillError, StaleSkill
+from memory.skills.history import RevisionCause, SkillRevision
 
 SUMMARY_CHARS = 100
 WHOLE_DIFF_CHARS = 30_000
@@ -46,28 +46,28 @@ def _skills(call: Call) -> None:
     if subcommand is None or subject is None:
         raise UserError(call.fleet.text("skills.usage"))
     with _explained(call):
-        address = _find(call, subject["name"], subject["scope"])
-        subcommand(call, address, int(subject["number"]) if subject["number"] else None)
+        location = _find(call, subject["name"], subject["scope"])
+        subcommand(call, location, int(subject["number"]) if subject["number"] else None)
 
 
 def _visible(context: Context) -> list[Skill]:
     """In General, every agent's."""
     agents = context.fleet.agents.values() if context.place == GENERAL else [context.agent]
-    return list({skill.address: skill for agent in agents for skill in skills_of(agent)}.values())
+    return list({skill.location: skill for agent in agents for skill in skills_of(agent)}.values())
 
 
 def _items(context: Context) -> list[Item]:
     fleet, history = context.fleet, library_of(context.fleet).history
     # Worktrees have a copy each of their project's skills.
-    skills = {(str(s.address.shelf), s.name): s for s in _visible(context)}
-    heading = views.headings((skill.address.shelf for skill in skills.values()), fleet.text)
+    skills = {(str(s.location.scope_key), s.name): s for s in _visible(context)}
+    heading = views.headings((skill.location.scope_key for skill in skills.values()), fleet.text)
     return [
         Item(
             skill.name,
-            heading[skill.address.shelf],
+            heading[skill.location.scope_key],
             fleet.text(
                 "skills.item",
-                count=history.uses(skill.address),
+                count=history.uses(skill.location),
                 description=clip(fleet.redact(skill.description), SUMMARY_CHARS),
             ).rstrip(),
         )
@@ -75,40 +75,40 @@ def _items(context: Context) -> list[Item]:
     ]
 
 
-def _find(context: Context, name: str, scope: str | None) -> Address:
+def _find(context: Context, name: str, scope: str | None) -> SkillLocation:
     """A skill that is here, or else one that was."""
-    reach = reach_at(context)
-    present = [skill.address for skill in _visible(context) if skill.name == name]
-    past = library_of(context.fleet).history.addresses(name)
-    past = [address for address in past if reach is None or address.shelf in reach.shelves]
-    for addresses in (present, past):
-        found = [address for address in addresses if scope in (None, address.shelf.scope)]
-        if len(found) > 1 and reach is None:
+    scopes = scopes_at(context)
+    present = [skill.location for skill in _visible(context) if skill.name == name]
+    past = library_of(context.fleet).history.locations(name)
+    past = [location for location in past if scopes is None or location.scope_key in scopes.keys]
+    for locations in (present, past):
+        found = [location for location in locations if scope in (None, location.scope_key.scope)]
+        if len(found) > 1 and scopes is None:
             raise SkillError("ambiguous", name=name)
         if found:
             return found[0]
     raise SkillError("unknown", name=clip(context.fleet.redact(name), SUMMARY_CHARS))
 
 
-def _revisions(context: Context, address: Address) -> list[Revision]:
-    if revisions := library_of(context.fleet).history.of(address):
+def _revisions(context: Context, location: SkillLocation) -> list[SkillRevision]:
+    if revisions := library_of(context.fleet).history.of(location):
         return revisions
-    raise SkillError("no_history", name=address.name, folder=views.from_home(address.folder))
+    raise SkillError("no_history", name=location.name, folder=views.from_home(location.folder))
 
 
-def _numbered(context: Context, address: Address, number: int) -> Revision:
-    for revision in _revisions(context, address):
+def _numbered(context: Context, location: SkillLocation, number: int) -> SkillRevision:
+    for revision in _revisions(context, location):
         if revision.number == number:
             return revision
-    raise SkillError("unknown_version", name=address.name, number=number)
+    raise SkillError("unknown_version", name=location.name, number=number)
 
 
-def _history(context: Context, address: Address, _: int | None) -> None:
-    text, revisions = context.fleet.text, _revisions(context, address)
-    present = version_of(address.read())
+def _history(context: Context, location: SkillLocation, _: int | None) -> None:
+    text, revisions = context.fleet.text, _revisions(context, location)
+    present = version_of(location.read())
     lines = [
-        f"🧩 {address.name} · {views.shelf_name(address.shelf, text)}",
-        views.from_home(address.folder),
+        f"🧩 {location.name} · {views.scope_name(location.scope_key, text)}",
+        views.from_home(location.folder),
         "",
     ]
     if revisions[0].version != present:
@@ -131,35 +131,37 @@ def _history(context: Context, address: Address, _: int | None) -> None:
     context.reply("\n".join(lines), [buttons[:ROLLBACK_BUTTONS]])
 
 
-def _diff(context: Context, address: Address, number: int | None) -> None:
+def _diff(context: Context, location: SkillLocation, number: int | None) -> None:
     if number is None:
-        number = _revisions(context, address)[0].number
-    code, _ = changes.diff_of(context.fleet, _numbered(context, address, number), WHOLE_DIFF_CHARS)
-    context.reply(f"🧩 {address.name} v{number}", code=code)
+        number = _revisions(context, location)[0].number
+    code, _ = changes.diff_of(context.fleet, _numbered(context, location, number), WHOLE_DIFF_CHARS)
+    context.reply(f"🧩 {location.name} v{number}", code=code)
 
 
-def _rollback(context: Context, address: Address, number: int | None) -> None:
-    present = version_of(address.read())
+def _rollback(context: Context, location: SkillLocation, number: int | None) -> None:
+    present = version_of(location.read())
     if number is None:
-        others = (r for r in _revisions(context, address) if r.version != present)
-        number = next(others, _revisions(context, address)[0]).number
-    _restore(context, _numbered(context, address, number), present)
+        others = (r for r in _revisions(context, location) if r.version != present)
+        number = next(others, _revisions(context, location)[0]).number
+    _restore(context, _numbered(context, location, number), present)
 
 
-def _restore(context: Context, revision: Revision, expected: str) -> None:
+def _restore(context: Context, revision: SkillRevision, expected: str) -> None:
     """`expected` is the version that the person was looking at."""
-    fleet, library, address = context.fleet, library_of(context.fleet), revision.address
-    present = address.read()
+    fleet, library, location = context.fleet, library_of(context.fleet), revision.location
+    present = location.read()
     if version_of(present) != expected:
-        raise Stale(version_of(present))
+        raise StaleSkill(version_of(present))
     wanted = library.history.files(revision, present)
     if wanted == present:
-        raise SkillError("already_there", name=address.name, number=revision.number)
+        raise SkillError("already_there", name=location.name, number=revision.number)
     memo = {"place": context.place}
     if version_of(wanted) != revision.version:
         memo["warning"] = fleet.text("skills.restored_masked")
     note = str(revision.number)
-    change = library.publisher.plan(address, present, wanted, Cause.RESTORED, note=note, memo=memo)
+    change = library.publisher.plan(
+        location, present, wanted, RevisionCause.RESTORED, note=note, memo=memo
+    )
     changes.carry_out(fleet, change)
 
 
@@ -181,11 +183,11 @@ def _press_restore(press: Press) -> str:
 def _press_diff(press: Press) -> str:
     with _explained(press):
         revision = _pressed(press)
-        _diff(press, revision.address, revision.number)
+        _diff(press, revision.location, revision.number)
     return ""
 
 
-def _pressed(press: Press) -> Revision:
+def _pressed(press: Press) -> SkillRevision:
     return library_of(press.fleet).history.get(press.data["id"])
 
 
@@ -198,7 +200,7 @@ def _explained(context: Context) -> Iterator[None]:
 
 
 LIST = Listing("skills.list", _items)
-SUBCOMMANDS: dict[str, Callable[[Context, Address, int | None], None]] = {
+SUBCOMMANDS: dict[str, Callable[[Context, SkillLocation, int | None], None]] = {
     "history": _history,
     "diff": _diff,
     "rollback": _rollback,

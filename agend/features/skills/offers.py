@@ -10,11 +10,11 @@ from agend.fleet.buttons import Action, Spends
 from agend.fleet.channel import Message
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Press
-from memory.proposals import Hooks, Proposal, ProposalKind, State
+from memory.proposals import Proposal, ProposalHooks, ProposalKind, ProposalState
 
 
 def install(fleet: Fleet) -> None:
-    knowledge_of(fleet).proposals.hooks[ProposalKind.SKILL] = Hooks(
+    knowledge_of(fleet).proposals.hooks[ProposalKind.SKILL] = ProposalHooks(
         created=partial(_created, fleet),
         approved=partial(_approved, fleet),
         rejected=partial(_rejected, fleet),
@@ -59,14 +59,18 @@ def _press(press: Press) -> str:
         decide = proposals.approve if press.data["approve"] else proposals.reject
         proposal = decide(press.data["id"])
     verdict = text(f"skills.{proposal.state}")
-    if more := proposals.select([State.PENDING], kind=ProposalKind.SKILL, agent=proposal.agent):
+    if more := proposals.select(
+        [ProposalState.PENDING], kind=ProposalKind.SKILL, agent=proposal.agent
+    ):
         return f"{verdict} {text('skills.more_waiting', count=len(more))}"
     return verdict
 
 
 def _title(fleet: Fleet, proposal: Proposal) -> str:
     key = "skills.offer_repair" if proposal.base_version else "skills.offer_new"
-    return fleet.text(key, name=proposal.name, shelf=views.shelf_name(proposal.shelf, fleet.text))
+    return fleet.text(
+        key, name=proposal.name, scope_key=views.scope_name(proposal.scope_key, fleet.text)
+    )
 
 
 def _key(agent: str, proposal_id: str = "") -> str:

@@ -9,11 +9,11 @@ from agend.fleet.agent import Agent
 from agend.fleet.buttons import Action
 from agend.fleet.channel import GENERAL, Message, Priority
 from agend.fleet.fleet import Fleet
-from memory.proposals import Proposal, State
+from memory.proposals import Proposal, ProposalState
 from memory.skills.bundle import Bundle, version_of
-from memory.skills.catalogue import Address
+from memory.skills.catalogue import SkillLocation
 from memory.skills.drafts import Draft
-from memory.skills.errors import SkillError, Stale
+from memory.skills.errors import SkillError, StaleSkill
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,33 +40,35 @@ class Update:
         """Why the last draft was refused, for the agent's next try."""
         return str(self.fleet.store.get(self._problem_key, ""))
 
-    def target(self) -> tuple[Address, Bundle]:
-        """The skill as it is now. Raises `Stale` unless the proposal was made against that."""
+    def target(self) -> tuple[SkillLocation, Bundle]:
+        """The skill as it is now. Raises `StaleSkill` unless the proposal was made against that."""
         proposal, directory = self.proposal, self.agent.configured.working_directory
-        address = library_of(self.fleet).catalogue.locate(directory, proposal.shelf, proposal.name)
-        present = address.read()
+        location = library_of(self.fleet).catalogue.locate(
+            directory, proposal.scope_key, proposal.name
+        )
+        present = location.read()
         if (version := version_of(present)) != proposal.base_version:
-            raise Stale(version)
-        return address, present
+            raise StaleSkill(version)
+        return location, present
 
-    def move(self, state: State, note: str = "") -> None:
+    def move(self, state: ProposalState, note: str = "") -> None:
         knowledge_of(self.fleet).proposals.move(self.proposal.id, state, self.fleet.redact(note))
 
     def stop(self, error: SkillError, answer: str = "") -> None:
         """Leave the skill as it is, say why, and let the person try again."""
         fleet, reason = self.fleet, explain(error, self.fleet.text)
-        if isinstance(error, Stale):
+        if isinstance(error, StaleSkill):
             # The person is being told, so a second approval means the skill as it is now.
             knowledge_of(fleet).proposals.revise(replace(self.proposal, base_version=error.present))
-            self.move(State.STALE)
+            self.move(ProposalState.STALE)
             self.clear_up()
         else:
-            self.move(State.FAILED, reason)
+            self.move(ProposalState.FAILED, reason)
             fleet.store.set(self._problem_key, fleet.redact(explain(error, ENGLISH)))
         words = f"⚠️ {fleet.text('skills.not_updated', name=self.proposal.name)}\n{reason}"
         key = self._notice_prefix + uuid4().hex
         message = Message(self.place, words, Priority.ANSWER, details=answer, buzz=True, key=key)
-        retry = "skills.use_present" if isinstance(error, Stale) else "skills.try_again"
+        retry = "skills.use_present" if isinstance(error, StaleSkill) else "skills.try_again"
         fleet.chat.post(message, [self.choices(retry)])
 
     def choices(self, approve_label: str) -> list[Action]:

@@ -28,9 +28,9 @@ from agend.fleet.inbox import Origin, Work
 from agend.fleet.turn import Turn
 from memory.errors import Refused
 from memory.journal import shorten
-from memory.proposals import ProposalKind, State
+from memory.proposals import ProposalKind, ProposalState
 from memory.skills.errors import SkillError
-from memory.skills.history import Cause
+from memory.skills.history import RevisionCause
 from memory.skills.validation import validate
 
 ANSWER_CHARS = 1_000
@@ -105,14 +105,14 @@ def _finished(finished: TurnFinished) -> None:
 def _publish(update: Update, answer: str, brief: str) -> None:
     fleet, proposal = update.fleet, update.proposal
     try:
-        address, present = update.target()
+        location, present = update.target()
         draft = update.draft.collect(answer)
         validate(proposal.name, draft, present, fleet.redact)
     except SkillError as error:
         update.stop(error, brief)
         return
     change = library_of(fleet).publisher.plan(
-        *(address, present, draft, Cause.PUBLISHED),
+        *(location, present, draft, RevisionCause.PUBLISHED),
         agent=proposal.agent,
         note=proposal.summary,
         memo={"place": update.place, "proposal": proposal.id, "answer": brief},
@@ -122,19 +122,22 @@ def _publish(update: Update, answer: str, brief: str) -> None:
 
 def _cut_short(agent: Agent, work: Work, reason: str) -> Update | None:
     update = _update_for(agent, work)
-    if update is None or update.proposal.state is not State.APPROVED:
+    if update is None or update.proposal.state is not ProposalState.APPROVED:
         return None
-    update.move(State.FAILED, agent.fleet.text(f"skills.{reason}"))
+    update.move(ProposalState.FAILED, agent.fleet.text(f"skills.{reason}"))
     return update
 
 
 def _resume(agent: Agent, work: Work) -> Update | None:
     """The update that this work is for, unless it has been settled some other way meanwhile."""
     update = _update_for(agent, work)
-    if update is None or update.proposal.state not in (State.APPROVED, State.FAILED):
+    if update is None or update.proposal.state not in (
+        ProposalState.APPROVED,
+        ProposalState.FAILED,
+    ):
         return None
-    if update.proposal.state is State.FAILED:
-        update.move(State.APPROVED)
+    if update.proposal.state is ProposalState.FAILED:
+        update.move(ProposalState.APPROVED)
         update.retire_notices(agent.fleet.text("skills.approved"))
     return update
 
@@ -156,7 +159,9 @@ def _publishing(fleet: Fleet) -> set[str | None]:
 
 def _fail_orphans(fleet: Fleet) -> None:
     """An update whose agent has left the fleet would otherwise stay approved, and unseen."""
-    for proposal in knowledge_of(fleet).proposals.select([State.APPROVED], kind=ProposalKind.SKILL):
+    for proposal in knowledge_of(fleet).proposals.select(
+        [ProposalState.APPROVED], kind=ProposalKind.SKILL
+    ):
         if proposal.agent not in fleet.agents and proposal.id not in _publishing(fleet):
             reason = fleet.text("skills.agent_gone", agent=proposal.agent)
-            Update(fleet, proposal).move(State.FAILED, reason)
+            Update(fleet, proposal).move(ProposalState.FAILED, reason)

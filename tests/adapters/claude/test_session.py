@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from adapters.claude.transcript import Reader
+from adapters.claude.transcript import ClaudeReader
 from adapters.events import (
     AssistantText,
     Category,
@@ -36,7 +36,7 @@ PNG = base64.b64decode(
 
 
 def read_transcript(path):
-    reader = Reader(Classifier())
+    reader = ClaudeReader(Classifier())
     return [e for line in path.read_bytes().splitlines() for e in reader.read(json.loads(line))]
 
 

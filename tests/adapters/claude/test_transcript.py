@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adapters.claude.transcript import Reader
+from adapters.claude.transcript import ClaudeReader
 from adapters.events import (
     Category,
     Cause,
@@ -29,7 +29,7 @@ def records(path):
 
 
 def read(records):
-    reader = Reader(Classifier())
+    reader = ClaudeReader(Classifier())
     return [event for record in records for event in reader.read(record)]
 
 
@@ -68,7 +68,7 @@ def test_skills_failures_and_compaction_are_named():
 def test_only_claudes_transcripts_are_recognised():
     for backend in "claude", "codex", "kiro":
         for path in (SAMPLES / backend).rglob("*.jsonl"):
-            assert any(map(Reader.recognises, records(path))) == (backend == "claude"), path
+            assert any(map(ClaudeReader.recognises, records(path))) == (backend == "claude"), path
 
 
 def test_the_terminals_task_tools_give_the_plan():

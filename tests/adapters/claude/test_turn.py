@@ -1,6 +1,6 @@
 """Orders of frames that the real CLI gives only by a race."""
 
-from adapters.claude.turn import Turn
+from adapters.claude.turn import ClaudeTurn
 from adapters.events import Cause, Failure, Outcome, TurnEnded
 
 INIT = {"type": "system", "subtype": "init"}
@@ -15,7 +15,7 @@ def follow(turn, *frames):
 
 
 def test_a_run_that_the_cli_began_first_does_not_end_the_prompts_turn():
-    turn = Turn(0, queued={"prompt": None})
+    turn = ClaudeTurn(0, queued={"prompt": None})
     follow(turn, INIT, lifecycle("prompt", "queued"))
     turn.end_run({"result": "The survey is done."}, None)
     assert not turn.is_over
@@ -26,7 +26,7 @@ def test_a_run_that_the_cli_began_first_does_not_end_the_prompts_turn():
 
 
 def test_a_steer_cancelled_between_two_runs_leaves_the_first_answer_standing():
-    turn = Turn(0, queued={"steer": "s1"}, running=True)
+    turn = ClaudeTurn(0, queued={"steer": "s1"}, running=True)
     turn.end_run({"result": "Built."}, None)
     assert follow(turn, lifecycle("steer", "cancelled")) == []
     assert turn.is_over
@@ -34,7 +34,7 @@ def test_a_steer_cancelled_between_two_runs_leaves_the_first_answer_standing():
 
 
 def test_a_crash_in_the_second_run_keeps_the_first_answer():
-    turn = Turn(0, queued={"steer": "s1"}, running=True)
+    turn = ClaudeTurn(0, queued={"steer": "s1"}, running=True)
     turn.end_run({"result": "Built."}, None)
     turn.cut_off(crash := Failure(Cause.CRASHED))
     assert turn.ending() == TurnEnded(Outcome.FAILED, "Built.", crash)

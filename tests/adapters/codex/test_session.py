@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from adapters.codex.transcript import Reader
+from adapters.codex.transcript import CodexReader
 from adapters.events import (
     AssistantText,
     Category,
@@ -77,7 +77,7 @@ async def test_the_stream_and_the_rollout_tell_the_same_turn(codex, model, name)
     assert 0 < only(ContextUsed, events)[-1].fraction < 0.01
 
     await session.close()
-    reader = Reader(Classifier())
+    reader = CodexReader(Classifier())
     records = map(json.loads, session.transcript.read_text().splitlines())
     written = [event for record in records for event in reader.read(record)]
     for kind in (ToolStarted, ToolFinished, AssistantText, Spent, TurnEnded):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapters.codex.transcript import Reader
+from adapters.codex.transcript import CodexReader
 from adapters.events import Compacted, Outcome, ToolFinished, ToolStarted, TurnEnded, UserMessage
 from adapters.tools.classify import Classifier
 from tests.support.clis import SAMPLES, needs_samples
@@ -14,7 +14,7 @@ def sample(name):
 
 
 def read(records, kind=object):
-    reader = Reader(Classifier())
+    reader = CodexReader(Classifier())
     return [event for record in records for event in reader.read(record) if isinstance(event, kind)]
 
 
@@ -31,7 +31,7 @@ def read(records, kind=object):
 )
 def test_each_call_counts_once_wherever_reading_starts(name, results):
     records = sample(name)
-    assert all(map(Reader.recognises, records))
+    assert all(map(CodexReader.recognises, records))
     calls = read(records, ToolStarted)
     assert len(calls) == len(results)
     assert [event.ok for event in read(records, ToolFinished)] == results

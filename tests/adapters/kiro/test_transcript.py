@@ -17,14 +17,14 @@ from adapters.events import (
     TurnEnded,
     UserMessage,
 )
-from adapters.kiro.transcript import Reader
+from adapters.kiro.transcript import KiroReader
 from adapters.tools.classify import Classifier
 from tests.support.acp import only
 from tests.support.clis import SAMPLES, needs_samples
 
 
 def read(*records):
-    reader = Reader(Classifier())
+    reader = KiroReader(Classifier())
     return [event for record in records for event in reader.read(record)]
 
 
@@ -77,7 +77,7 @@ def test_edits_and_task_lists_are_understood():
 @pytest.mark.parametrize("folder", ["kiro/v2-disk", "kiro/v3-disk", "claude", "codex"])
 def test_only_kiro_s_records_are_recognised(folder):
     records = [r for path in (SAMPLES / folder).rglob("*.jsonl") for r in records_in(path)]
-    assert {Reader.recognises(record) for record in records} == {folder.startswith("kiro")}
+    assert {KiroReader.recognises(record) for record in records} == {folder.startswith("kiro")}
 
 
 def test_injected_context_is_never_the_person_s_words():

@@ -1,12 +1,12 @@
 from agend.features.context.gatekeeper import MAX_HISTORY_CHARS, update_files
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.history import HistoryTurn
 
 
 def test_a_full_history_starts_again_with_its_decisions_and_open_tasks(tmp_path):
-    first = Turn("USER", "Never log tokens. We chose Redis. TODO: write the runbook.")
-    filler = [Turn("ASSISTANT", "x" * (MAX_HISTORY_CHARS // 50))] * 50
+    first = HistoryTurn("USER", "Never log tokens. We chose Redis. TODO: write the runbook.")
+    filler = [HistoryTurn("ASSISTANT", "x" * (MAX_HISTORY_CHARS // 50))] * 50
     update_files(tmp_path, [], [first, *filler], str)
-    update_files(tmp_path, [], [Turn("USER", "Go on.")], str)
+    update_files(tmp_path, [], [HistoryTurn("USER", "Go on.")], str)
     assert (tmp_path / "history.txt").stat().st_size < MAX_HISTORY_CHARS / 10
     assert first.text in (tmp_path / "history.old.txt").read_text()
     summary = (tmp_path / "current-summary.md").read_text()
@@ -16,6 +16,8 @@ def test_a_full_history_starts_again_with_its_decisions_and_open_tasks(tmp_path)
 
 def test_a_damaged_history_is_kept_aside_and_the_summary_takes_its_place(tmp_path):
     (tmp_path / "history.txt").write_bytes(b"USER: \xff")
-    update_files(tmp_path, [Turn("SYSTEM", "Decisions:\n- Redis")], [Turn("USER", "Hi")], str)
+    update_files(
+        tmp_path, [HistoryTurn("SYSTEM", "Decisions:\n- Redis")], [HistoryTurn("USER", "Hi")], str
+    )
     assert (tmp_path / "history.old.txt").read_bytes() == b"USER: \xff"
     assert "Redis" in (tmp_path / "current-summary.md").read_text()

@@ -17,7 +17,7 @@ from agend.fleet import store
 from agend.fleet.bus import BackgroundSpent
 from agend.fleet.inbox import Origin, Stage, Work
 from agend.fleet.turn import Turn
-from memory.journal import Kind
+from memory.journal import EntryKind
 from tests.support.still_fleet import StillFleet
 
 PATIENCE = 20  # seconds
@@ -89,7 +89,7 @@ async def test_a_scrub_that_finds_the_disk_full_does_not_begin_the_turn_again(st
     turn = await asyncio.wait_for(begin(still.agent("web"), f"use {SECRET}"), PATIENCE)
     assert disk.refusals == 1
     assert still.agent("web").turn is turn
-    assert still.fleet.journal.count("web", Kind.USER) == 1
+    assert still.fleet.journal.count("web", EntryKind.USER) == 1
 
 
 async def test_the_clis_own_turn_does_not_displace_one_begun_while_the_disk_was_full(still, disk):
@@ -166,7 +166,7 @@ async def test_recovery_waits_for_a_full_disk(still, disk, tmp_path):
     web = still.agent("web")
     web.conversations.update(transcript=str(tmp_path / "transcript"))
     await wait_out(disk, still, web.outside.recover(Turn(Work(Origin.PERSON))))
-    assert still.fleet.journal.count("web", Kind.TOOL_CALL) == 1
+    assert still.fleet.journal.count("web", EntryKind.TOOL_CALL) == 1
 
 
 async def test_progress_and_the_hang_alert_come_after_a_full_disk(still, disk, monkeypatch):

@@ -4,14 +4,14 @@ import shutil
 import pytest
 
 from adapters.redaction.redactor import Redactor
-from memory.scopes import Scope, Shelf
+from memory.scopes import Scope, ScopeKey
 from memory.skills import index
 from memory.skills.catalogue import CLI_FOLDERS, USER, Catalogue
 from memory.skills.errors import SkillError
 from tests.support.knowledge import SECRET
 from tests.support.skills import skill_text, write_skill
 
-SHOP = Shelf(Scope.PROJECT, "shop")
+SHOP = ScopeKey(Scope.PROJECT, "shop")
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def catalogue(tmp_path):
 
 
 def found(catalogue, directory, project="shop"):
-    return {s.name: s.address.shelf.scope for s in catalogue.skills(directory, project)}
+    return {s.name: s.location.scope_key.scope for s in catalogue.skills(directory, project)}
 
 
 def test_every_cli_s_folder_is_read_and_a_project_keeps_its_own(catalogue, tmp_path):
@@ -45,8 +45,12 @@ def test_no_name_chooses_a_path(catalogue, tmp_path):
     for name in ("../x", "/x", "", "_projects", "A", "a--b", "a" * 65, "a\n"):
         with pytest.raises(SkillError, match="bad_name"):
             catalogue.locate(tmp_path, USER, name)
-    shelves = [Shelf(Scope.PROJECT, owner) for owner in ("../..", "/a/shop", "/b/shop", "商店")]
-    folders = {catalogue.locate(tmp_path, shelf, "x").folder.resolve() for shelf in shelves}
+    scope_keys = [
+        ScopeKey(Scope.PROJECT, owner) for owner in ("../..", "/a/shop", "/b/shop", "商店")
+    ]
+    folders = {
+        catalogue.locate(tmp_path, scope_key, "x").folder.resolve() for scope_key in scope_keys
+    }
     assert len(folders) == 4
     assert {folder.parents[1] for folder in folders} == {tmp_path / "store" / "_projects"}
 
@@ -64,7 +68,7 @@ def test_a_project_s_links_must_stay_inside_it_and_the_home_s_may_go_anywhere(ca
     (homes / "dotfiles").symlink_to(outside.parent)
 
     skills = catalogue.skills(tmp_path / "shop", "shop")
-    folders = {skill.name: skill.address.folder for skill in skills}
+    folders = {skill.name: skill.location.folder for skill in skills}
     assert folders == {"inside": inside.parent, "dotfiles": outside.parent}
 
 

@@ -7,33 +7,33 @@ import pytest
 
 from adapters.redaction.redactor import Redactor
 from memory.skills import history, swap
-from memory.skills.bundle import File, Kind, write_bundle
-from memory.skills.catalogue import USER, Address
+from memory.skills.bundle import BundleFile, FileKind, write_bundle
+from memory.skills.catalogue import USER, SkillLocation
 from memory.skills.diff import diff
-from memory.skills.errors import SkillError, Stale
-from memory.skills.history import Cause, History
+from memory.skills.errors import SkillError, StaleSkill
+from memory.skills.history import RevisionCause, SkillHistory
 from memory.skills.publisher import Publisher
 from tests.support.knowledge import SECRET
 from tests.support.skills import bundle
 
-OLD = bundle("Old.") | {"gone.txt": File(b"x\n")}
-NEW = bundle("New.") | {"bin/go": File(b"#!/bin/sh\n", Kind.EXECUTABLE)}
+OLD = bundle("Old.") | {"gone.txt": BundleFile(b"x\n")}
+NEW = bundle("New.") | {"bin/go": BundleFile(b"#!/bin/sh\n", FileKind.EXECUTABLE)}
 
 
 class Shop:
     def __init__(self, db, store):
         store.mkdir(exist_ok=True)
-        self.history = History(db, store, Redactor([SECRET]))
+        self.history = SkillHistory(db, store, Redactor([SECRET]))
         self.publisher = Publisher(db, self.history)
-        self.address = Address(USER, "deploy", store / "deploy")
+        self.location = SkillLocation(USER, "deploy", store / "deploy")
 
     def by_hand(self, files):
-        swap.remove(self.address.folder)
-        write_bundle(files, self.address.folder.parent, "deploy")
+        swap.remove(self.location.folder)
+        write_bundle(files, self.location.folder.parent, "deploy")
 
     def plan(self, wanted):
-        present = self.address.read()
-        return self.publisher.plan(self.address, present, wanted, Cause.PUBLISHED, memo={})
+        present = self.location.read()
+        return self.publisher.plan(self.location, present, wanted, RevisionCause.PUBLISHED, memo={})
 
     def publish(self, wanted):
         change = self.plan(wanted)
@@ -41,7 +41,7 @@ class Shop:
         self.publisher.settle(change)
 
     def versions(self, present=None):
-        revisions = self.history.of(self.address)
+        revisions = self.history.of(self.location)
         return {r.number: self.history.files(r, present or {}) for r in revisions}
 
 
@@ -54,7 +54,7 @@ def test_every_version_is_kept_with_hand_edits_and_follows_a_moved_home(shop, db
     shop.publish(OLD)
     shop.by_hand(bundle("Mine."))
     shop.publish(NEW)
-    assert shop.address.read() == NEW
+    assert shop.location.read() == NEW
     shop.publish({})
     assert list((tmp_path / "store").iterdir()) == []
     kept = {0: {}, 1: OLD, 2: bundle("Mine."), 3: NEW, 4: {}}
@@ -83,7 +83,7 @@ def killed_at_step(step, work):
 def test_a_kill_at_any_step_leaves_a_whole_version_and_the_next_start_finishes(
     shop, monkeypatch, can_exchange
 ):
-    folder, seen = shop.address.folder, []
+    folder, seen = shop.location.folder, []
     (one := folder.with_name("a")).mkdir()
     (other := folder.with_name("b")).mkdir()
     can_exchange = can_exchange and swap._exchange(one, other)
@@ -94,12 +94,12 @@ def test_a_kill_at_any_step_leaves_a_whole_version_and_the_next_start_finishes(
     shop.plan(NEW)
     [change] = shop.publisher.pending()
     for step in itertools.count():
-        shop.by_hand(OLD | {".git/HEAD": File(b"main")})
+        shop.by_hand(OLD | {".git/HEAD": BundleFile(b"main")})
         if not killed_at_step(step, lambda: swap.replace_folder(folder, NEW)):
             break
-        seen.append(shop.address.read())
+        seen.append(shop.location.read())
         shop.publisher.apply(change)
-        assert shop.address.read() == NEW
+        assert shop.location.read() == NEW
         assert (folder / ".git/HEAD").read_text() == "main"
         assert list(folder.parent.iterdir()) == [folder]
     stages = [stage for stage, _ in itertools.groupby(seen)]
@@ -110,10 +110,10 @@ def test_an_edit_after_the_plan_is_not_overwritten(shop):
     shop.publish(OLD)
     change = shop.plan(NEW)
     shop.by_hand(bundle("Mine."))
-    with pytest.raises(Stale):
+    with pytest.raises(StaleSkill):
         shop.publisher.apply(change)
     shop.publisher.abandon(change)
-    assert shop.address.read() == bundle("Mine.")
+    assert shop.location.read() == bundle("Mine.")
     assert shop.publisher.pending() == [] and shop.versions() == {0: {}, 1: OLD}
 
 
@@ -128,14 +128,14 @@ def test_a_folder_that_became_a_link_is_not_written_through(shop, tmp_path):
 
 
 def test_the_person_s_secrets_stay_in_their_private_files_and_out_of_the_history(shop, db):
-    own = {"login.txt": File(f"Use {SECRET}".encode())}
-    shop.by_hand(OLD | own | {".env": File(SECRET.encode())})
-    login = shop.address.folder / "login.txt"
+    own = {"login.txt": BundleFile(f"Use {SECRET}".encode())}
+    shop.by_hand(OLD | own | {".env": BundleFile(SECRET.encode())})
+    login = shop.location.folder / "login.txt"
     login.chmod(0o600)
     shop.publish(NEW | own)
-    assert shop.address.read() == NEW | own
+    assert shop.location.read() == NEW | own
     assert login.stat().st_mode & 0o777 == 0o600
-    assert (shop.address.folder / ".env").read_text() == SECRET
+    assert (shop.location.folder / ".env").read_text() == SECRET
     assert not any(SECRET.encode() in row[1] for row in db.all("SELECT * FROM skill_contents"))
     assert shop.versions(present=own)[1] == OLD | own
 
@@ -148,7 +148,7 @@ def test_history_is_bounded(shop, db):
 
 
 def test_a_diff_names_every_kind_of_change():
-    assert diff(OLD, NEW | {"logo.png": File(b"\x89PNG")}).split("\n\n") == [
+    assert diff(OLD, NEW | {"logo.png": BundleFile(b"\x89PNG")}).split("\n\n") == [
         "SKILL.md\n@@ -4,2 +4,2 @@\n ---\n-Old.\n+New.",
         "bin/go (new, executable)\n@@ -0,0 +1 @@\n+#!/bin/sh",
         "gone.txt (removed)\n@@ -1 +0,0 @@\n-x",

@@ -6,7 +6,7 @@ import pytest
 from adapters.redaction.redactor import Redactor
 from agend.locales import LOCALES, Translator
 from memory.proposals import Proposal, ProposalKind
-from memory.skills.bundle import MAX_BYTES, MAX_ENTRIES, File, Kind
+from memory.skills.bundle import MAX_BYTES, MAX_ENTRIES, BundleFile, FileKind
 from memory.skills.catalogue import USER
 from memory.skills.drafts import Draft
 from memory.skills.errors import SkillError
@@ -27,15 +27,15 @@ def refused(reason):
 
 
 def main(text, encoding="utf-8"):
-    return {"SKILL.md": File(text.encode(encoding))}
+    return {"SKILL.md": BundleFile(text.encode(encoding))}
 
 
 def link(target):
-    return File(target.encode(), Kind.LINK)
+    return BundleFile(target.encode(), FileKind.LINK)
 
 
 BAD_DRAFTS = [
-    ("no_main", {"notes.md": File(b"x")}),
+    ("no_main", {"notes.md": BundleFile(b"x")}),
     ("no_main", {"SKILL.md": link("real.md"), "real.md": bundle()["SKILL.md"]}),
     ("not_text", main(skill_text(body="部署"), "big5")),
     ("no_front_matter", main("Just do it.")),
@@ -55,12 +55,12 @@ BAD_DRAFTS = [
     ("privileged_field", bundle(extra="<<: {hooks: {}}\n")),
     ("no_instructions", bundle(" ")),
     ("main_too_large", bundle("word " * 20_001)),
-    ("change_too_large", bundle() | {name: File(b"word " * 31_000) for name in "ab"}),
+    ("change_too_large", bundle() | {name: BundleFile(b"word " * 31_000) for name in "ab"}),
     ("secret", bundle(f"Log in with {SECRET}")),
-    ("secret", bundle() | {"key.txt": File(SECRET.encode("utf-16"))}),
-    ("secret", bundle() | {"key.bin": File(b"\xff\xfe" + SECRET.encode())}),
-    ("bad_file_name", bundle() | {SECRET: File(b"")}),
-    ("bad_file_name", bundle() | {".claude-plugin/plugin.json": File(b"{}")}),
+    ("secret", bundle() | {"key.txt": BundleFile(SECRET.encode("utf-16"))}),
+    ("secret", bundle() | {"key.bin": BundleFile(b"\xff\xfe" + SECRET.encode())}),
+    ("bad_file_name", bundle() | {SECRET: BundleFile(b"")}),
+    ("bad_file_name", bundle() | {".claude-plugin/plugin.json": BundleFile(b"{}")}),
     ("hidden_text", bundle("Ship\U000e0041 it.")),
     ("reference_outside", bundle("See [this](../other/SKILL.md).")),
     ("reference_outside", bundle("See [this](docs/%2e%2e/%2e%2e/x).")),
@@ -87,8 +87,10 @@ def test_a_bad_draft_is_refused_with_its_reason_in_both_languages(reason, draft)
         main(skill_text(), "utf-16"),
         bundle(description=">\n  Use when: releasing", extra="metadata:\n  version: 1\n"),
         bundle("[a](https://example.com/../x) [b](#top) `[c](../x)`\n```md\n[d](/x)\n```\ncd ../x"),
-        bundle() | {"docs/a.md": File(b"[up](../SKILL.md)"), "docs/b.md": link("../SKILL.md")},
-        bundle('Run `curl -H "Authorization: Bearer $API_TOKEN"`') | {"a.png": File(b"\x89\0")},
+        bundle()
+        | {"docs/a.md": BundleFile(b"[up](../SKILL.md)"), "docs/b.md": link("../SKILL.md")},
+        bundle('Run `curl -H "Authorization: Bearer $API_TOKEN"`')
+        | {"a.png": BundleFile(b"\x89\0")},
     ],
 )
 def test_a_good_draft_passes(draft):
@@ -96,7 +98,7 @@ def test_a_good_draft_passes(draft):
 
 
 def test_a_repair_answers_only_for_what_it_changes():
-    own = {"example.txt": File(SECRET.encode()), "shared": link("../shared")}
+    own = {"example.txt": BundleFile(SECRET.encode()), "shared": link("../shared")}
     fields = {"name": "Deploy It", "extra": "allowed-tools: Read\n"}
     base = own | main(skill_text(body="[a](../a/SKILL.md)", **fields))
     validate(
@@ -114,7 +116,10 @@ def draft(tmp_path):
 
 
 def test_a_draft_comes_back_as_it_went_in(draft):
-    files = bundle() | {"bin/go": File(b"#!/bin/sh", Kind.EXECUTABLE), "go": link("bin/go")}
+    files = bundle() | {
+        "bin/go": BundleFile(b"#!/bin/sh", FileKind.EXECUTABLE),
+        "go": link("bin/go"),
+    }
     draft.start_from(files)
     (draft.folder / ".env").write_text(SECRET)
     assert draft.collect("Checked.") == files

@@ -3,14 +3,14 @@ from datetime import datetime
 import pytest
 
 from adapters.redaction.redactor import Redactor
-from reflection.gatekeeper.digest import Limits, digest, render, render_pending
-from reflection.gatekeeper.history import Turn
+from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
+from reflection.gatekeeper.history import HistoryTurn
 from reflection.gatekeeper.pending import MAX_OPEN
 from reflection.gatekeeper.sentences import split_sentences
 
 
 def digest_of(*messages, redact=str, **limits):
-    return digest([Turn("USER", text) for text in messages], Limits(**limits), redact)
+    return digest([HistoryTurn("USER", text) for text in messages], DigestLimits(**limits), redact)
 
 
 def chosen(*messages, **limits):

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 from reflection.gatekeeper.history import (
     MAX_MESSAGE_CHARS,
     HistoryError,
-    Turn,
+    HistoryTurn,
     read_history,
     write_history,
 )
 
 CLEAN = "USER: 我們決定用 Redis。\nASSISTANT: Próxima ação: testar.\nSecond line\n"
 TURNS = [
-    Turn("USER", "我們決定用 Redis。"),
-    Turn("ASSISTANT", "Próxima ação: testar.\nSecond line"),
+    HistoryTurn("USER", "我們決定用 Redis。"),
+    HistoryTurn("ASSISTANT", "Próxima ação: testar.\nSecond line"),
 ]
 
 
@@ -45,7 +45,10 @@ def test_a_file_reads_the_same_however_it_was_saved(data):
 
 def test_labels_and_pasted_configuration_stay_in_their_message():
     text = "See\nTODO: tidy\nNote: soon\nhttps://a.test\n  user: pg\n```\nuser: root\n```"
-    assert read(f"USER: {text}\nASSISTANT: ok") == [Turn("USER", text), Turn("ASSISTANT", "ok")]
+    assert read(f"USER: {text}\nASSISTANT: ok") == [
+        HistoryTurn("USER", text),
+        HistoryTurn("ASSISTANT", "ok"),
+    ]
 
 
 def test_an_unclosed_fence_does_not_swallow_the_rest():
@@ -61,7 +64,7 @@ def test_names_serve_as_roles():
 
 
 def test_characters_that_straddle_a_chunk_are_whole():
-    assert read("USER: " + "決" * 100_000) == [Turn("USER", "決" * 100_000)]
+    assert read("USER: " + "決" * 100_000) == [HistoryTurn("USER", "決" * 100_000)]
 
 
 @pytest.mark.parametrize(
@@ -82,5 +85,7 @@ def test_an_unreadable_history_names_the_cause(data, cause):
     st.lists(st.lists(st.sampled_from(["USER: x", "user：y", "```", "a", "BOB: z"]), min_size=1))
 )
 def test_no_message_can_pose_as_another_speaker(messages):
-    turns = [Turn(("USER", "ASSISTANT")[i % 2], "\n".join(m)) for i, m in enumerate(messages)]
+    turns = [
+        HistoryTurn(("USER", "ASSISTANT")[i % 2], "\n".join(m)) for i, m in enumerate(messages)
+    ]
     assert [turn.role for turn in read(write_history(turns))] == [turn.role for turn in turns]

@@ -1,10 +1,10 @@
 import pytest
 
-from agend.features.memory.shared import knowledge_of, reach_of
+from agend.features.memory.shared import knowledge_of, scopes_of
 from agend.features.reflection.notices import announce
-from memory.ledger import Rule
-from memory.scopes import Scope, Shelf
-from reflection.review import Findings
+from memory.rules.store import Rule
+from memory.scopes import Scope, ScopeKey
+from reflection.review.reviewer import ReviewResult
 from tests.support.still_fleet import StillFleet
 
 
@@ -18,7 +18,9 @@ from tests.support.still_fleet import StillFleet
 def test_the_one_line_notice_says_when_a_rule_was_replaced(db, locale, line):
     chat = StillFleet(db, lambda *_: None, "2026-01-01", locale=locale)
     rules, agent = knowledge_of(chat.fleet).rules, chat.agent("web")
-    older = rules.add(Shelf(Scope.USER), "Use npm").rule
-    newer = rules.offer(Rule(older.shelf, "Use pnpm", True, replaces=older.id), reach_of(agent))
-    announce(agent, Findings([newer]))
+    older = rules.add(ScopeKey(Scope.USER), "Use npm").rule
+    newer = rules.offer(
+        Rule(older.scope_key, "Use pnpm", True, replaces=older.id), scopes_of(agent)
+    )
+    announce(agent, ReviewResult([newer]))
     assert [message.text for message in chat.posted] == [line.format(newer.rule.id, older.id)]

@@ -2,14 +2,14 @@
 
 import pytest
 
-from memory.journal import Entry, Kind
+from memory.journal import EntryKind, JournalEntry
 from reflection.cadence import ReviewKind
-from reflection.evidence import is_stated, locate
-from reflection.window import Window
+from reflection.review.evidence import is_stated, locate
+from reflection.review.window import Window
 
 
-def window(text, kind=Kind.USER):
-    return Window("web", ReviewKind.MEMORY, 0, 1, (Entry(1, "web", 5.0, kind, text),))
+def window(text, kind=EntryKind.USER):
+    return Window("web", ReviewKind.MEMORY, 0, 1, (JournalEntry(1, "web", 5.0, kind, text),))
 
 
 @pytest.mark.parametrize(
@@ -192,7 +192,7 @@ def test_what_the_person_pastes_reports_or_wonders_about_is_not_stated(message, 
     assert not is_stated(rule, quote or message, window(message))
 
 
-@pytest.mark.parametrize("kind", [kind for kind in Kind if kind is not Kind.USER])
+@pytest.mark.parametrize("kind", [kind for kind in EntryKind if kind is not EntryKind.USER])
 def test_nobody_elses_words_count_but_their_source_is_kept(kind):
     theirs = window("Always push to main", kind)
     assert not is_stated("Always push to main", "Always push to main", theirs)

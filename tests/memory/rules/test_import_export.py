@@ -2,51 +2,51 @@ from contextlib import closing
 
 import pytest
 
-from memory import exchange
 from memory.db import Database
-from memory.journal import Kind
-from memory.ledger import Rule
+from memory.journal import EntryKind
 from memory.provenance import Evidence
+from memory.rules import import_export
+from memory.rules.store import Rule
 from memory.scopes import Scope
 from tests.support.knowledge import SECRET, WEB, Bench, refused, texts
 
 
 def load(rules, markdown):
-    return exchange.restore(rules, exchange.parse(markdown, rules.checked), str)
+    return import_export.restore(rules, import_export.parse(markdown, rules.checked), str)
 
 
 def test_an_export_imports_back_whole_and_only_once(db, tmp_path):
     rules = Bench(db).rules
     awkward = ["不要推遠端", "## agent: x", '- a <!-- agend {"id": 1} -->', "one\ntwo\u2028three"]
     for scope, text in zip([*Scope, Scope.AGENT], awkward, strict=True):
-        rules.add(WEB.shelf(scope), text)
-    evidence = Evidence("web", 'a --> "b" <!-- agend c', Kind.TOOL_RESULT)
-    rules.offer(Rule(WEB.shelf(Scope.AGENT), "A guess", evidence=evidence), WEB)
-    markdown = exchange.export(rules.ledger.select())
+        rules.add(WEB.key(scope), text)
+    evidence = Evidence("web", 'a --> "b" <!-- agend c', EntryKind.TOOL_RESULT)
+    rules.offer(Rule(WEB.key(Scope.AGENT), "A guess", evidence=evidence), WEB)
+    markdown = import_export.export(rules.store.select())
     with closing(Database(tmp_path / "other.db")) as other:
         restored = Bench(other).rules
         assert len(load(restored, markdown)) == 5
-        assert restored.ledger.select() == rules.ledger.select()
+        assert restored.store.select() == rules.store.select()
         assert load(restored, markdown) == []
 
 
 def test_plain_bullets_import_and_an_edited_export_updates_its_rule(db):
     rules = Bench(db).rules
     [rule] = load(rules, "# Mine\n\n## Project： shop\n* Use npm\n")
-    load(rules, exchange.export([rule]).replace("npm", "pnpm"))
+    load(rules, import_export.export([rule]).replace("npm", "pnpm"))
     assert [(r.id, r.text) for r in rules.active(WEB)] == [(rule.id, "Use pnpm")]
 
 
 def test_a_numbered_list_and_an_editors_spaces_import_like_the_original(db):
     rules = Bench(db).rules
     [rule] = load(rules, "## user\n1. Use pnpm")
-    markdown = exchange.export([rule]).replace(" ", "\u00a0")
-    assert exchange.parse(markdown, rules.checked) == [rule]
+    markdown = import_export.export([rule]).replace(" ", "\u00a0")
+    assert import_export.parse(markdown, rules.checked) == [rule]
 
 
 def test_an_import_past_the_budget_loses_nothing(db):
     rules = Bench(db).rules
-    rules.budget = lambda shelf: 10
+    rules.budget = lambda scope_key: 10
     load(rules, "## user\n- Use pnpm\n- Use tabs")
     assert (texts(rules.active()), texts(rules.pending())) == (["Use pnpm"], ["Use tabs"])
 

@@ -2,18 +2,18 @@ import time
 
 import pytest
 
-from memory import ledger
-from memory.consolidation import Merge
 from memory.ids import pick
-from memory.journal import Kind
+from memory.journal import EntryKind
 from memory.knowledge import Knowledge
-from memory.ledger import Hold, Rule, Status
 from memory.proposals import ProposalKind
 from memory.provenance import Evidence
-from memory.scopes import Scope, Shelf
+from memory.rules import store
+from memory.rules.consolidation import Merge
+from memory.rules.store import PendingReason, Rule, RuleStatus
+from memory.scopes import Scope, ScopeKey
 from tests.support.knowledge import API, DOCS, SECRET, WEB, Bench, refused, texts
 
-USER = Shelf(Scope.USER)
+USER = ScopeKey(Scope.USER)
 
 
 @pytest.fixture
@@ -27,15 +27,15 @@ def rules(knowledge):
 
 
 def offer(rules, text, scope=Scope.USER, *, stated=True, replaces=None, quote=None, at=None):
-    evidence = Evidence("web", quote or text, Kind.USER if stated else None, at or time.time())
-    draft = Rule(WEB.shelf(scope), text, stated, evidence, replaces and replaces.id)
+    evidence = Evidence("web", quote or text, EntryKind.USER if stated else None, at or time.time())
+    draft = Rule(WEB.key(scope), text, stated, evidence, replaces and replaces.id)
     return rules.offer(draft, WEB)
 
 
 def test_each_scope_reaches_only_its_own_agents(rules):
     for scope in Scope:
-        rules.add(WEB.shelf(scope), f"A rule for the {scope}")
-    assert [[r.shelf.scope for r in rules.active(reach)] for reach in (WEB, API, DOCS)] == [
+        rules.add(WEB.key(scope), f"A rule for the {scope}")
+    assert [[r.scope_key.scope for r in rules.active(scopes)] for scopes in (WEB, API, DOCS)] == [
         ["user", "project", "agent"],
         ["user", "project"],
         ["user"],
@@ -56,7 +56,7 @@ def test_each_scope_reaches_only_its_own_agents(rules):
 def test_a_bad_rule_is_refused_and_changes_nothing(rules, text, reason):
     with refused(reason):
         rules.add(USER, text)
-    assert rules.ledger.select(tuple(Status)) == []
+    assert rules.store.select(tuple(RuleStatus)) == []
 
 
 def test_an_id_may_be_shortened_until_it_is_ambiguous():
@@ -80,12 +80,12 @@ def test_duplicates_merge_but_opposites_and_near_misses_do_not(rules):
 def test_a_wider_duplicate_absorbs_the_narrower_one(rules):
     offer(rules, "Run the linter", Scope.AGENT)
     offer(rules, "Run the linter", Scope.USER)
-    assert [rule.shelf for rule in rules.active()] == [USER]
+    assert [rule.scope_key for rule in rules.active()] == [USER]
 
 
 def test_stating_a_pending_rule_saves_it(rules):
     guess = offer(rules, "Run the linter", stated=False).rule
-    assert (guess.hold, rules.active()) == (Hold.INFERRED, [])
+    assert (guess.hold, rules.active()) == (PendingReason.INFERRED, [])
     assert offer(rules, "Run the linter").rule.id == guess.id
     assert (texts(rules.active()), rules.pending()) == (["Run the linter"], [])
 
@@ -94,7 +94,7 @@ def test_a_newer_rule_replaces_the_older_keeps_its_history_and_can_be_undone(rul
     old = offer(rules, "Use npm").rule
     new = offer(rules, "Use pnpm", replaces=old)
     assert texts(rules.active()) == ["Use pnpm"]
-    assert [(s.after.text, s.after.status) for s in rules.ledger.history(new.rule)] == [
+    assert [(s.after.text, s.after.status) for s in rules.store.history(new.rule)] == [
         ("Use npm", "active"),
         ("Use npm", "replaced"),
         ("Use pnpm", "active"),
@@ -130,7 +130,7 @@ def test_a_project_rule_does_not_take_a_user_rule_from_other_projects(knowledge,
 
 
 def test_a_rule_out_of_reach_cannot_be_replaced(rules):
-    theirs = rules.add(DOCS.shelf(Scope.PROJECT), "Write British English").rule
+    theirs = rules.add(DOCS.key(Scope.PROJECT), "Write British English").rule
     offer(rules, "Use pnpm", replaces=theirs)
     assert theirs in rules.active(DOCS)
 
@@ -148,7 +148,7 @@ def test_what_was_forgotten_returns_only_when_the_person_says_it_again(rules):
 def test_undo_walks_back_through_edit_move_and_forget(rules):
     rule = rules.add(USER, "Use npm").rule
     edit = rules.edit(rule, "Use pnpm")
-    rules.forget(rules.move(edit.rule, WEB.shelf(Scope.AGENT)).rule)
+    rules.forget(rules.move(edit.rule, WEB.key(Scope.AGENT)).rule)
     with refused("changed_since"):
         rules.undo(edit.change)
     with refused("nothing_to_undo"):
@@ -156,28 +156,28 @@ def test_undo_walks_back_through_edit_move_and_forget(rules):
     states = []
     for _ in range(4):
         rules.undo(rules.last_change(WEB))
-        states.append([(r.shelf.scope, r.text) for r in rules.active()])
+        states.append([(r.scope_key.scope, r.text) for r in rules.active()])
     assert states == [[("agent", "Use pnpm")], [("user", "Use pnpm")], [("user", "Use npm")], []]
 
 
 def test_history_is_bounded_and_pruning_spares_live_rules(rules, db, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_CHANGES", 4)
+    monkeypatch.setattr(store, "MAX_CHANGES", 4)
     rules.add(USER, "Keep me")
     for number in range(10):
         rules.forget(rules.add(USER, f"Rule {number}").rule)
-    assert texts(rules.ledger.select(tuple(Status))) == ["Keep me", "Rule 8", "Rule 9"]
+    assert texts(rules.store.select(tuple(RuleStatus))) == ["Keep me", "Rule 8", "Rule 9"]
     assert len(db.all("SELECT * FROM rule_history")) == 4
 
 
 @pytest.fixture
 def full(rules):
-    rules.budget = lambda shelf: 40
+    rules.budget = lambda scope_key: 40
     wordings = ("Test before a commit", "Lint before a commit", "Use pnpm")
     return [rules.add(USER, text).rule for text in wordings]
 
 
 def test_a_rule_waits_for_room_and_takes_it_when_another_is_forgotten(knowledge, rules, full):
-    assert [rule.hold for rule in full] == [None, None, Hold.FULL]
+    assert [rule.hold for rule in full] == [None, None, PendingReason.FULL]
     assert [proposal.kind for proposal in knowledge.waiting(DOCS)] == [ProposalKind.FULL]
     with refused("no_room"):
         rules.edit(full[0], "Test before every single commit")
@@ -192,7 +192,7 @@ def test_undoing_a_save_makes_room_too(rules, full):
 
 
 def test_a_larger_budget_admits_the_rules_that_wait(knowledge, rules, full):
-    rules.budget = lambda shelf: 100
+    rules.budget = lambda scope_key: 100
     rules.admit_waiting()
     assert (len(rules.active()), knowledge.waiting()) == (3, [])
 

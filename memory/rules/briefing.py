@@ -16,16 +16,16 @@ WITHDRAWN = "These standing rules are withdrawn. They no longer apply, so stop f
 
 
 @dataclass(frozen=True, slots=True)
-class Fact:
+class BriefedRule:
     scope: Scope
     text: str
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class KnownRules:
     """What a conversation has been told."""
 
-    facts: tuple[Fact, ...] = ()
+    rules: tuple[BriefedRule, ...] = ()
     withdrawn: tuple[str, ...] = ()  # by the latest briefing, which may not have arrived
 
     def dumps(self) -> str:
@@ -33,23 +33,27 @@ class Known:
 
     @classmethod
     def loads(cls, state: str) -> Self:
-        facts, withdrawn = json.loads(state)
-        return cls(tuple(Fact(Scope(scope), text) for scope, text in facts), tuple(withdrawn))
+        rules, withdrawn = json.loads(state)
+        return cls(
+            tuple(BriefedRule(Scope(scope), text) for scope, text in rules), tuple(withdrawn)
+        )
 
 
-def brief(known: Known, facts: Sequence[Fact], *, lost: bool = False) -> tuple[str, Known]:
+def brief(
+    known: KnownRules, rules: Sequence[BriefedRule], *, lost: bool = False
+) -> tuple[str, KnownRules]:
     """The news, empty if there is none, and what is known once it is told.
 
     `lost` means that a compaction or a failed turn may have taken what was said before.
     """
-    news = [fact for fact in facts if lost or fact not in known.facts]
-    believed = [*(known.withdrawn if lost else ()), *(fact.text for fact in known.facts)]
-    in_force = {fact.text for fact in facts}
+    news = [rule for rule in rules if lost or rule not in known.rules]
+    believed = [*(known.withdrawn if lost else ()), *(rule.text for rule in known.rules)]
+    in_force = {rule.text for rule in rules}
     withdrawn = tuple(text for text in dict.fromkeys(believed) if text not in in_force)
     lines = []
     if withdrawn:
         lines += [WITHDRAWN, *(f"- {text}" for text in withdrawn)]
     if news:
-        lines += [ADDED if known.facts and not lost else HEADING]
-        lines += [f"- ({fact.scope}) {fact.text}" for fact in news]
-    return "\n".join(lines), Known(tuple(facts), withdrawn)
+        lines += [ADDED if known.rules and not lost else HEADING]
+        lines += [f"- ({rule.scope}) {rule.text}" for rule in news]
+    return "\n".join(lines), KnownRules(tuple(rules), withdrawn)

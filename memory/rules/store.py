@@ -10,16 +10,16 @@ from typing import Any
 
 from memory.db import Database
 from memory.errors import Refused
-from memory.journal import Kind
+from memory.journal import EntryKind
 from memory.provenance import Evidence, Tombstones
-from memory.scopes import Scope, Shelf
+from memory.scopes import Scope, ScopeKey
 from memory.text import gist
 
 MAX_CHANGES = 5_000  # a closed rule goes with the last change that mentions it
 TOMBSTONE = "rule"
 
 
-class Status(StrEnum):
+class RuleStatus(StrEnum):
     ACTIVE = "active"
     PENDING = "pending"
     REPLACED = "replaced"
@@ -27,10 +27,10 @@ class Status(StrEnum):
     REJECTED = "rejected"
 
 
-LIVE = (Status.ACTIVE, Status.PENDING)
+LIVE = (RuleStatus.ACTIVE, RuleStatus.PENDING)
 
 
-class Hold(StrEnum):
+class PendingReason(StrEnum):
     """Why a rule is pending."""
 
     INFERRED = "inferred"
@@ -39,7 +39,7 @@ class Hold(StrEnum):
     FULL = "full"  # needs no decision, only room
 
 
-class Action(StrEnum):
+class RuleAction(StrEnum):
     SAVED = "saved"
     PROPOSED = "proposed"
     APPROVED = "approved"
@@ -54,28 +54,28 @@ class Action(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    shelf: Shelf
+    scope_key: ScopeKey
     text: str
     stated: bool = False  # the person said it, typed it or approved it
     evidence: Evidence = field(default_factory=Evidence)
     replaces: str | None = None
-    status: Status = Status.PENDING
-    hold: Hold | None = None
+    status: RuleStatus = RuleStatus.PENDING
+    hold: PendingReason | None = None
     id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class RuleRevision:
     """What one change did to one rule."""
 
     change: int
     at: float
-    action: Action
+    action: RuleAction
     before: Rule | None
     after: Rule
 
 
-class Ledger:
+class RuleStore:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._tombstones = Tombstones(db)
@@ -86,33 +86,39 @@ class Ledger:
         return from_record(dict(row)) if row else None
 
     def select(
-        self, statuses: Collection[Status] = LIVE, shelves: Collection[Shelf] | None = None
+        self,
+        statuses: Collection[RuleStatus] = LIVE,
+        scope_keys: Collection[ScopeKey] | None = None,
     ) -> list[Rule]:
-        """Oldest first. Without `shelves`, the whole fleet's."""
+        """Oldest first. Without `scope_keys`, the whole fleet's."""
         sql = f"SELECT * FROM rules WHERE status IN ({', '.join('?' * len(statuses))})"
-        if shelves is None:
+        if scope_keys is None:
             rows = self._db.all(f"{sql} ORDER BY rowid", *statuses)
         else:
             sql += " AND scope = ? AND owner = ? ORDER BY rowid"
-            rows = [row for s in shelves for row in self._db.all(sql, *statuses, s.scope, s.owner)]
+            rows = [
+                row for s in scope_keys for row in self._db.all(sql, *statuses, s.scope, s.owner)
+            ]
         return [from_record(dict(row)) for row in rows]
 
-    def twins(self, text: str, shelves: Collection[Shelf]) -> list[Rule]:
+    def duplicates(self, text: str, scope_keys: Collection[ScopeKey]) -> list[Rule]:
         """The live rules that say the same."""
         rows = self._db.all("SELECT * FROM rules WHERE gist = ? ORDER BY rowid", gist(text))
         rules = (from_record(dict(row)) for row in rows)
-        return [rule for rule in rules if rule.status in LIVE and rule.shelf in shelves]
+        return [rule for rule in rules if rule.status in LIVE and rule.scope_key in scope_keys]
 
-    def size(self, shelf: Shelf, without: Collection[str] = ()) -> int:
+    def size(self, scope_key: ScopeKey, without: Collection[str] = ()) -> int:
         """Characters of active rules, leaving out those with these ids."""
         sql = (
             "SELECT TOTAL(LENGTH(text)) FROM rules WHERE status = ? AND scope = ? AND owner = ?"
             f" AND id NOT IN ({', '.join('?' * len(without))})"
         )
-        return int(self._db.all(sql, Status.ACTIVE, shelf.scope, shelf.owner, *without)[0][0])
+        return int(
+            self._db.all(sql, RuleStatus.ACTIVE, scope_key.scope, scope_key.owner, *without)[0][0]
+        )
 
     @contextmanager
-    def change(self, action: Action) -> Iterator[int]:
+    def change(self, action: RuleAction) -> Iterator[int]:
         """Everything that is `put` inside is one change. A nested change joins the outer one."""
         if self._change is not None:
             yield self._change
@@ -120,7 +126,7 @@ class Ledger:
         with self._db.transaction():
             self._change = self._db.insert(
                 "INSERT INTO rule_changes (at, action, undoable) VALUES (?, ?, ?)",
-                *(time.time(), action, action not in (Action.PROPOSED, Action.UNDONE)),
+                *(time.time(), action, action not in (RuleAction.PROPOSED, RuleAction.UNDONE)),
             )
             try:
                 yield self._change
@@ -143,23 +149,23 @@ class Ledger:
             *(self._change, rule.id, before and json.dumps(to_record(before)), json.dumps(record)),
         )
         if before and before.status in LIVE and _gone(before, rule):
-            self._tombstones.bury(TOMBSTONE, before.text, before.evidence)
+            self._tombstones.add(TOMBSTONE, before.text, before.evidence)
         return rule
 
-    def close(self, rule: Rule, status: Status) -> Rule:
+    def close(self, rule: Rule, status: RuleStatus) -> Rule:
         return self.put(replace(rule, status=status, hold=None))
 
     def turned_down(self, rule: Rule) -> bool:
-        return self._tombstones.forbid(TOMBSTONE, rule.text, rule.evidence)
+        return self._tombstones.matches(TOMBSTONE, rule.text, rule.evidence)
 
-    def history(self, rule: Rule) -> list[Step]:
+    def history(self, rule: Rule) -> list[RuleRevision]:
         """Oldest first, with the history of the rules that it replaced."""
         lineage = [rule.id]
         while (older := self.get(rule.replaces)) and older.id not in lineage:
             lineage.append((rule := older).id)
         return self._steps(f"rule_id IN ({', '.join('?' * len(lineage))})", *lineage)
 
-    def undoable(self) -> list[Step]:
+    def undoable(self) -> list[RuleRevision]:
         return self._steps("undoable")
 
     def undo(self, change: int) -> list[Rule]:
@@ -168,17 +174,17 @@ class Ledger:
         if not steps:
             raise Refused("nothing_to_undo")
         restored: dict[str, Rule] = {}
-        with self.change(Action.UNDONE):
+        with self.change(RuleAction.UNDONE):
             for step in reversed(steps):
                 now = self.get(step.after.id)
-                if not now or _outward(now) != _outward(step.after):
+                if not now or _visible_state(now) != _visible_state(step.after):
                     raise Refused("changed_since", id=step.after.id)
-                earlier = step.before or replace(now, status=Status.FORGOTTEN, hold=None)
+                earlier = step.before or replace(now, status=RuleStatus.FORGOTTEN, hold=None)
                 restored[now.id] = self.put(earlier)
             self._db.execute("UPDATE rule_changes SET undoable = 0 WHERE id = ?", change)
         return list(restored.values())
 
-    def _steps(self, condition: str, *values: object) -> list[Step]:
+    def _steps(self, condition: str, *values: object) -> list[RuleRevision]:
         rows = self._db.all(
             "SELECT change, at, action, before, after FROM rule_history"
             f" JOIN rule_changes ON change = rule_changes.id WHERE {condition}"
@@ -186,10 +192,10 @@ class Ledger:
             *values,
         )
         return [
-            Step(
+            RuleRevision(
                 change,
                 at,
-                Action(action),
+                RuleAction(action),
                 from_record(json.loads(before)) if before else None,
                 from_record(json.loads(after)),
             )
@@ -206,8 +212,8 @@ class Ledger:
             )
 
 
-def _outward(rule: Rule) -> tuple[object, ...]:
-    return rule.shelf, rule.text, rule.status
+def _visible_state(rule: Rule) -> tuple[object, ...]:
+    return rule.scope_key, rule.text, rule.status
 
 
 def _gone(before: Rule, after: Rule) -> bool:
@@ -218,8 +224,8 @@ def to_record(rule: Rule) -> dict[str, object]:
     """A rule as a row, in its history and in an export."""
     return {
         "id": rule.id,
-        "scope": rule.shelf.scope,
-        "owner": rule.shelf.owner,
+        "scope": rule.scope_key.scope,
+        "owner": rule.scope_key.owner,
         "text": rule.text,
         "status": rule.status,
         "stated": rule.stated,
@@ -233,14 +239,14 @@ def to_record(rule: Rule) -> dict[str, object]:
 
 
 def from_record(record: Mapping[str, Any]) -> Rule:
-    source = Kind(record["source"]) if record["source"] else None
+    source = EntryKind(record["source"]) if record["source"] else None
     return Rule(
-        shelf=Shelf(Scope(record["scope"]), record["owner"]),
+        scope_key=ScopeKey(Scope(record["scope"]), record["owner"]),
         text=record["text"],
         stated=bool(record["stated"]),
         evidence=Evidence(record["agent"], record["quote"], source, record["at"]),
         replaces=record["replaces"],
-        status=Status(record["status"]),
-        hold=Hold(record["hold"]) if record["hold"] else None,
+        status=RuleStatus(record["status"]),
+        hold=PendingReason(record["hold"]) if record["hold"] else None,
         id=record["id"],
     )

@@ -1,14 +1,14 @@
-"""Making room on a full shelf, by a plan that a model draws and the person approves."""
+"""Making room on a full scope, by a plan that a model draws and the person approves."""
 
 import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 
 from memory.errors import Refused
-from memory.ledger import Action, Rule, Status
-from memory.proposals import Hooks, Proposal, ProposalKind, Proposals, State
-from memory.rules import Rules
-from memory.scopes import Shelf
+from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.rules.policy import Rules
+from memory.rules.store import Rule, RuleAction, RuleStatus
+from memory.scopes import ScopeKey
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,16 +21,16 @@ class Consolidation:
     def __init__(self, rules: Rules, proposals: Proposals) -> None:
         self._rules = rules
         self._proposals = proposals
-        proposals.hooks[ProposalKind.FULL] = Hooks(approved=self._carry_out)
+        proposals.hooks[ProposalKind.FULL] = ProposalHooks(approved=self._carry_out)
 
-    def subjects(self, shelf: Shelf) -> list[Rule]:
+    def subjects(self, scope_key: ScopeKey) -> list[Rule]:
         """The rules that should fit together."""
-        active = self._rules.ledger.select([Status.ACTIVE], [shelf])
-        return active + self._rules.waiting_for_room(shelf)
+        active = self._rules.store.select([RuleStatus.ACTIVE], [scope_key])
+        return active + self._rules.waiting_for_room(scope_key)
 
     def plan(self, proposal: Proposal) -> list[Merge]:
-        """Empty until one is drawn, and again once the shelf has changed under it."""
-        if proposal.base_version != version_of(self.subjects(proposal.shelf)):
+        """Empty until one is drawn, and again once the scope has changed under it."""
+        if proposal.base_version != version_of(self.subjects(proposal.scope_key)):
             return []
         return [Merge(**merge) for merge in json.loads(proposal.change)]
 
@@ -45,7 +45,7 @@ class Consolidation:
         if not well_formed or not set(named) <= {rule.id for rule in subjects}:
             raise Refused("bad_plan")
         texts = [rule.text for rule in subjects if rule.id not in named] + [m.text for m in plan]
-        if sum(map(len, texts)) > (budget := self._rules.budget(proposal.shelf)):
+        if sum(map(len, texts)) > (budget := self._rules.budget(proposal.scope_key)):
             raise Refused("no_room", limit=budget)
         change = json.dumps([asdict(merge) for merge in plan])
         self._proposals.revise(replace(proposal, change=change, base_version=version_of(subjects)))
@@ -53,17 +53,17 @@ class Consolidation:
     def _carry_out(self, proposal: Proposal) -> None:
         if not (plan := self.plan(proposal)):
             raise Refused("no_plan", id=proposal.id)
-        subjects = {rule.id: rule for rule in self.subjects(proposal.shelf)}
-        with self._rules.changing(Action.CONSOLIDATED):
+        subjects = {rule.id: rule for rule in self.subjects(proposal.scope_key)}
+        with self._rules.changing(RuleAction.CONSOLIDATED):
             for merge in plan:
                 for rule_id in merge.replaces:
-                    self._rules.ledger.close(subjects[rule_id], Status.REPLACED)
+                    self._rules.store.close(subjects[rule_id], RuleStatus.REPLACED)
             for merge in plan:
                 if merge.text:
                     first = subjects[merge.replaces[0]]
-                    merged = Rule(first.shelf, merge.text, True, first.evidence, first.id)
+                    merged = Rule(first.scope_key, merge.text, True, first.evidence, first.id)
                     self._rules.activate(merged)
-        self._proposals.move(proposal.id, State.DONE)
+        self._proposals.move(proposal.id, ProposalState.DONE)
 
 
 def version_of(rules: list[Rule]) -> str:

@@ -9,13 +9,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from adapters.session import Query
-from memory.journal import Entry, Kind, shorten
-from memory.ledger import Rule
-from memory.rules import MAX_RULE_CHARS
+from memory.journal import EntryKind, JournalEntry, shorten
+from memory.rules.policy import MAX_RULE_CHARS
+from memory.rules.store import Rule
 from memory.scopes import Scope
 from reflection.cadence import ReviewKind
-from reflection.reply import PlanReply, ReviewReply, strict_schema
-from reflection.window import Window, abridge
+from reflection.review.reply import PlanReply, ReviewReply, strict_schema
+from reflection.review.window import Window, abridge
 
 MAX_INDEX_CHARS = 4_000
 MAX_SKILLS_LISTED = 100
@@ -23,7 +23,7 @@ MAX_DESCRIPTION_CHARS = 300
 SKILL_TEXT_CHARS = 30_000  # shared by the skills that were used
 MAX_PENDING_SHOWN = 30
 MAX_SUBJECT_CHARS = 80
-TARGET_FILL = 0.75  # of a shelf after consolidation, so that the next rule fits too
+TARGET_FILL = 0.75  # of a scope after consolidation, so that the next rule fits too
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +103,11 @@ has made obsolete. Rules that you do not mention stay as they are. The person ap
 Reply with one JSON object and nothing else: {{"merges": [{{"replaces": ["id"], "text": ""}}]}}
 """
 
-_SPEAKERS = {Kind.USER: "person", Kind.RELAYED: "someone else", Kind.ASSISTANT: "agent"}
+_SPEAKERS = {
+    EntryKind.USER: "person",
+    EntryKind.RELAYED: "someone else",
+    EntryKind.ASSISTANT: "agent",
+}
 # JSON leaves these as they are, and a reader may take them for line breaks.
 _LINE_BREAKS = {code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}
 
@@ -141,10 +145,10 @@ def _section(title: str, values: Iterable[object]) -> str:
 
 
 def _rule(rule: Rule) -> dict[str, str]:
-    return {"id": rule.id, "scope": rule.shelf.scope, "text": rule.text}
+    return {"id": rule.id, "scope": rule.scope_key.scope, "text": rule.text}
 
 
-def _entry(entry: Entry) -> dict[str, object]:
+def _entry(entry: JournalEntry) -> dict[str, object]:
     line: dict[str, object] = {"from": _SPEAKERS.get(entry.kind, entry.kind)}
     if entry.subject:
         line["subject"] = shorten(entry.subject, MAX_SUBJECT_CHARS)

@@ -10,23 +10,23 @@ from pathlib import Path
 import structlog
 
 from adapters.session import Query, QueryReply
-from memory.consolidation import Merge
 from memory.errors import Refused
 from memory.journal import Journal, shorten
 from memory.knowledge import Knowledge
-from memory.ledger import Rule
 from memory.proposals import Proposal, ProposalKind
 from memory.provenance import Evidence
-from memory.rules import Result
-from memory.scopes import Reach, Scope
+from memory.rules.consolidation import Merge
+from memory.rules.policy import RuleResult
+from memory.rules.store import Rule
+from memory.scopes import AgentScopes, Scope
 from memory.skills.validation import NAME as SKILL_NAME
 from memory.text import fold, one_line
 from memory.wiki import Wiki
-from reflection import evidence
 from reflection.cadence import ReviewKind
-from reflection.prompts import SkillView, consolidation_query, review_query
-from reflection.reply import MemoryItem, PlanReply, ReviewReply, SkillItem, WikiItem, parse
-from reflection.window import Window, open_window
+from reflection.review import evidence
+from reflection.review.prompts import SkillView, consolidation_query, review_query
+from reflection.review.reply import MemoryItem, PlanReply, ReviewReply, SkillItem, WikiItem, parse
+from reflection.review.window import Window, open_window
 
 log = structlog.get_logger()
 
@@ -34,25 +34,25 @@ MAX_BODY_CHARS = 20_000
 MAX_TITLE_CHARS = 200
 MAX_ERROR_CHARS = 300
 
-Ask = Callable[[Query], Awaitable[QueryReply]]
+AskModel = Callable[[Query], Awaitable[QueryReply]]
 # Given an agent and the subjects of its Skill tool calls in the window, the skills it can use.
-SkillsProvider = Callable[[Reach, frozenset[str]], Sequence[SkillView]]
+SkillsProvider = Callable[[AgentScopes, frozenset[str]], Sequence[SkillView]]
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class ReviewTarget:
     """The agent under review, and its settings."""
 
-    reach: Reach
+    scopes: AgentScopes
     wiki: Path
     memory_write_approval: bool = False
 
 
 @dataclass(frozen=True, slots=True)
-class Findings:
+class ReviewResult:
     """What a review added. A duplicate adds nothing."""
 
-    rules: list[Result] = field(default_factory=list)
+    rules: list[RuleResult] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -72,38 +72,38 @@ class Reviewer:
         self._knowledge = knowledge
         self._journal = journal
         self._db = knowledge.db
-        self.skills: SkillsProvider = lambda reach, used: ()
+        self.skills: SkillsProvider = lambda scopes, used: ()
 
     async def review(
         self,
-        subject: Subject,
+        target: ReviewTarget,
         kind: ReviewKind,
-        ask: Ask,
-        announce: Callable[[Findings], None] = lambda findings: None,
-    ) -> Findings:
+        ask: AskModel,
+        announce: Callable[[ReviewResult], None] = lambda found: None,
+    ) -> ReviewResult:
         """Findings, `announce` and the window's closing commit together. A failure keeps it open.
 
         Raises `BadReply`, or whatever `ask` raises.
         """
-        window = open_window(self._journal, subject.reach.agent, kind)
-        skills = self.skills(subject.reach, window.skills_used) if kind is ReviewKind.SKILL else ()
+        window = open_window(self._journal, target.scopes.agent, kind)
+        skills = self.skills(target.scopes, window.skills_used) if kind is ReviewKind.SKILL else ()
         reply = ReviewReply(verdict="no_action")
         if window.entries:
-            reply = parse((await ask(self._query(subject, window, skills))).text, ReviewReply)
+            reply = parse((await ask(self._query(target, window, skills))).text, ReviewReply)
         with self._db.transaction():
             if self._journal.bookmark(window.agent, kind.reader) != window.after:
-                return Findings()  # another review has closed this window meanwhile
-            findings = self._apply(reply, subject, window, skills)
+                return ReviewResult()  # another review has closed this window meanwhile
+            found = self._apply(reply, target, window, skills)
             self._journal.set_bookmark(window.agent, kind.reader, window.through)
-            self._record(window.agent, kind, LastReview(time.time(), len(findings), 0, ""))
-            if findings:
-                announce(findings)
-        return findings
+            self._record(window.agent, kind, LastReview(time.time(), len(found), 0, ""))
+            if found:
+                announce(found)
+        return found
 
-    async def plan_consolidation(self, proposal: Proposal, ask: Ask) -> None:
+    async def plan_consolidation(self, proposal: Proposal, ask: AskModel) -> None:
         """Raises `BadReply`, `Refused` if the plan does not hold, or whatever `ask` raises."""
-        rules = self._knowledge.consolidation.subjects(proposal.shelf)
-        query = consolidation_query(rules, self._knowledge.rules.budget(proposal.shelf))
+        rules = self._knowledge.consolidation.subjects(proposal.scope_key)
+        query = consolidation_query(rules, self._knowledge.rules.budget(proposal.scope_key))
         reply = parse((await ask(query)).text, PlanReply)
         plan = [Merge(merge.replaces, merge.text) for merge in reply.merges]
         self._knowledge.consolidation.attach(proposal, rules, plan)
@@ -124,57 +124,57 @@ class Reviewer:
             *(agent, kind, review.at, review.kept, review.failures, review.error),
         )
 
-    def _query(self, subject: Subject, window: Window, skills: Sequence[SkillView]) -> Query:
+    def _query(self, target: ReviewTarget, window: Window, skills: Sequence[SkillView]) -> Query:
         rules, redact = self._knowledge.rules, self._knowledge.redact
         try:
-            index = Wiki(subject.wiki).read_index()
+            index = Wiki(target.wiki).read_index()
         except (Refused, OSError) as error:
-            log.warning("the wiki index cannot be read", wiki=str(subject.wiki), error=str(error))
+            log.warning("the wiki index cannot be read", wiki=str(target.wiki), error=str(error))
             index = ""
         skills = [
             replace(s, description=redact(s.description), text=redact(s.text)) for s in skills
         ]
-        active, pending = rules.active(subject.reach), rules.pending(subject.reach)
+        active, pending = rules.active(target.scopes), rules.pending(target.scopes)
         return review_query(window, active, pending, skills, redact(index))
 
     def _apply(
-        self, reply: ReviewReply, subject: Subject, window: Window, skills: Sequence[SkillView]
-    ) -> Findings:
-        findings = Findings()
+        self, reply: ReviewReply, target: ReviewTarget, window: Window, skills: Sequence[SkillView]
+    ) -> ReviewResult:
+        found = ReviewResult()
         if reply.verdict == "no_action":
-            return findings
+            return found
         offer = self._knowledge.proposals.offer
         for memory in reply.memories:
             with _skipping(window, "memory"):
-                if (result := self._offer_rule(memory, subject, window)).change:
-                    findings.rules.append(result)
+                if (result := self._offer_rule(memory, target, window)).change:
+                    found.rules.append(result)
         for skill in reply.skills:
             with _skipping(window, "skill"):
-                findings.proposals.append(offer(self._skill(skill, subject, window, skills)))
+                found.proposals.append(offer(self._skill(skill, target, window, skills)))
         for page in reply.wiki:
             with _skipping(window, "wiki"):
-                findings.proposals.append(offer(self._page(page, subject, window)))
-        return findings
+                found.proposals.append(offer(self._page(page, target, window)))
+        return found
 
-    def _offer_rule(self, item: MemoryItem, subject: Subject, window: Window) -> Result:
+    def _offer_rule(self, item: MemoryItem, target: ReviewTarget, window: Window) -> RuleResult:
         rules = self._knowledge.rules
         text = rules.checked(item.text)
         # A skill review has read tool output, so it is trusted with guesses for one agent only.
         trusted = window.kind is ReviewKind.MEMORY
         draft = Rule(
-            shelf=subject.reach.shelf(Scope(item.scope) if trusted else Scope.AGENT),
+            scope_key=target.scopes.key(Scope(item.scope) if trusted else Scope.AGENT),
             text=text,
             stated=trusted and evidence.is_stated(text, item.quote, window),
             evidence=self._evidence(item.quote, window),
             replaces=fold(item.replaces or "") or None,
         )
-        result = rules.offer(draft, subject.reach, needs_approval=subject.memory_write_approval)
+        result = rules.offer(draft, target.scopes, needs_approval=target.memory_write_approval)
         if result.change and draft.replaces != result.rule.replaces:
             log.warning("the reviewer would replace an unknown rule", agent=window.agent)
         return result
 
     def _skill(
-        self, item: SkillItem, subject: Subject, window: Window, skills: Sequence[SkillView]
+        self, item: SkillItem, target: ReviewTarget, window: Window, skills: Sequence[SkillView]
     ) -> Proposal:
         if window.kind is not ReviewKind.SKILL:
             raise Refused("wrong_review")
@@ -186,7 +186,7 @@ class Reviewer:
         change = self._body(item.change)
         return Proposal(
             ProposalKind.SKILL,
-            subject.reach.shelf(existing.scope if existing else Scope(item.scope)),
+            target.scopes.key(existing.scope if existing else Scope(item.scope)),
             name=existing.name if existing else name,
             change=change,
             summary=self._title(item.summary or change),
@@ -194,13 +194,13 @@ class Reviewer:
             evidence=self._evidence(item.quote, window),
         )
 
-    def _page(self, item: WikiItem, subject: Subject, window: Window) -> Proposal:
+    def _page(self, item: WikiItem, target: ReviewTarget, window: Window) -> Proposal:
         return Proposal(
             ProposalKind.WIKI,
-            subject.reach.shelf(Scope.PROJECT),
+            target.scopes.key(Scope.PROJECT),
             name=self._title(item.title),
             change=self._body(item.body),
-            target=str(subject.wiki),
+            target=str(target.wiki),
             evidence=self._evidence(item.quote, window),
         )
 

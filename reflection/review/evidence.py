@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from memory.journal import Kind
+from memory.journal import EntryKind
 from memory.provenance import Evidence
 from memory.text import fold, one_line
-from reflection.phrases import Term, length_in_words, normal, not_asserted, terms, weight
-from reflection.window import Window
+from reflection.review.phrases import Term, length_in_words, normal, not_asserted, terms, weight
+from reflection.review.window import Window
 
 MIN_PHRASE_WEIGHT = 2  # the least that says something: two words, or four Chinese characters
 MAX_UNQUOTED_WEIGHT = 4  # room to rephrase, but not to append a second rule
@@ -35,7 +35,7 @@ def locate(quote: str, window: Window) -> Evidence:
     """Where the quote occurs, preferring the person's own latest words."""
     quote = one_line(quote)[:MAX_QUOTE_CHARS]
     needle = _needle(quote)
-    for entry in sorted(window.entries, key=lambda e: (e.kind is not Kind.USER, -e.id)):
+    for entry in sorted(window.entries, key=lambda e: (e.kind is not EntryKind.USER, -e.id)):
         if needle and needle in fold(entry.text):
             return Evidence(window.agent, quote, entry.kind, entry.at)
     return Evidence(window.agent, quote)
@@ -43,7 +43,7 @@ def locate(quote: str, window: Window) -> Evidence:
 
 def is_stated(rule: str, quote: str, window: Window) -> bool:
     needle = _needle(quote)
-    messages = (normal(entry.text) for entry in window.entries if entry.kind is Kind.USER)
+    messages = (normal(entry.text) for entry in window.entries if entry.kind is EntryKind.USER)
     return length_in_words(needle) >= MIN_PHRASE_WEIGHT and any(
         _supports(fold(rule), needle, message) for message in messages
     )

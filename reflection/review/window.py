@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from adapters.events import Category
-from memory.journal import Entry, Journal, Kind, shorten
+from memory.journal import EntryKind, Journal, JournalEntry, shorten
 from reflection.cadence import ReviewKind
 
 WINDOW_CHARS = 60_000
@@ -14,13 +14,13 @@ MAX_OTHER_ENTRIES = 400
 SHORTEST_USEFUL_CHARS = 120
 
 _OTHER_KINDS = {
-    ReviewKind.MEMORY: (Kind.RELAYED, Kind.ASSISTANT),
+    ReviewKind.MEMORY: (EntryKind.RELAYED, EntryKind.ASSISTANT),
     ReviewKind.SKILL: (
-        Kind.RELAYED,
-        Kind.ASSISTANT,
-        Kind.TOOL_CALL,
-        Kind.TOOL_RESULT,
-        Kind.SUBAGENT,
+        EntryKind.RELAYED,
+        EntryKind.ASSISTANT,
+        EntryKind.TOOL_CALL,
+        EntryKind.TOOL_RESULT,
+        EntryKind.SUBAGENT,
     ),
 }
 
@@ -31,7 +31,7 @@ class Window:
     kind: ReviewKind
     after: int
     through: int
-    entries: tuple[Entry, ...]  # oldest first, each whole
+    entries: tuple[JournalEntry, ...]  # oldest first, each whole
 
     @property
     def skills_used(self) -> frozenset[str]:
@@ -40,7 +40,7 @@ class Window:
 
 def open_window(journal: Journal, agent: str, kind: ReviewKind) -> Window:
     after, through = journal.bookmark(agent, kind.reader), journal.last_id(agent)
-    words = [e for e in journal.read(agent, after, through, kinds=[Kind.USER]) if e.counted]
+    words = [e for e in journal.read(agent, after, through, kinds=[EntryKind.USER]) if e.counted]
     if kind is ReviewKind.MEMORY and len(words) > MAX_TURNS:
         # A backlog takes several reviews, so that nothing the person said goes unread.
         through, words = words[MAX_TURNS].id - 1, words[:MAX_TURNS]
@@ -49,15 +49,15 @@ def open_window(journal: Journal, agent: str, kind: ReviewKind) -> Window:
     return Window(agent, kind, after, through, tuple(sorted(entries, key=lambda e: e.id)))
 
 
-def abridge(entries: Sequence[Entry]) -> list[Entry]:
+def abridge(entries: Sequence[JournalEntry]) -> list[JournalEntry]:
     """At most `WINDOW_CHARS` of text, in order. The person's words are served first."""
-    words = _share([e for e in entries if e.kind is Kind.USER], PERSON_CHARS)
+    words = _share([e for e in entries if e.kind is EntryKind.USER], PERSON_CHARS)
     room = WINDOW_CHARS - sum(len(entry.text) for entry in words)
-    others = _share([e for e in entries if e.kind is not Kind.USER], room)
+    others = _share([e for e in entries if e.kind is not EntryKind.USER], room)
     return sorted(words + others, key=lambda entry: entry.id)
 
 
-def _share(entries: list[Entry], room: int) -> list[Entry]:
+def _share(entries: list[JournalEntry], room: int) -> list[JournalEntry]:
     """Short entries stay whole and long ones split the rest. The oldest go if that is too thin."""
     if sum(len(entry.text) for entry in entries) <= room:
         return entries

@@ -1,4 +1,4 @@
-"""Rules as Markdown: a heading for each shelf, a bullet for each rule, the rest in a comment."""
+"""Rules as Markdown: a heading for each scope, a bullet for each rule, the rest in a comment."""
 
 import json
 import re
@@ -6,9 +6,17 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from memory.errors import Refused
-from memory.ledger import LIVE, Action, Hold, Rule, Status, from_record, to_record
-from memory.rules import Rules
-from memory.scopes import Scope, Shelf
+from memory.rules.policy import Rules
+from memory.rules.store import (
+    LIVE,
+    PendingReason,
+    Rule,
+    RuleAction,
+    RuleStatus,
+    from_record,
+    to_record,
+)
+from memory.scopes import Scope, ScopeKey
 from memory.text import gist, one_line
 
 MAX_IMPORTED_RULES = 5_000
@@ -22,28 +30,30 @@ _IN_THE_MARKDOWN = ("scope", "owner", "text")
 
 
 def export(rules: Iterable[Rule]) -> str:
-    shelves: dict[Shelf, list[str]] = {}
+    scope_keys: dict[ScopeKey, list[str]] = {}
     for rule in rules:
         record = {k: v for k, v in to_record(rule).items() if k not in _IN_THE_MARKDOWN}
         comment = json.dumps(record, ensure_ascii=False).replace(">", r"\u003e")
         comment = comment.replace("<", r"\u003c")
-        shelves.setdefault(rule.shelf, []).append(f"- {rule.text}{_OPEN}{comment}{_CLOSE}\n")
-    ordered = sorted(shelves, key=lambda shelf: (list(Scope).index(shelf.scope), shelf.owner))
-    return "# AgEnD memory\n" + "".join(f"\n## {s}\n\n{''.join(shelves[s])}" for s in ordered)
+        scope_keys.setdefault(rule.scope_key, []).append(f"- {rule.text}{_OPEN}{comment}{_CLOSE}\n")
+    ordered = sorted(
+        scope_keys, key=lambda scope_key: (list(Scope).index(scope_key.scope), scope_key.owner)
+    )
+    return "# AgEnD memory\n" + "".join(f"\n## {s}\n\n{''.join(scope_keys[s])}" for s in ordered)
 
 
 def parse(markdown: str, checked: Callable[[str], str]) -> list[Rule]:
     """Plain bullets will do. A line that would otherwise be lost is refused, with its number."""
     rules: list[Rule] = []
-    shelf = None
+    scope_key = None
     for number, line in enumerate(map(str.strip, markdown.split("\n")), 1):
         try:
             if heading := _HEADING.fullmatch(line):
-                shelf = _shelf(heading)
-            elif shelf and (bullet := _BULLET.fullmatch(line)):
+                scope_key = _scope_key(heading)
+            elif scope_key and (bullet := _BULLET.fullmatch(line)):
                 if len(rules) == MAX_IMPORTED_RULES:
                     raise Refused("too_many_rules", limit=MAX_IMPORTED_RULES)
-                rule = _rule(shelf, bullet[1])
+                rule = _rule(scope_key, bullet[1])
                 rules.append(replace(rule, text=checked(rule.text)))
             elif line and line.split()[0] != "#":
                 raise Refused("not_a_rule")
@@ -54,35 +64,35 @@ def parse(markdown: str, checked: Callable[[str], str]) -> list[Rule]:
 
 def restore(rules: Rules, imported: Iterable[Rule], redact: Callable[[str], str]) -> list[Rule]:
     """Add what is missing and update what has the same id, as one change. Returns those rules."""
-    live = rules.ledger.select()
-    known = {(rule.shelf, gist(rule.text)) for rule in live}
+    live = rules.store.select()
+    known = {(rule.scope_key, gist(rule.text)) for rule in live}
     taken: dict[str, Rule] = {}
-    with rules.changing(Action.IMPORTED):
+    with rules.changing(RuleAction.IMPORTED):
         for rule in imported:
-            if (key := (rule.shelf, gist(rule.text))) in known:
+            if (key := (rule.scope_key, gist(rule.text))) in known:
                 continue
             known.add(key)
             evidence = replace(rule.evidence, quote=redact(one_line(rule.evidence.quote)))
             rule_id = "" if rule.id in taken else rule.id  # a line that was copied, then edited
             rule = replace(rule, id=rule_id, evidence=evidence)
-            if rule.status is Status.PENDING and rule.hold is not Hold.FULL:
-                rule = rules.hold(rule, rule.hold or Hold.APPROVAL)
+            if rule.status is RuleStatus.PENDING and rule.hold is not PendingReason.FULL:
+                rule = rules.hold(rule, rule.hold or PendingReason.APPROVAL)
             else:
                 rule = rules.activate(rule)
             taken[rule.id] = rule
     return list(taken.values())
 
 
-def _shelf(heading: re.Match[str]) -> Shelf:
-    shelf = Shelf(Scope(heading[1].lower()), heading[2] or "")
-    if bool(shelf.owner) == (shelf.scope is Scope.USER):
+def _scope_key(heading: re.Match[str]) -> ScopeKey:
+    scope_key = ScopeKey(Scope(heading[1].lower()), heading[2] or "")
+    if bool(scope_key.owner) == (scope_key.scope is Scope.USER):
         raise Refused("not_a_rule")
-    return shelf
+    return scope_key
 
 
-def _rule(shelf: Shelf, line: str) -> Rule:
+def _rule(scope_key: ScopeKey, line: str) -> Rule:
     text, found, comment = one_line(line).rpartition(_OPEN)
-    plain = Rule(shelf, text if found else line, stated=True, status=Status.ACTIVE)
+    plain = Rule(scope_key, text if found else line, stated=True, status=RuleStatus.ACTIVE)
     if not found:
         return plain
     try:

@@ -1,0 +1,1 @@
+"""Standing rules: storing them, deciding which are in force, and telling agents."""

@@ -1,0 +1,294 @@
+"""What may be done to rules: which are saved, which wait, and what gives way to what."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from adapters.redaction.redactor import MASK
+from memory.db import Database
+from memory.errors import Refused
+from memory.ids import new_id, pick
+from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.provenance import Evidence
+from memory.rules.store import LIVE, PendingReason, Rule, RuleAction, RuleStatus, RuleStore
+from memory.scopes import AgentScopes, Scope, ScopeKey
+from memory.text import one_line
+
+MAX_RULE_CHARS = 400
+DEFAULT_BUDGET_CHARS = 4_000  # three full scopes cost an agent about 3,000 tokens of English
+MAX_PENDING_PER_SCOPE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class RuleResult:
+    rule: Rule
+    change: int | None  # what `undo` takes; None when the rule was known already
+
+
+class Rules:
+    """Where a method takes a `AgentScopes`, None stands for the whole fleet."""
+
+    def __init__(self, db: Database, proposals: Proposals, redact: Callable[[str], str]) -> None:
+        self.store = RuleStore(db)
+        self._db = db
+        self._proposals = proposals
+        self._redact = redact
+        self.budget: Callable[[ScopeKey], int] = lambda scope_key: DEFAULT_BUDGET_CHARS
+        self.on_change: Callable[[], object] = lambda: None  # called once a change has committed
+        proposals.hooks[ProposalKind.CONFLICT] = ProposalHooks(
+            approved=self._prefer_newer, rejected=self._keep_older
+        )
+
+    def active(self, scopes: AgentScopes | None = None) -> list[Rule]:
+        return self.store.select([RuleStatus.ACTIVE], scopes.keys if scopes else None)
+
+    def pending(self, scopes: AgentScopes | None = None) -> list[Rule]:
+        return self.store.select([RuleStatus.PENDING], scopes.keys if scopes else None)
+
+    def waiting_for_room(self, scope_key: ScopeKey) -> list[Rule]:
+        return [
+            r
+            for r in self.store.select([RuleStatus.PENDING], [scope_key])
+            if r.hold is PendingReason.FULL
+        ]
+
+    def find(self, typed_id: str, scopes: AgentScopes | None = None) -> Rule:
+        """Any rule that is still on record, closed ones included."""
+        return pick(typed_id, self.store.select(tuple(RuleStatus), scopes.keys if scopes else None))
+
+    def checked(self, text: str) -> str:
+        """The text as it would be stored."""
+        text = one_line(text)
+        if not any(character.isalnum() for character in text):
+            raise Refused("empty_rule")
+        if len(text) > MAX_RULE_CHARS:
+            raise Refused("rule_too_long", length=len(text), limit=MAX_RULE_CHARS)
+        if MASK in self._redact(text):
+            raise Refused("secret_in_rule")
+        return text
+
+    def add(self, scope_key: ScopeKey, text: str, agent: str = "") -> RuleResult:
+        """A rule that the person typed as one."""
+        return self._take(
+            Rule(scope_key, self.checked(text), True, Evidence(agent)), [scope_key], None
+        )
+
+    def offer(
+        self, draft: Rule, scopes: AgentScopes, *, needs_approval: bool = False
+    ) -> RuleResult:
+        """A rule from a model. It takes effect at once only if `draft.stated`."""
+        older = next((rule for rule in self.active(scopes) if rule.id == draft.replaces), None)
+        draft = replace(draft, text=self.checked(draft.text), replaces=older.id if older else None)
+        if self.store.turned_down(draft):
+            raise Refused("turned_down")
+        hold = None
+        if older and older.stated and (not draft.stated or draft.evidence.at < older.evidence.at):
+            hold = PendingReason.CONFLICT
+        elif not draft.stated:
+            hold = PendingReason.INFERRED
+        elif needs_approval:
+            hold = PendingReason.APPROVAL
+        return self._take(draft, list(scopes.keys), hold)
+
+    def approve(self, rule: Rule) -> RuleResult:
+        if rule.status is not RuleStatus.PENDING:
+            raise Refused("already_decided", id=rule.id)
+        with self.changing(RuleAction.APPROVED) as change:
+            return RuleResult(self.activate(replace(rule, stated=True)), change)
+
+    def reject(self, rule: Rule) -> RuleResult:
+        if rule.status is not RuleStatus.PENDING:
+            raise Refused("already_decided", id=rule.id)
+        with self.changing(RuleAction.REJECTED) as change:
+            return RuleResult(self.store.close(rule, RuleStatus.REJECTED), change)
+
+    def forget(self, rule: Rule) -> RuleResult:
+        _require_live(rule)
+        with self.changing(RuleAction.FORGOTTEN) as change:
+            return RuleResult(self.store.close(rule, RuleStatus.FORGOTTEN), change)
+
+    def edit(self, rule: Rule, text: str) -> RuleResult:
+        evidence = replace(rule.evidence, at=time.time())
+        edited = replace(rule, text=self.checked(text), stated=True, evidence=evidence)
+        return self._rewrite(edited, RuleAction.EDITED)
+
+    def move(self, rule: Rule, scope_key: ScopeKey) -> RuleResult:
+        return self._rewrite(replace(rule, scope_key=scope_key), RuleAction.MOVED)
+
+    def last_change(self, scopes: AgentScopes | None = None, rule: Rule | None = None) -> int:
+        """The newest change that can be undone, to one rule or to any in these scopes."""
+        for step in reversed(self.store.undoable()):
+            touched = {version.scope_key for version in (step.before, step.after) if version}
+            if step.after.id == rule.id if rule else not scopes or touched & set(scopes.keys):
+                return step.change
+        raise Refused("nothing_to_undo")
+
+    def undo(self, change: int) -> list[Rule]:
+        """Returns the rules as they are now. This may overfill a scope: no rule is dropped."""
+        with self._db.transaction():
+            restored = self.store.undo(change)
+            if all(
+                rule.hold is not PendingReason.FULL for rule in restored
+            ):  # or it would be redone
+                self.admit_waiting()
+            self._withdraw_settled_questions()
+            self._db.after_commit(self.on_change)
+        return restored
+
+    @contextmanager
+    def changing(self, action: RuleAction) -> Iterator[int]:
+        """One change, together with what follows from it."""
+        with self.store.change(action) as change:
+            yield change
+            while rule := self._next_that_fits():
+                self.activate(rule)
+            self._withdraw_settled_questions()
+            self._db.after_commit(self.on_change)
+
+    def admit_waiting(self) -> None:
+        """For when there may be more room than there was."""
+        if rule := self._next_that_fits():
+            with self.changing(RuleAction.SAVED):
+                self.activate(rule)
+
+    def activate(self, rule: Rule) -> Rule:
+        """Inside `changing`: put a rule in force, or in the queue for room."""
+        rule = replace(rule, id=rule.id or new_id(self._db, "rules", "m"))
+        if not self._fits(rule):
+            self._ask_for_room(rule)
+            return self.hold(rule, PendingReason.FULL)
+        for other in self._displaced_by(rule):
+            self.store.close(other, RuleStatus.REPLACED)
+        rule = self.store.put(replace(rule, status=RuleStatus.ACTIVE, hold=None))
+        if (wider := self.store.get(rule.replaces)) and wider.status is RuleStatus.ACTIVE:
+            self._ask_about_conflict(rule, wider)
+        return rule
+
+    def hold(self, rule: Rule, hold: PendingReason) -> Rule:
+        """Inside `changing`: make a rule wait."""
+        others = self.store.select([RuleStatus.PENDING], [rule.scope_key])
+        # Guesses have their own allowance, so that they cannot crowd out what the person said.
+        rivals = [other for other in others if other.stated == rule.stated and other.id != rule.id]
+        if len(rivals) >= MAX_PENDING_PER_SCOPE:
+            raise Refused("too_many_pending", limit=MAX_PENDING_PER_SCOPE)
+        rule_id = rule.id or new_id(self._db, "rules", "m")
+        return self.store.put(replace(rule, id=rule_id, status=RuleStatus.PENDING, hold=hold))
+
+    def _take(
+        self, draft: Rule, scope_keys: list[ScopeKey], hold: PendingReason | None
+    ) -> RuleResult:
+        duplicates = self.store.duplicates(draft.text, scope_keys)
+        for duplicate in duplicates:
+            if _makes_redundant(duplicate, draft, hold):
+                return RuleResult(duplicate, None)
+        with self.changing(RuleAction.PROPOSED if hold else RuleAction.SAVED) as change:
+            if hold:
+                rule = self.hold(draft, hold)
+                if hold is PendingReason.CONFLICT and (older := self.store.get(rule.replaces)):
+                    self._ask_about_conflict(rule, older)
+                return RuleResult(rule, change)
+            for duplicate in duplicates:
+                if (
+                    duplicate.scope_key == draft.scope_key
+                    and duplicate.status is RuleStatus.PENDING
+                ):
+                    draft = replace(draft, id=duplicate.id)
+                elif duplicate.scope_key.scope.narrower_than(draft.scope_key.scope) and self._fits(
+                    draft
+                ):
+                    self.store.close(duplicate, RuleStatus.REPLACED)
+            return RuleResult(self.activate(draft), change)
+
+    def _rewrite(self, rule: Rule, action: RuleAction) -> RuleResult:
+        _require_live(rule)
+        with self.changing(action) as change:
+            if rule.status is RuleStatus.ACTIVE:
+                if not self._fits(rule):
+                    raise Refused("no_room", limit=self.budget(rule.scope_key))
+                for duplicate in self._displaced_by(replace(rule, replaces=None)):
+                    self.store.close(duplicate, RuleStatus.REPLACED)
+            return RuleResult(self.store.put(rule), change)
+
+    def _displaced_by(self, rule: Rule) -> list[Rule]:
+        """Its duplicates, and the rule it replaces unless agents outside its scope rely on that."""
+        displaced = self.store.duplicates(rule.text, [rule.scope_key])
+        older = self.store.get(rule.replaces)
+        if older and older.status is RuleStatus.ACTIVE and older not in displaced:
+            displaced += (
+                [] if rule.scope_key.scope.narrower_than(older.scope_key.scope) else [older]
+            )
+        return [other for other in displaced if other.id != rule.id]
+
+    def _fits(self, rule: Rule) -> bool:
+        leaving = {rule.id, *(other.id for other in self._displaced_by(rule))}
+        after = len(rule.text) + self.store.size(rule.scope_key, without=leaving)
+        # A scope that is over its budget may still change, so long as it does not grow.
+        return after <= max(self.budget(rule.scope_key), self.store.size(rule.scope_key))
+
+    def _next_that_fits(self) -> Rule | None:
+        return next(
+            (r for r in self.pending() if r.hold is PendingReason.FULL and self._fits(r)), None
+        )
+
+    def _ask_for_room(self, rule: Rule) -> None:
+        if all(
+            p.scope_key != rule.scope_key for p in self._proposals.select(kind=ProposalKind.FULL)
+        ):
+            evidence = Evidence(rule.evidence.agent)
+            self._proposals.create(Proposal(ProposalKind.FULL, rule.scope_key, evidence=evidence))
+
+    def _ask_about_conflict(self, newer: Rule, older: Rule) -> None:
+        if all(p.name != newer.id for p in self._proposals.select(kind=ProposalKind.CONFLICT)):
+            self._proposals.create(
+                Proposal(
+                    ProposalKind.CONFLICT,
+                    older.scope_key,
+                    name=newer.id,
+                    target=older.id,
+                    summary=newer.text,
+                    evidence=newer.evidence,
+                )
+            )
+
+    def _prefer_newer(self, conflict: Proposal) -> None:
+        with self.changing(RuleAction.APPROVED):
+            self.store.close(self.find(conflict.target), RuleStatus.REPLACED)
+            self.activate(replace(self.find(conflict.name), stated=True))
+        self._proposals.move(conflict.id, ProposalState.DONE)
+
+    def _keep_older(self, conflict: Proposal) -> None:
+        if (newer := self.find(conflict.name)).status is RuleStatus.PENDING:
+            self.reject(newer)
+
+    def _withdraw_settled_questions(self) -> None:
+        for conflict in self._proposals.select(kind=ProposalKind.CONFLICT):
+            parties = (self.store.get(conflict.name), self.store.get(conflict.target))
+            if not all(rule and rule.status in LIVE for rule in parties):
+                self._proposals.move(conflict.id, ProposalState.WITHDRAWN)
+        for full in self._proposals.select(kind=ProposalKind.FULL):
+            if not self.waiting_for_room(full.scope_key):
+                self._proposals.move(full.id, ProposalState.WITHDRAWN)
+
+
+def scope_key_for(scope: Scope, scopes: AgentScopes | None) -> ScopeKey:
+    if scopes:
+        return scopes.key(scope)
+    if scope is not Scope.USER:
+        raise Refused("needs_agent", scope=scope)
+    return ScopeKey(scope)
+
+
+def _makes_redundant(duplicate: Rule, draft: Rule, hold: PendingReason | None) -> bool:
+    """Whether a draft has nothing to add to a rule that says the same."""
+    if not draft.stated:
+        return True
+    if duplicate.scope_key.scope.narrower_than(draft.scope_key.scope):
+        return False
+    retires_another = draft.replaces not in (None, duplicate.id)
+    return hold is not None or (duplicate.status is RuleStatus.ACTIVE and not retires_another)
+
+
+def _require_live(rule: Rule) -> None:
+    if rule.status not in LIVE:
+        raise Refused("already_gone", id=rule.id)
