@@ -4,19 +4,28 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-# The name ends at the first character that cannot be part of one, so `/steer內容` works.
 _COMMAND = re.compile(
-    r"\s*[/／]([A-Za-zＡ-Ｚａ-ｚ][A-Za-zＡ-Ｚａ-ｚ0-9_-]*+)(?:@\w++)?(.*)", re.S | re.A
+    r"""\s*[/／] (?P<name>[A-Za-zＡ-Ｚａ-ｚ][A-Za-zＡ-Ｚａ-ｚ0-9_-]*+)
+    (?:@(?P<bot>(?ai:\w+bot)))?
+    # What follows must be prose. Anything else makes it a path, an address or `/plugin:skill`.
+    (?= [.:;!?]*(?:\s|$) | [,"'“‘…] | :[A-Z]
+      | [:;!?]?(?![／．])[\u2600-\U0010ffff]  # Chinese needs no space: `/steer內容`
+    )(?P<args>.*)""",
+    re.S | re.X,
 )
-_PATH_OR_NAMESPACE = re.compile(r"[/.][A-Za-z]|:[a-z][\w-]*+(\s|$)", re.A)
 
 
 def split_command(text: str) -> tuple[str, str] | None:
-    """The command's name and what follows it. `/usr/bin` and `/plugin:skill` are not ours."""
-    match = _COMMAND.fullmatch(text)
-    if match is None or _PATH_OR_NAMESPACE.match(match[2]):
-        return None
-    return unicodedata.normalize("NFKC", match[1]).lower(), match[2].strip()
+    """The command's name and what follows it."""
+    if match := _COMMAND.match(text):
+        return unicodedata.normalize("NFKC", match["name"]).lower(), match["args"].strip()
+    return None
+
+
+def addressee(text: str) -> str | None:
+    """The bot that a command names, as in `/status@some_bot`."""
+    match = _COMMAND.match(text)
+    return match["bot"] if match else None
 
 
 def near_miss(typed: str, names: Iterable[str]) -> str | None:

@@ -2,6 +2,9 @@ import pytest
 
 from agend.fleet.parsing import near_miss, split_command
 
+NOT_PROSE = r"""/42 / /{id} /:id /訂單 ／42 ?id=4 #top .7z ._old :8080 =1 &x (id) [0] * %20 \x ~ +1
+@2 @home @fleet_bot/42 @robot.example é""".split()  # noqa: SIM905
+
 
 @pytest.mark.parametrize(
     ("typed", "expected"),
@@ -15,6 +18,11 @@ from agend.fleet.parsing import near_miss, split_command
         ("/usr/bin/env is missing", None),
         ("/new.py is empty", None),
         ("/plugin:skill now", None),
+        ("/cancel!", ("cancel", "!")),
+        ("/steer: use blue", ("steer", ": use blue")),
+        ("/steer：改用 src/a.py", ("steer", "：改用 src/a.py")),
+        ("/steer /api/v2 instead", ("steer", "/api/v2 instead")),
+        *((f"/cancel{rest} returns a 500", None) for rest in NOT_PROSE),
         ("/ 2", None),
         ("see /help", None),
     ],
