@@ -73,7 +73,7 @@ class Requests:
         pending = self._pending.get(key)
         if pending is None or not isinstance(pending.request, QuestionAsked) or not call.args:
             return False
-        kind = EntryKind.USER if incoming.listed and not incoming.forwarded else EntryKind.RELAYED
+        kind = EntryKind.USER if incoming.listed else EntryKind.RELAYED
         self._fleet.journal.append(pending.agent.name, kind, call.args)
         self._answer(key, call.args)
         answer = clip(self._fleet.redact(call.args), LABEL_CHARS)

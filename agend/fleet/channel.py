@@ -73,7 +73,7 @@ class Incoming:
     user: str
     text: str
     listed: bool = True  # false for someone admitted only because access is open
-    forwarded: bool = False  # the text is somebody else's
+    forwards: tuple[str, ...] = ()  # other people's messages, passed on with the text
     quoted: str = ""  # the message that this one replies to
     replies_to: str | None = None  # that message's key, if it has one
     images: tuple[Path, ...] = ()
@@ -92,11 +92,14 @@ class Tap:
 class Receiver(Protocol):
     """The fleet, as a channel sees it.
 
-    Both calls return at once and never wait for an agent. When they return, the input is stored.
+    Calls return at once and never wait for an agent. When they return, the input is stored.
     They join the caller's transaction if there is one, and raise only if storage fails.
     """
 
     def receive(self, incoming: Incoming) -> None: ...
+
+    def withdraw(self, place: str, incoming_id: str) -> bool:
+        """Take back a place's latest message, to send it again with more. False if too late."""
 
     def tap(self, tap: Tap) -> str:
         """Returns a short acknowledgement for the person who tapped."""

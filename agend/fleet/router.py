@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import structlog
@@ -11,7 +13,7 @@ import structlog
 from agend.errors import UserError
 from agend.fleet.buttons import Action, Offered, Spends
 from agend.fleet.channel import Incoming, Tap
-from agend.fleet.inbox import Origin, Work
+from agend.fleet.inbox import Origin, Stage, Work
 from agend.fleet.parsing import near_miss, split_command
 from agend.fleet.store import is_storage_trouble
 from agend.fleet.tables import Call, Press
@@ -27,13 +29,14 @@ def work_from(incoming: Incoming, text: str, *, with_quote: bool = True) -> Work
     quoted = incoming.quoted if with_quote else ""
     parts = [
         f"[Replying to]\n{quoted}\n[End of quote]" if quoted else "",
-        f"[Forwarded from someone else]\n{text}" if incoming.forwarded else text,
+        text,
+        *(f"[Forwarded from someone else]\n{one}\n[End of forward]" for one in incoming.forwards),
         *(f"[Attached file: {path}]" for path in (*incoming.images, *incoming.files)),
     ]
     return Work(
         Origin.PERSON,
         "\n\n".join(filter(None, parts)),
-        words=text if incoming.listed and not incoming.forwarded else "",
+        words=text if incoming.listed else "",
         images=tuple(map(str, incoming.images)),
         channel=incoming.channel,
     )
@@ -42,6 +45,8 @@ def work_from(incoming: Incoming, text: str, *, with_quote: bool = True) -> Work
 class Router:
     def __init__(self, fleet: Fleet) -> None:
         self._fleet = fleet
+        self._latest: dict[str, tuple[Call, Work]] = {}  # by place
+        self._journalled: dict[str, str] = {}  # by place: the words of a turn that was withdrawn
         fleet.tables.actions["send_as_typed"] = _send_as_typed
 
     def menu(self) -> Sequence[tuple[str, str]]:
@@ -53,7 +58,7 @@ class Router:
 
     def receive(self, incoming: Incoming) -> None:
         fleet = self._fleet
-        command = None if incoming.forwarded else split_command(incoming.text)
+        command = split_command(incoming.text)
         name, args = command or (None, incoming.text)
         call = Call(fleet, incoming.place, incoming.channel, incoming, args)
         with fleet.db.transaction():
@@ -64,6 +69,22 @@ class Router:
                 call.reply(refusal)
             if name and fleet.redact(incoming.text) != incoming.text:
                 fleet.db.scrub()
+
+    def withdraw(self, place: str, incoming_id: str) -> bool:
+        call, work = self._latest.get(place, (None, None))
+        if not (call and work) or call.incoming.id != incoming_id:
+            return False
+        agent, db = call.agent, self._fleet.db
+        if work in agent.inbox.at(Stage.QUEUED):
+            agent.inbox.remove(work)
+            return True
+        turn = agent.turn
+        if turn is None or turn.work != work or turn.heard or turn.cancelled:
+            return False
+        db.after_commit(partial(setattr, turn, "quiet", True))
+        db.after_commit(partial(self._journalled.__setitem__, place, work.words))
+        self._fleet.spawn(partial(agent.driver.cancel, turn))
+        return True
 
     def tap(self, tap: Tap) -> str:
         offered = self._fleet.chat.buttons.find(tap.token)
@@ -90,7 +111,10 @@ class Router:
         tables, text = self._fleet.tables, self._fleet.text
         if name is None:
             if not any(listener(call) for listener in tables.listeners):
-                _queue(call, work_from(call.incoming, call.args))
+                work = work_from(call.incoming, call.args)
+                if self._journalled.pop(call.place, None) == work.words:
+                    work = replace(work, words="")  # the person said them only once
+                self._latest[call.place] = call, _queue(call, work)
         elif command := tables.commands.get(name):
             if not (call.incoming.listed or command.anyone):
                 return text("fleet.listed_only")
@@ -101,7 +125,7 @@ class Router:
             call.reply(text("fleet.did_you_mean", typed=name, meant=meant), [[send]])
         else:  # one of the CLI's own commands or skills
             prompt = "/" + call.incoming.text.lstrip()[1:]
-            _queue(call, Work(Origin.PERSON, prompt, channel=call.channel))
+            _queue(call, replace(work_from(call.incoming, prompt, with_quote=False), words=""))
         return None
 
     def _press(self, tap: Tap, offered: Offered) -> str:
@@ -117,12 +141,13 @@ class Router:
         return acknowledgement
 
 
-def _queue(call: Call, work: Work) -> None:
+def _queue(call: Call, work: Work) -> Work:
     agent = call.agent
-    agent.submit(work)
+    work = agent.submit(work)
     for hold in agent.holds.values():
         if hold.explanation and agent.inbox.count() == 1:  # said once, not for every message
             call.reply(hold.explanation)
+    return work
 
 
 def _send_as_typed(press: Press) -> str:

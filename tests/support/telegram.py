@@ -54,6 +54,7 @@ class LoopbackTelegram(BotApi):
         self.topics = {topic: Topic(name) for topic, name in (topics or {}).items()}
         self.aio = InThread(self)
         self._expected = set()
+        self._sent_as = {}  # each message of a person, as the bot got it
         self._server = Server(self, port)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
@@ -104,6 +105,7 @@ class LoopbackTelegram(BotApi):
             fields = self._json(message) | self._context(message, reply_to, quote, forwarded)
             if media := self._media(photo, document, voice, size):
                 fields |= media | ({"caption": fields.pop("text")} if text else {})
+            self._sent_as[message] = fields | (extra or {})
             hidden = self.privacy and self.bot_status != "administrator" and message.chat < 0
             if not hidden or text.startswith("/") or (reply_to and reply_to.user == BOT):
                 self._push("message", fields | (extra or {}))
@@ -285,7 +287,8 @@ class LoopbackTelegram(BotApi):
     def _context(self, message, reply_to, quote, forwarded):
         fields = {}
         if reply_to:
-            fields["reply_to_message"] = self._json(reply_to)
+            replied_to = self._sent_as.get(reply_to) or self._json(reply_to)
+            fields["reply_to_message"] = replied_to | {"reply_to_message": None}
             # Outside topics, a reply's thread id is the message that it answers.
             fields["message_thread_id"] = self._json(message).get("message_thread_id", reply_to.id)
         elif message.topic != GENERAL_TOPIC:

@@ -21,9 +21,16 @@ class NoteTaker:
     def __init__(self):
         self.received = []
         self.taps = []
+        self.too_late = False
 
     def receive(self, incoming):
         self.received.append(incoming)
+
+    def withdraw(self, place, incoming_id):
+        found = bool(self.received) and self.received[-1].id == incoming_id and not self.too_late
+        if found:
+            self.received.pop()
+        return found
 
     def tap(self, tap):
         self.taps.append(tap)

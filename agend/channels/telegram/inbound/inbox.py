@@ -1,12 +1,15 @@
 """Stored messages on their way to the fleet: joined, fetched, and handed over exactly once.
 
-Plain text is handed over at once. Whatever must wait (for a file, a transcript or the rest of a
-paste) forms a line in its topic, which later messages join and commands pass.
+Plain text is handed over at once. Whatever must wait (for a file, a transcript, the rest of a
+paste or more forwards) forms a line in its topic, which later messages join and commands pass.
+
+Nothing marks a comment on forwards, and it arrives ahead of them. So that no ordinary message has
+to wait, it too is handed over at once, and is taken back when the first forward arrives.
 """
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +20,7 @@ from adapters.redaction.redactor import Redactor
 from adapters.tasks import Tasks
 from agend.channels.telegram.health import Trouble
 from agend.channels.telegram.inbound.media import Fetched, Media
-from agend.channels.telegram.inbound.updates import Said, continues, joined
+from agend.channels.telegram.inbound.updates import InboundMessage, continues, joined
 from agend.channels.telegram.outbound.outbox import Outbox
 from agend.channels.telegram.outbound.store import Store
 from agend.fleet.channel import Incoming, Message, Priority, Receiver
@@ -32,8 +35,13 @@ REMEMBERED_UPDATES = 1000  # only the last batch, of at most 100, can be deliver
 
 @dataclass(slots=True)
 class _Line:
-    waiting: list[Said] = field(default_factory=list)
+    waiting: list[InboundMessage] = field(default_factory=list)
     grew: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def after(self, last: InboundMessage) -> InboundMessage | None:
+        """The same person's next message."""
+        behind = self.waiting[self.waiting.index(last) + 1 :]
+        return next((message for message in behind if message.user == last.user), None)
 
 
 @dataclass(slots=True)
@@ -47,6 +55,8 @@ class Inbox:
     trouble: Trouble
     tasks: Tasks
     _lines: dict[int, _Line] = field(default_factory=dict)
+    # By topic and user: the last message, if it went to the fleet alone and so can be taken back.
+    _latest: dict[tuple[int, str], InboundMessage] = field(default_factory=dict)
 
     def is_new(self, identity: str) -> bool:
         """Notes the update as seen."""
@@ -58,112 +68,149 @@ class Inbox:
         )
         return bool(row)
 
-    def accept(self, said: Said) -> None:
+    def accept(self, message: InboundMessage) -> None:
         """Call within the transaction in which `is_new` saw its update."""
-        if self._must_wait(said):
-            sql = "UPDATE telegram_updates SET said = ? WHERE identity = ?"
-            self.db.execute(sql, said.dump(), said.identity)
-            self.db.after_commit(partial(self._line_up, said))
+        speaker = (message.topic, message.user)
+        comment = self._latest.get(speaker) if message.forwarded else None
+        if (
+            comment
+            and continues([comment], message)
+            and self.receiver.withdraw(comment.place, comment.identity)
+        ):
+            self._keep(comment)
+        if self._must_wait(message):
+            self._keep(message)
+            self.db.after_commit(partial(self._latest.pop, speaker, None))
         else:
-            self._hand_over([said], ())
+            self._hand_over([message], [[]])
+            self.db.after_commit(partial(self._latest.update, {speaker: message}))
 
     def resume(self) -> None:
         for row in self.db.all("SELECT said FROM telegram_updates WHERE said NOTNULL ORDER BY id"):
-            self._line_up(Said.load(row["said"]))
+            self._line_up(InboundMessage.load(row["said"]))
 
-    def _must_wait(self, said: Said) -> bool:
-        if said.attachment or said.may_continue:
+    def _must_wait(self, message: InboundMessage) -> bool:
+        if message.attachments or message.may_continue:
             return True
-        line = self._lines.get(said.topic)
-        if said.command:
-            return bool(line and any(self._continues(one, said) for one in line.waiting[-1:]))
-        return bool(line or (said.answers and self.outbox.writing and not self._key(said)))
+        line = self._lines.get(message.topic)
+        if message.command:
+            before = [one for one in line.waiting if one.user == message.user] if line else []
+            return bool(before) and self._continues(before[-1:], message)
+        return bool(line or (message.answers and self.outbox.writing and not self._key(message)))
 
-    def _continues(self, earlier: Said, later: Said) -> bool:
+    def _continues(self, pieces: Sequence[InboundMessage], later: InboundMessage) -> bool:
         """A piece of a paste may begin with a slash, but /cancel after a paste is /cancel."""
-        return continues(earlier, later) and later.command not in dict(self.receiver.menu())
+        return continues(pieces, later) and later.command not in dict(self.receiver.menu())
 
-    def _line_up(self, said: Said) -> None:
-        if said.topic not in self._lines:
-            self._lines[said.topic] = _Line()
-            self.tasks.spawn(self._serve(said.topic))
-        self._lines[said.topic].waiting.append(said)
-        self._lines[said.topic].grew.set()
+    def _keep(self, message: InboundMessage) -> None:
+        sql = "UPDATE telegram_updates SET said = ? WHERE identity = ?"
+        self.db.execute(sql, message.dump(), message.identity)
+        self.db.after_commit(partial(self._line_up, message))
+
+    def _line_up(self, message: InboundMessage) -> None:
+        if message.topic not in self._lines:
+            self._lines[message.topic] = _Line()
+            self.tasks.spawn(self._serve(message.topic))
+        self._lines[message.topic].waiting.append(message)
+        self._lines[message.topic].grew.set()
 
     async def _serve(self, topic: int) -> None:
         line = self._lines[topic]
         while line.waiting:
-            pieces = await self._gather(line)
-            fetched = await asyncio.gather(*map(self._fetch, pieces))
+            pieces = [line.waiting[0]]
+            fetched: list[list[Fetched]] = []
+            while len(fetched) < len(pieces):
+                await self._gather(line, pieces)
+                fetched += await asyncio.gather(
+                    *map(partial(self._fetch, pieces), pieces[len(fetched) :])
+                )
+                self._extend(line, pieces)  # with what came during the downloads
             if pieces[0].answers:
                 await self.outbox.settle()  # its key is stored only when the write has ended
             await self.trouble.insist(self.db, partial(self._release, pieces, fetched))
-            line.waiting = [said for said in line.waiting if said not in pieces]
+            line.waiting = [message for message in line.waiting if message not in pieces]
         del self._lines[topic]
 
-    async def _gather(self, line: _Line) -> list[Said]:
-        pieces = [line.waiting[0]]
+    async def _gather(self, line: _Line, pieces: list[InboundMessage]) -> None:
+        self._extend(line, pieces)
         with suppress(TimeoutError):
-            while (last := pieces[-1]).may_continue:
+            while pieces[-1].may_continue and not line.after(pieces[-1]):
                 async with asyncio.timeout(NEXT_PIECE_SECONDS):
-                    following = await self._next_from_same_person(line, last)
-                if not self._continues(last, following):
-                    break
-                pieces.append(following)
-        return pieces
+                    while not line.after(pieces[-1]):
+                        line.grew.clear()
+                        await line.grew.wait()
+                self._extend(line, pieces)
 
-    async def _next_from_same_person(self, line: _Line, last: Said) -> Said:
-        while True:
-            for said in line.waiting[line.waiting.index(last) + 1 :]:
-                if said.user == last.user:
-                    return said
-            line.grew.clear()
-            await line.grew.wait()
+    def _extend(self, line: _Line, pieces: list[InboundMessage]) -> None:
+        while (following := line.after(pieces[-1])) and self._continues(pieces, following):
+            pieces.append(following)
 
-    async def _fetch(self, said: Said) -> Fetched:
-        try:
-            return await self.media.fetch(said, said.attachment) if said.attachment else Fetched()
-        except Exception:  # one odd file must not stop its topic
-            log.exception("attachment not fetched", place=said.place)
-            return Fetched(complaint=self.media.text("telegram.not_taken"))
+    async def _fetch(self, pieces: list[InboundMessage], piece: InboundMessage) -> list[Fetched]:
+        """Each piece of an album or a paste repeats what the whole replies to."""
+        return await self.media.fetch(piece, with_quoted=piece is _lead(pieces))
 
-    def _release(self, pieces: list[Said], fetched: Sequence[Fetched]) -> None:
+    def _release(self, pieces: list[InboundMessage], fetched: list[list[Fetched]]) -> None:
         self._hand_over(pieces, fetched)
-        for said in pieces:
+        for piece in pieces:
             sql = "UPDATE telegram_updates SET said = NULL WHERE identity = ?"
-            self.db.execute(sql, said.identity)
-        raw = "\n".join(f"{said.text}\n{said.quoted}\n{said.links}" for said in pieces)
+            self.db.execute(sql, piece.identity)
+        raw = "\n".join(f"{piece.text}\n{piece.quoted}\n{piece.links}" for piece in pieces)
         if self.redactor(raw) != raw:
             self.db.scrub()
 
-    def _hand_over(self, pieces: list[Said], fetched: Sequence[Fetched]) -> None:
-        first = pieces[0]
-        incoming = Incoming(
-            id=first.identity,
-            channel=CHANNEL,
-            place=first.place,
-            user=first.user,
-            text="\n".join(filter(None, [joined(pieces), *(one.speech for one in fetched)])),
-            listed=first.listed,
-            forwarded=first.forwarded,
-            quoted=first.quoted,
-            replies_to=self._key(first),
-            images=tuple(one.image for one in fetched if one.image),
-            files=tuple(one.file for one in fetched if one.file),
-        )
-        complaints = [one.complaint for one in fetched if one.complaint]
+    def _hand_over(self, pieces: list[InboundMessage], fetched: list[list[Fetched]]) -> None:
+        incoming, text = _incoming(pieces, fetched, self._key(pieces[0])), self.media.text
+        complaints = [one.complaint for files in fetched for one in files if one.complaint]
+        complaints += [text(f"telegram.unreadable_{p.unreadable}") for p in pieces if p.unreadable]
         try:
-            if incoming.text or incoming.images or incoming.files:
+            if incoming.text or incoming.forwards or incoming.images or incoming.files:
                 with self.db.transaction():
                     self.receiver.receive(incoming)
         except sqlite3.OperationalError:
             raise
         except Exception:  # trying again would fail again, and hold up everything behind it
-            log.exception("message not taken", place=first.place)
-            complaints.append(self.media.text("telegram.not_taken"))
+            log.exception("message not taken", place=incoming.place)
+            complaints.append(text("telegram.not_taken"))
         if complaints:
-            notice = self.redactor("\n".join(complaints))
-            self.post(Message(first.place, notice, Priority.REPLY, buzz=True))
+            notice = self.redactor(_stacked(dict.fromkeys(complaints)))
+            self.post(Message(incoming.place, notice, Priority.REPLY, buzz=True))
 
-    def _key(self, said: Said) -> str | None:
-        return Store(self.db).key_of(self.media.topics.chat, said.answers) if said.answers else None
+    def _key(self, message: InboundMessage) -> str | None:
+        chat = self.media.topics.chat
+        return Store(self.db).key_of(chat, message.answers) if message.answers else None
+
+
+def _incoming(
+    pieces: list[InboundMessage], fetched: list[list[Fetched]], replies_to: str | None
+) -> Incoming:
+    """One request, in which the person's own words are kept apart from everybody else's."""
+    own = [piece for piece in pieces if not piece.forwarded]
+    spoken, forwards = [], []
+    for piece, files in zip(pieces, fetched, strict=True):
+        speech = _stacked(one.speech for one in files)
+        if not piece.forwarded:
+            spoken.append(speech)
+        elif words := _stacked([joined([piece]), speech]):
+            forwards.append(_stacked([piece.author and f"From: {piece.author}", words]))
+    files = [one for files in fetched for one in files]
+    return Incoming(
+        id=pieces[-1].identity,  # the fleet has seen the first, if it was a withdrawn comment
+        channel=CHANNEL,
+        place=pieces[0].place,
+        user=pieces[0].user,
+        text=_stacked([joined(own), *spoken]),
+        listed=pieces[0].listed,
+        forwards=tuple(forwards),
+        quoted=_stacked([_lead(pieces).quoted, *(one.quoted_speech for one in files)]),
+        replies_to=replies_to,
+        images=tuple(one.image for one in files if one.image),
+        files=tuple(one.file for one in files if one.file),
+    )
+
+
+def _lead(pieces: list[InboundMessage]) -> InboundMessage:
+    return next((piece for piece in pieces if not piece.forwarded), pieces[0])
+
+
+def _stacked(texts: Iterable[str]) -> str:
+    return "\n".join(filter(None, texts))

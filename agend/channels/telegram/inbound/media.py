@@ -7,15 +7,20 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+import structlog
+
 from agend.channels.telegram.api import Api, Failure, Problem
 from agend.channels.telegram.inbound import uploads
+from agend.channels.telegram.inbound.content import Attachment, Medium
 from agend.channels.telegram.inbound.speech import SpeechError, transcribe
-from agend.channels.telegram.inbound.updates import Attachment, Medium, Said
+from agend.channels.telegram.inbound.updates import InboundMessage
 from agend.channels.telegram.outbound.pacing import backoff
 from agend.channels.telegram.outbound.spool import MB
 from agend.channels.telegram.topics.directory import Topics
 from agend.home import Home
 from agend.locales import Translator
+
+log = structlog.get_logger()
 
 MAX_DOWNLOAD_BYTES = 20 * MB
 DOWNLOAD_ATTEMPTS = 7  # about half a minute
@@ -28,6 +33,7 @@ class Fetched:
     image: Path | None = None
     file: Path | None = None
     speech: str = ""
+    quoted_speech: str = ""  # of a voice note that was replied to
     complaint: str = ""
 
 
@@ -39,14 +45,26 @@ class Media:
     text: Translator
     secrets: Mapping[str, str]
 
-    async def fetch(self, said: Said, attachment: Attachment) -> Fetched:
-        name = uploads.safe_name(attachment.name)
+    async def fetch(self, message: InboundMessage, *, with_quoted: bool) -> list[Fetched]:
+        fetched = []
+        wanted = (one for one in message.attachments if with_quoted or not one.quoted)
+        for number, attachment in enumerate(wanted, 1):
+            name = uploads.safe_name(attachment.name)
+            unique = f"{number}-{name}" if number > 1 else name
+            try:
+                fetched.append(await self._fetch(message, attachment, unique))
+            except Exception:  # one odd file must not stop its topic
+                log.exception("attachment not fetched", place=message.place)
+                fetched.append(self._complain("not_taken"))
+        return fetched
+
+    async def _fetch(self, message: InboundMessage, attachment: Attachment, name: str) -> Fetched:
         try:
             if attachment.medium == Medium.VOICE:
                 return await self._listen(attachment)
             data = await self._download(attachment)
-            folder = self.home.uploads / (said.place or self.topics.general_agent or "general")
-            path = await asyncio.to_thread(uploads.save, folder, said.message_id, name, data)
+            folder = self.home.uploads / (message.place or self.topics.general_agent or "general")
+            path = await asyncio.to_thread(uploads.save, folder, message.message_id, name, data)
         except Failure as failure:
             if failure.problem is Problem.TOO_BIG:
                 return self._complain("too_big", name=name, limit=MAX_DOWNLOAD_BYTES // MB)
@@ -64,7 +82,9 @@ class Media:
             speech = await transcribe(await self._download(attachment), stt, self.secrets)
         except SpeechError as error:
             return self._complain("voice_failed", reason=error)
-        return Fetched(speech=speech) if speech else self._complain("voice_empty")
+        if not speech:
+            return self._complain("voice_empty")
+        return Fetched(quoted_speech=speech) if attachment.quoted else Fetched(speech=speech)
 
     async def _download(self, attachment: Attachment) -> bytes:
         if attachment.size > MAX_DOWNLOAD_BYTES:

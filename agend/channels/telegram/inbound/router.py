@@ -9,7 +9,7 @@ import structlog
 from telegram import CallbackQuery, Message, Update
 
 from agend.channels.telegram.api import Api, Failure
-from agend.channels.telegram.inbound import updates
+from agend.channels.telegram.inbound import content, updates
 from agend.channels.telegram.inbound.inbox import CHANNEL, Inbox
 from agend.channels.telegram.inbound.updates import Standing
 from agend.channels.telegram.outbound.store import Store
@@ -21,6 +21,16 @@ from agend.locales import Translator
 from memory.db import Database
 
 log = structlog.get_logger()
+
+_ENVELOPE = (
+    "message_id",
+    "date",
+    "chat",
+    "from",
+    "sender_chat",
+    "message_thread_id",
+    "is_topic_message",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +44,18 @@ class Router:
 
     def take(self, raw: dict[str, Any], bot: tuple[int, str]) -> None:
         """Call within a transaction. Raises only when storage fails."""
+        if not self._try(raw, bot) and not content.is_service(message := raw.get("message", {})):
+            # Emptied, it gets the reply for what cannot be read.
+            envelope = {field: message[field] for field in _ENVELOPE if field in message}
+            self._try({"update_id": raw.get("update_id"), "message": envelope or None}, bot)
+
+    def _try(self, raw: dict[str, Any], bot: tuple[int, str]) -> bool:
         try:
             update = Update.de_json(raw)
             with self.db.transaction():
                 identity = _identity(update, bot[0])
                 if not self.inbox.is_new(identity):
-                    return
+                    return True
                 if update.callback_query:
                     self._tap(update.callback_query)
                 elif update.message:
@@ -49,6 +65,8 @@ class Router:
             raise
         except Exception:  # it would fail again, and no later update would be fetched
             log.exception("update skipped", update=raw.get("update_id"))
+            return False
+        return True
 
     def _message(self, message: Message, identity: str, bot: tuple[int, str]) -> None:
         user, topic = message.from_user, updates.topic_of(message)
@@ -65,11 +83,13 @@ class Router:
             log.info("message ignored", user=user and user.id, chat=message.chat.id)
             return
         place = self.topics.place_of(topic)
-        said = updates.read(message, identity, place or GENERAL, standing is Standing.LISTED, bot)
-        if said and place is None:
+        inbound = updates.read(
+            message, identity, place or GENERAL, standing is Standing.LISTED, bot
+        )
+        if inbound and place is None:
             self._hint(topic)
-        elif said:
-            self.inbox.accept(said)
+        elif inbound:
+            self.inbox.accept(inbound)
 
     def _tap(self, query: CallbackQuery) -> None:
         message, toast = query.message, ""

@@ -1,23 +1,24 @@
 """What an update means, and who may be heard. No I/O."""
 
 import json
-import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from enum import Enum, StrEnum, auto
-from textwrap import indent
+from enum import Enum, auto
 from typing import Self
 
-from telegram import Message, MessageEntity, User
+from telegram import Message, User
 
+from adapters.session import Json
+from agend.channels.telegram.inbound import content
+from agend.channels.telegram.inbound.content import Attachment
 from agend.channels.telegram.outbound.styled import encodable, units
 from agend.config import GENERAL_TOPIC, Access
+from agend.fleet.parsing import addressee, split_command
 
 ANONYMOUS_ADMIN = 1087968824
 PASTE_UNITS = 3800  # clients split a long paste somewhere between here and the limit
 FULL_MESSAGE_UNITS = 4096
-SAME_PASTE_SECONDS = 2
-_BLOCKS = (MessageEntity.PRE, MessageEntity.BLOCKQUOTE, MessageEntity.EXPANDABLE_BLOCKQUOTE)
-_COMMAND = re.compile(r"[/／]([A-Za-z0-9_-]+)(?:@([A-Za-z0-9_]+))?(?![A-Za-z0-9_/.@-])")
+SENT_TOGETHER_SECONDS = 2
 
 
 class Standing(Enum):
@@ -26,22 +27,8 @@ class Standing(Enum):
     LISTED = auto()
 
 
-class Medium(StrEnum):
-    PHOTO = "photo"
-    VOICE = "voice"
-    FILE = "file"
-
-
 @dataclass(frozen=True, slots=True)
-class Attachment:
-    medium: str
-    file_id: str
-    name: str
-    size: int
-
-
-@dataclass(frozen=True, slots=True)
-class Said:
+class InboundMessage:
     """One message from someone who may talk, as it is stored until the fleet has it."""
 
     identity: str
@@ -54,19 +41,21 @@ class Said:
     text: str
     links: str = ""  # addresses that the text hides behind labels
     forwarded: bool = False
+    author: str = ""  # of a forward
     quoted: str = ""
     answers: int | None = None  # the id of the bot's message that it replies to
     album: str | None = None
-    attachment: Attachment | None = None
+    attachments: tuple[Attachment, ...] = ()
+    unreadable: str = ""  # the kind of content in it that an agent cannot be given
 
     @property
     def command(self) -> str | None:
-        found = None if self.forwarded or self.attachment else _COMMAND.match(self.text)
-        return found[1].lower() if found else None
+        found = None if self.forwarded else split_command(self.text)
+        return found[0] if found else None
 
     @property
     def may_continue(self) -> bool:
-        return self.album is not None or units(self.text) >= PASTE_UNITS
+        return self.forwarded or self.album is not None or units(self.text) >= PASTE_UNITS
 
     def dump(self) -> str:
         return json.dumps(asdict(self))
@@ -74,8 +63,9 @@ class Said:
     @classmethod
     def load(cls, stored: str) -> Self:
         fields = json.loads(stored)
-        attachment = fields["attachment"] and Attachment(**fields["attachment"])
-        return cls(**(fields | {"attachment": attachment}))
+        only = fields.pop("attachment", None)  # as release 0.1.0 stored it
+        files = [only] if only else fields.get("attachments", [])
+        return cls(**(fields | {"attachments": tuple(Attachment(**file) for file in files)}))
 
 
 def standing(user: User | None, access: Access) -> Standing:
@@ -94,30 +84,30 @@ def topic_of(message: Message) -> int:
 
 def addressed_to(bot_name: str, text: str) -> str | None:
     """The text without `@bot_name` after its command, or None if it is for another bot."""
-    found = _COMMAND.match(text)
-    if not found or not found[2]:
+    if not (bot := addressee(text)):
         return text
-    return (
-        text[: found.end(1)] + text[found.end() :] if found[2].lower() == bot_name.lower() else None
-    )
+    return text.replace(f"@{bot}", "", 1) if bot.lower() == bot_name.lower() else None
 
 
 def read(
     message: Message, identity: str, place: str, listed: bool, bot: tuple[int, str]
-) -> Said | None:
-    """None when there is nothing in it for an agent."""
-    forwarded = message.forward_origin is not None
-    written = _words(message)
+) -> InboundMessage | None:
+    """None for a service message, or a command to another bot."""
+    fields, forwarded = message.to_dict(), message.forward_origin is not None
+    written, attachments = content.words(message), content.attachments(fields)
     text = written if forwarded else addressed_to(bot[1], written)
-    attachment = _attachment(message)
-    if text is None or not (text or attachment) or not message.from_user:
+    if text is None or not message.from_user:
+        return None
+    if not (text or attachments) and content.is_service(fields):
         return None
     reply = message.reply_to_message
     if reply and message.is_topic_message and reply.message_id == message.message_thread_id:
         reply = None  # every message in a topic seems to reply to the topic's creation
-    entities = (*message.entities, *message.caption_entities)
-    links = (entity.url for entity in entities if entity.type == MessageEntity.TEXT_LINK)
-    return Said(
+    command = split_command(text)
+    if not command or command[1]:  # a bare /cancel must not wait for a download
+        replied_to = fields["reply_to_message"] if reply else fields.get("external_reply", {})
+        attachments += content.attachments(replied_to, quoted=True)
+    return InboundMessage(
         identity=identity,
         message_id=message.message_id,
         date=int(message.date.timestamp()),
@@ -126,26 +116,33 @@ def read(
         user=str(message.from_user.id),
         listed=listed,
         text=text,
-        links="\n".join(link for link in links if link and link not in text),
+        links=content.hidden_links(message),
         forwarded=forwarded,
-        quoted=encodable(message.quote.text) if message.quote else _words(reply) if reply else "",
-        answers=reply.message_id if reply and _author(reply) == bot[0] else None,
+        author=_author(fields.get("forward_origin", {})),
+        quoted=encodable(message.quote.text) if message.quote else _quote(reply),
+        answers=reply.message_id if reply and _sender(reply) == bot[0] else None,
         album=message.media_group_id,
-        attachment=attachment,
+        attachments=tuple(attachments),
+        unreadable=content.unreadable(fields) or ("" if text or attachments else content.OTHER),
     )
 
 
-def continues(earlier: Said, later: Said) -> bool:
-    """Whether two messages are pieces of one album or one paste."""
-    if (earlier.user, earlier.forwarded) != (later.user, later.forwarded):
+def continues(pieces: Sequence[InboundMessage], later: InboundMessage) -> bool:
+    """Whether the same person's next message is more of one album, paste or set of forwards."""
+    first, last = pieces[0], pieces[-1]
+    if last.album and later.album == last.album:
+        return True
+    if later.date - last.date > SENT_TOGETHER_SECONDS:
         return False
-    if earlier.album:
-        return later.album == earlier.album
-    soon = later.date - earlier.date <= SAME_PASTE_SECONDS
-    return earlier.may_continue and soon and not later.attachment
+    if later.forwarded:  # a command, or an answer to a question, would have no use for it
+        return not (first.command or first.answers)
+    if last.forwarded:  # a comment may come last, unless one came first
+        return first.forwarded and not (later.command or later.answers)
+    has_file = any(not attachment.quoted for attachment in later.attachments)
+    return not last.album and last.may_continue and not (has_file or later.unreadable)
 
 
-def joined(pieces: list[Said]) -> str:
+def joined(pieces: Sequence[InboundMessage]) -> str:
     """Telegram trims the line break at which a client split, unless the cut was a hard one."""
     text = ""
     separator = ""
@@ -156,43 +153,19 @@ def joined(pieces: list[Said]) -> str:
     return "\n".join(filter(None, [text, *(piece.links for piece in pieces)]))
 
 
-def _words(message: Message) -> str:
-    """With code blocks and quotations marked again, so that a paste does not pass for a request."""
-    rest = (message.text or message.caption or "").encode("utf-16-le", "surrogatepass")
-    pieces: list[str] = []
-    entities = (*message.entities, *message.caption_entities)
-    for block in sorted((e for e in entities if e.type in _BLOCKS), key=lambda e: -e.offset):
-        start, end = 2 * block.offset, 2 * (block.offset + block.length)
-        if end <= len(rest):  # else it holds a block that is already marked
-            pieces[:0] = [_marked(block, _decoded(rest[start:end])), _decoded(rest[end:])]
-            rest = rest[:start]
-    return encodable("".join([_decoded(rest), *pieces]))
+def _quote(reply: Message | None) -> str:
+    if reply is None:
+        return ""
+    kind = content.unreadable(reply.to_dict())
+    unseen = f"[A {kind} that cannot be shown]" if kind in content.UNREADABLE else ""
+    return "\n".join(filter(None, [content.words(reply), content.hidden_links(reply), unseen]))
 
 
-def _marked(block: MessageEntity, text: str) -> str:
-    if block.type == MessageEntity.PRE:
-        return f"\n```{block.language or ''}\n{text}\n```\n"
-    return "\n" + indent(text, "> ", lambda _: True) + "\n"
-
-
-def _decoded(data: bytes) -> str:
-    return data.decode("utf-16-le", "surrogatepass")
-
-
-def _author(message: Message) -> int | None:
+def _sender(message: Message) -> int | None:
     return message.from_user.id if message.from_user else None
 
 
-def _attachment(message: Message) -> Attachment | None:
-    choices = (
-        (Medium.PHOTO, "photo.jpg", max(message.photo, key=lambda p: p.width, default=None)),
-        (Medium.VOICE, "voice.ogg", message.voice),
-        (Medium.FILE, "file", message.document),
-        (Medium.FILE, "audio.mp3", message.audio),
-        (Medium.FILE, "video.mp4", message.video or message.video_note),
-    )
-    for medium, usual_name, file in choices:
-        if file:
-            name = encodable(getattr(file, "file_name", None) or usual_name)
-            return Attachment(medium, file.file_id, name, file.file_size or 0)
-    return None
+def _author(origin: Json) -> str:
+    who = origin.get("sender_user") or origin.get("sender_chat") or origin.get("chat") or origin
+    names = (who.get(key) for key in ("title", "first_name", "last_name", "sender_user_name"))
+    return encodable(" ".join(filter(None, names)))

@@ -53,19 +53,17 @@ async def test_photos_documents_and_albums_arrive_with_captions(bridge, telegram
     assert len(another.images) == 1
 
 
-async def test_replies_quotes_forwards_and_hidden_links_carry_their_context(bridge, telegram):
+async def test_replies_quotes_and_hidden_links_carry_their_context(bridge, telegram):
     bridge.start()
     bridge.post("Steer it how? Be brief.", asks_for_text=True, key="steer:1")
     question = await telegram.aio.expect("Steer it how?")
     telegram.say("faster", WEB, reply_to=question)
     telegram.say("why?", WEB, reply_to=question, quote="Be brief")
-    telegram.say("/new@other_bot", WEB, forwarded=True)
     link = {"type": "text_link", "offset": 4, "length": 4, "url": "https://example.com/7"}
     telegram.say("fix this", WEB, extra={"entities": [link]})
-    reply, quote, forward, linked = await bridge.heard(4)
+    reply, quote, linked = await bridge.heard(3)
     assert (reply.quoted, reply.replies_to) == (question.text, "steer:1")
     assert quote.quoted == "Be brief"
-    assert (forward.forwarded, forward.text) == (True, "/new@other_bot")
     assert linked.text == "fix this\nhttps://example.com/7"
 
 
