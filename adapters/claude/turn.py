@@ -9,6 +9,7 @@ and none of its messages is queued, and its answer is that of every run.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from adapters.claude.prompts import texts_of
 from adapters.events import Failure, Outcome, SteerDelivered, TurnEnded
 from adapters.session import Json
 
@@ -22,6 +23,7 @@ class ClaudeTurn:
     unsent: int = 0  # prompts that were held behind this turn, and cancelled with it
     first_unanswered: str | None = None  # the message to rewind to, if the provider refuses
     answers: list[str] = field(default_factory=list)
+    said: str = ""  # the latest words, which are an answer if a Stop hook sends the model back
     outcome: Outcome = Outcome.CANCELLED  # of the last run; with none, the prompt was withdrawn
     failure: Failure | None = None
 
@@ -40,6 +42,10 @@ class ClaudeTurn:
             case {"type": "command_lifecycle", "state": state, "command_uuid": uuid}:
                 if state != "queued" and self.queued.pop(uuid, "") is None:
                     self.outcome, self.failure = Outcome.CANCELLED, None  # the prompt never ran
+            case {"type": "assistant", "parent_tool_use_id": None, "message": message}:
+                self.said = "\n".join(texts_of(message["content"]))
+            case {"type": "user", "parent_tool_use_id": None, "hook_feedback": {"event": "Stop"}}:
+                self.answers.append(self.said)
             case {"type": "result"}:
                 for uuid in frame.get("user_message_uuids") or ():
                     yield from self._taken(uuid)

@@ -247,7 +247,8 @@ class CodexSession:
             return
         self._turn = None
         self._requests.withdraw(lambda pending: pending.thread_id == self.id)
-        events, answer = self._stream.end_turn()
+        completed = (turn.report or {}).get("status") == "completed"
+        events, answer = self._stream.end_turn(completed=completed)
         self._emit(*events, self._outcome(turn, answer, failure))
         for stage in (turn.begun, turn.halted, turn.ended):
             stage.set()
@@ -257,9 +258,9 @@ class CodexSession:
         if report.get("status") == "completed":
             return TurnEnded(Outcome.COMPLETED, answer)
         if turn.cancelling or report.get("status") == "interrupted":
-            return TurnEnded(Outcome.CANCELLED)
+            return TurnEnded(Outcome.CANCELLED, answer)
         failure = failure or turn_failure(report.get("error") or {}, self._zone)
-        return TurnEnded(Outcome.FAILED, failure=failure)
+        return TurnEnded(Outcome.FAILED, answer, failure)
 
     def _emit(self, *events: Event) -> None:
         if not self._over:

@@ -63,10 +63,11 @@ class CodexStream:
                     self._limits[limit.name] = limit
                     yield limit
 
-    def end_turn(self) -> tuple[list[Event], str]:
+    def end_turn(self, *, completed: bool) -> tuple[list[Event], str]:
         """The turn's last events, and its answer, which repeats any question still open."""
         asked = ["\n- ".join((q.question, *q.options)) for q in self.questions.values()]
-        answer = "\n\n".join(filter(None, [*(self._answer or [self._commentary]), *asked]))
+        parts = [*(self._answer or [self._commentary]), *asked] if completed else self._answer
+        answer = "\n\n".join(filter(None, parts))
         events: list[Event] = [RequestWithdrawn(request_id) for request_id in self.questions]
         self.questions, self.steers, self._answer, self._commentary = {}, set(), [], ""
         return events, answer

@@ -32,7 +32,7 @@ def finished(finished: TurnFinished) -> None:
     if turn.quiet:
         return
     if ended.outcome is not Outcome.COMPLETED and ended.answer.strip():
-        post_answer(agent, None, ended.answer)  # given before a late steer went wrong
+        post_answer(agent, None, ended.answer)  # what it had found by then
     if ended.failure:
         _report_failure(agent, turn, ended.failure)
     elif ended.answer.strip() and ended.outcome is Outcome.COMPLETED:

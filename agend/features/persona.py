@@ -4,8 +4,8 @@ from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 
 SETTING = (
-    "You are run by AgEnD. The person writes to you from a chat, usually on a phone, and sees "
-    "only the last message of each turn: make it complete and short."
+    "You are run by AgEnD. The person writes to you from a chat, usually on a phone, and may "
+    "miss what you say between tool calls: make each turn's last message complete and short."
 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,7 @@ from adapters import events
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded
 from adapters.redaction.redactor import redact_event
 from adapters.session import BackendError, Prompt, Session
-from agend.fleet import recorder
+from agend.fleet import answer, recorder
 from agend.fleet.bus import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.conversation import brief
 from agend.fleet.inbox import Origin, Stage, Work
@@ -67,6 +68,11 @@ class Driver:
         agent, turn = self._agent, self.turn if self.turn and self.turn.sent else None
         event = redact_event(event, lambda text: agent.fleet.redact(_storable(text)))
         self.last_heard = time.monotonic()
+        if turn and isinstance(event, TurnEnded):
+            event = replace(event, answer=answer.compose(turn.remarks, event.answer))
+            turn.remarks.clear()
+        elif turn:
+            answer.note(turn.remarks, event)
         match event:
             case events.TurnStarted():
                 await persist(self._db, self._adopt)

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from agend.fleet.answer import Remark
 from agend.fleet.buttons import Action
 from agend.fleet.inbox import Origin, Work
 
@@ -16,6 +17,7 @@ class Turn:
     started: float = field(default_factory=time.monotonic)
     sent: bool = False  # the CLI has the prompt
     heard: bool = False  # the model has said or done something
+    remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
     compacted: bool = False
     cancelled: bool = False  # the person asked to stop it
     ends_due: int = 1  # more when the CLI began a turn of its own just as this one was sent
