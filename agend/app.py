@@ -24,7 +24,8 @@ from agend.fleet.server import serve
 from agend.fleet.standby import Standby
 from agend.home import Home
 from agend.locales import Following
-from memory.db import Database, StorageError
+from memory import integrity
+from memory.db import Database
 
 log = structlog.get_logger()
 
@@ -37,11 +38,7 @@ def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator
     """
     with control.exclusive(home):
         own, shared, redact = _split_environment(home, config)
-        try:
-            db = Database(home.database)
-        except StorageError as error:
-            raise UserError(str(error)) from None
-        with contextlib.closing(db):
+        with contextlib.closing(Database(home.database)) as db:
             fleet = Fleet(home, config, db, redact, shared | {control.FLEET_MARK: str(home.root)})
             token = own.get(config.channel.bot_token_env) if config.channel else None
             if token and config.channel and config.channel.group_id is not None:
@@ -61,10 +58,13 @@ async def run(fleet: Fleet, during: Callable[[], Coroutine[Any, Any, None]] | No
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     end_strays = partial(processes.end_marked, control.FLEET_MARK, str(fleet.home.root))
     await end_strays()  # those of a run that was killed, which may still hold its conversations
+    if problem := integrity.inspect(fleet.db.path):
+        raise problem
     try:
         await fleet.start()
         async with serve(fleet), asyncio.TaskGroup() as group:
             tasks = [group.create_task(c.run(fleet.router)) for c in fleet.chat.channels]
+            tasks.append(group.create_task(fleet.db.watch()))
             if during:
                 tasks.append(group.create_task(during()))
                 tasks[-1].add_done_callback(lambda _: stop.set())
@@ -72,7 +72,7 @@ async def run(fleet: Fleet, during: Callable[[], Coroutine[Any, Any, None]] | No
             await stop.wait()
             for task in tasks:
                 task.cancel()
-    except* UserError as errors:
+    except* (UserError, integrity.StorageError) as errors:
         raise errors.exceptions[0] from None
     finally:
         await fleet.stop()

@@ -1,5 +1,6 @@
 """`state.db`: one connection, used from one thread, with numbered migrations."""
 
+import asyncio
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -8,14 +9,19 @@ from pathlib import Path
 
 import structlog
 
+from memory import integrity
+from memory.integrity import StorageError
+
 log = structlog.get_logger()
 
 MIGRATIONS = Path(__file__).with_name("migrations")
-BUSY_TIMEOUT_SECONDS = 5
+OPENING_WAIT_MS = 5000  # for another process's lock, while no event loop depends on us
+RUNNING_WAIT_MS = 25
+WATCH_SECONDS = 0.25
 
 
-class StorageError(Exception):
-    """The database cannot be opened. The message names the file and the remedy."""
+class Damaged(sqlite3.OperationalError):
+    """Callers wait it out as they do a full disk, so nothing is dropped before `watch` raises."""
 
 
 class Database:
@@ -23,9 +29,15 @@ class Database:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.failure: StorageError | None = None  # once set, only the person can put it right
+        self.locked = False  # by another process
         self._on_commit: list[Callable[[], object]] = []
+        self._scrub_due = True  # the last run may have ended before it could
+        self._wait_ms = OPENING_WAIT_MS
+        if lost := integrity.loss(path):
+            raise lost
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        self._connection = sqlite3.connect(path, BUSY_TIMEOUT_SECONDS, isolation_level=None)
+        self._connection = sqlite3.connect(path, OPENING_WAIT_MS / 1000, isolation_level=None)
         self._connection.row_factory = sqlite3.Row
         try:
             # NORMAL survives the death of the process without an fsync for every commit.
@@ -35,13 +47,15 @@ class Database:
             )
             self._migrate()
         except sqlite3.DatabaseError as error:
-            raise StorageError(
-                f"{path} cannot be opened: {error}. "
-                "Check the free disk space, or restore the file from a backup."
-            ) from error
+            raise self.failure or integrity.cannot_open(path, error) from error
+        integrity.mark_created(path)
 
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self._connection.execute(sql, values)
+        try:
+            return self._connection.execute(sql, values)
+        except sqlite3.DatabaseError as error:
+            self._notice(error)
+            raise
 
     def insert(self, sql: str, *values: object) -> int:
         """The new row's id, or 0 when `OR IGNORE` skipped it."""
@@ -49,17 +63,25 @@ class Database:
         return (cursor.lastrowid or 0) if cursor.rowcount else 0
 
     def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
-        return self.execute(sql, *values).fetchall()
+        cursor = self.execute(sql, *values)
+        try:
+            return cursor.fetchall()
+        except sqlite3.DatabaseError as error:
+            self._notice(error)
+            raise
 
     def one(self, sql: str, *values: object) -> sqlite3.Row | None:
         return next(iter(self.all(sql, *values)), None)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. A nested transaction can fail without undoing the outer one."""
+    def transaction(self, *, lazy: bool = False) -> Iterator[None]:
+        """All or nothing. A nested transaction can fail without undoing the outer one.
+
+        A lazy one asks for the lock at its first write, so it can read while another holds it.
+        """
         nested = self._connection.in_transaction
         callbacks_before = len(self._on_commit)
-        self.execute("SAVEPOINT nested" if nested else "BEGIN IMMEDIATE")
+        self.execute("SAVEPOINT nested" if nested else "BEGIN" if lazy else "BEGIN IMMEDIATE")
         try:
             yield
             self.execute("RELEASE nested" if nested else "COMMIT")
@@ -82,22 +104,55 @@ class Database:
             _run_committed(callback)
 
     def scrub(self) -> None:
-        """Empty the write-ahead log, where overwritten text would otherwise linger."""
+        """Empty the write-ahead log, where overwritten text would otherwise linger.
 
-        def checkpoint() -> None:
-            with suppress(sqlite3.OperationalError):  # a full disk; the next scrub covers this one
-                self.all("PRAGMA wal_checkpoint(TRUNCATE)")
+        While another process reads, or the disk is full, `watch` tries again.
+        """
+        self._scrub_due = True
+        self.after_commit(self._try_scrub)
 
-        self.after_commit(checkpoint)
+    async def watch(self) -> None:
+        """Run it beside whatever uses the database. Raises `StorageError` if that cannot go on."""
+        self._wait_for_locks(RUNNING_WAIT_MS)
+        while True:
+            if failure := self.failure or integrity.loss(self.path):
+                self.failure = failure
+                raise failure
+            if self.locked:
+                with suppress(sqlite3.OperationalError), self.transaction():
+                    self.locked = False
+                    self._wait_for_locks(RUNNING_WAIT_MS)
+            self._try_scrub()
+            await asyncio.sleep(WATCH_SECONDS)
 
     def close(self) -> None:
         self._connection.close()
+
+    def _notice(self, error: sqlite3.DatabaseError) -> None:
+        if integrity.is_damage(error):
+            self.failure = self.failure or integrity.damaged(self.path, error)
+            raise Damaged(*error.args) from error
+        if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
+            self.locked = True
+            self._wait_for_locks(0)  # the short waits of many writers would add up to a stall
+
+    def _try_scrub(self) -> None:
+        if self._scrub_due:
+            usual = self._wait_ms
+            self._wait_for_locks(0)
+            with suppress(sqlite3.OperationalError):
+                self._scrub_due = bool(self.all("PRAGMA wal_checkpoint(TRUNCATE)")[0]["busy"])
+            self._wait_for_locks(usual)
+
+    def _wait_for_locks(self, milliseconds: int) -> None:
+        self._wait_ms = milliseconds
+        self._connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
 
     def _migrate(self) -> None:
         scripts = {int(path.name.split("_")[0]): path for path in MIGRATIONS.glob("*.sql")}
         version = self.all("PRAGMA user_version")[0][0]
         if version > max(scripts):
-            raise StorageError(f"{self.path} was written by a newer AgEnD. Upgrade this one.")
+            raise StorageError(f"{self.path} was written by a newer AgEnD.", "Upgrade this one.")
         for number in sorted(number for number in scripts if number > version):
             script = scripts[number].read_text(encoding="utf-8")
             self._connection.executescript(

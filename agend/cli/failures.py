@@ -5,6 +5,7 @@ import sqlite3
 
 from agend.errors import UserError
 from agend.home import Home
+from memory.integrity import StorageError, damaged, is_damage
 
 _MAKE_ROOM = "Make room on the disk, and try again."
 _CHECK_ACCESS = "Check who owns it, and that you may read and write there."
@@ -20,10 +21,12 @@ def explain(error: BaseException) -> str | None:
     match error:
         case BaseExceptionGroup():
             return next(filter(None, map(explain, error.exceptions)), None)
-        case UserError():
+        case UserError() | StorageError():
             return str(error)
         case OSError():
             return _from_system(error)
+        case sqlite3.DatabaseError() if is_damage(error.__cause__ or error):
+            return str(damaged(Home.from_environment().database, error))
         case sqlite3.DatabaseError():
             database = Home.from_environment().database
             return f"{database}: {error}. Check the free disk space, then run `agend doctor`."

@@ -8,6 +8,8 @@ import click
 
 from agend.cli.client import FleetDown, ask, ask_running
 from agend.fleet.control import Json
+from agend.home import Home
+from memory import integrity
 
 as_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -21,6 +23,8 @@ def health(ctx: click.Context, as_json: bool) -> None:
         report = ask_running("health")
     except FleetDown:
         issue = {"reason": "The fleet is not running.", "remedy": "Run `agend start`."}
+        if problem := integrity.inspect(Home.from_environment().database):
+            issue = {"reason": f"{issue['reason']} {problem.reason}", "remedy": problem.remedy}
         report = {"running": False, "instances": {}, "issues": [issue | {"agent": None}]}
     click.echo(to_json(report) if as_json else _summary(report))
     ctx.exit(1 if report["issues"] else 0)

@@ -33,6 +33,8 @@ class Health:
             self._failures.pop(name, None)
 
     def issues(self) -> Iterator[Issue]:
+        if self._fleet.db.locked:
+            yield Issue(self._fleet.text("storage.locked"), self._fleet.text("storage.unlock"))
         for channel in self._fleet.chat.channels:
             yield from (Issue(reason, remedy) for reason, remedy in channel.issues())
         for name, failure in self._failures.items():

@@ -16,7 +16,7 @@ log = structlog.get_logger()
 def answer(fleet: Fleet, call: str, params: Json) -> object:
     if call not in fleet.tables.requests:
         raise UserError(f"The running fleet does not know `{call}`. Run `agend restart`.")
-    with fleet.db.transaction():
+    with fleet.db.transaction(lazy=True):
         return fleet.tables.requests[call](params)
 
 

@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import structlog
 
-from memory.db import Database
+from memory.db import Damaged, Database
 
 log = structlog.get_logger()
 T = TypeVar("T")
 
+FIRST_RETRY_SECONDS = 0.05  # another process's lock is mostly brief
 RETRY_SECONDS = 1.0
 _PASSING_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN")
 
@@ -39,13 +40,14 @@ class Store:
 
 
 def is_storage_trouble(error: BaseException) -> bool:
-    """Whether the same write may succeed later."""
-    return getattr(error, "sqlite_errorname", "").startswith(_PASSING_ERRORS)
+    """Whether the same write may succeed later, if only after a repair."""
+    name = getattr(error, "sqlite_errorname", "")
+    return isinstance(error, Damaged) or name.startswith(_PASSING_ERRORS)
 
 
 async def persist(db: Database, write: Callable[[], T]) -> T:
     """Run `write` in a transaction, again and again until the disk takes it."""
-    reported = False
+    pause = 0.0
     while True:
         try:
             with db.transaction():
@@ -53,7 +55,7 @@ async def persist(db: Database, write: Callable[[], T]) -> T:
         except sqlite3.OperationalError as error:
             if not is_storage_trouble(error):
                 raise
-            if not reported:
+            if not pause:
                 log.error("cannot write to the database; waiting", error=str(error))
-                reported = True
-        await asyncio.sleep(RETRY_SECONDS)
+        pause = min(2 * pause or FIRST_RETRY_SECONDS, RETRY_SECONDS)
+        await asyncio.sleep(pause)

@@ -27,6 +27,7 @@ from agend.home import Home
 from agend.setup.clis import Cli, cli_environment, probe_all
 from agend.setup.findings import Finding, failed, ok, warning
 from agend.setup.group import check_group
+from memory import integrity
 from memory.db import MIGRATIONS
 
 LOW_DISK_BYTES = 500 * 1024 * 1024
@@ -188,17 +189,12 @@ def _storage(home: Home) -> Iterator[Finding]:
 
 
 def _database(path: Path) -> Finding:
+    if problem := integrity.inspect(path):
+        return failed("Database", problem.reason, problem.remedy)
     if not path.exists():
         return ok("Database", "It will be created at the first start.")
-    try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
-            [verdict] = db.execute("PRAGMA quick_check(1)").fetchone()
-            [version] = db.execute("PRAGMA user_version").fetchone()
-    except sqlite3.DatabaseError as error:
-        verdict, version = str(error), 0
-    if verdict != "ok":
-        fix = "Stop the fleet and restore a backup, or move state.db* away to start afresh."
-        return failed("Database", f"{path} is damaged: {verdict}.", fix)
+    with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
+        [version] = db.execute("PRAGMA user_version").fetchone()
     if version > max(int(script.name.split("_")[0]) for script in MIGRATIONS.glob("*.sql")):
         return failed("Database", "It was written by a newer AgEnD.", "Upgrade this one.")
     return ok("Database", f"{path} is intact.")

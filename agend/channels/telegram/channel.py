@@ -43,6 +43,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 TIDY_SECONDS = 3600
+LAST_WORDS_SECONDS = 10
 LONGEST_MENU_RETRY_SECONDS = 300
 PAUSE_WORTH_REPORTING_SECONDS = 60
 
@@ -131,7 +132,14 @@ class TelegramChannel:
             )
         finally:
             await tasks.close()
+            await self._report_lost_database()
             await api.close()
+
+    async def _report_lost_database(self) -> None:
+        if (failure := self._db.failure) and self._ledger.paused_until <= self._clock():
+            with suppress(Failure, TimeoutError, sqlite3.OperationalError):  # health says it too
+                async with asyncio.timeout(LAST_WORDS_SECONDS):
+                    await self._progress.abandon(self._text("storage.lost", reason=failure.reason))
 
     def _topics_changed(self) -> None:
         self.outbox.wake()

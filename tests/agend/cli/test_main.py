@@ -48,7 +48,7 @@ def test_damage_deep_in_the_database_is_reported(agend, home):
 
     done = agend("memory", "list")
     assert done.returncode == 1
-    assert "state.db: database disk image is malformed" in done.stderr
+    assert "state.db is damaged: database disk image is malformed. Restore" in done.stderr
 
 
 def test_a_failure_inside_a_task_group_gets_its_remedy():

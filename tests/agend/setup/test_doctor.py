@@ -50,7 +50,7 @@ def test_each_failure_comes_with_its_fix(doctor, configure, home, telegram):
     assert "not installed" in failures["Claude Code"]
     assert ".env is not a directory" in failures["Directories"]
     assert f"chmod 600 {home.env_file}" in failures["Permissions"]
-    assert "restore a backup" in failures["Database"]
+    assert "Restore a backup" in failures["Database"]
     assert [message.deleted for message in telegram.sent()] == [True]
 
 

@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 import structlog
@@ -81,6 +83,15 @@ class Progress:
         if not self._board_open:
             for view in self._views.values():
                 yield from self._redraw(view.place, view.key, single(view.text, view.buttons))
+
+    async def abandon(self, notice: str) -> None:
+        """Say why the fleet stops, and leave no turn looking busy. The outbox cannot be used."""
+        await self._writer.send(GENERAL, replace(single(notice), buzz=True))
+        stopped = single(self._text("storage.turn_stopped"))
+        for key in (*self._views, BOARD):
+            with suppress(sqlite3.OperationalError):
+                if shown := self._store.shown(key, self._topics.chat):
+                    await self._writer.edit(shown, self._writer.addressed(shown.place, stopped))
 
     def _board_jobs(self) -> Iterator[Job[Write]]:
         shown = self._store.shown(BOARD, self._topics.chat)
