@@ -24,7 +24,6 @@ from agend.config import load
 from agend.errors import UserError
 from agend.home import Home
 from memory.db import Database
-from memory.files import decode
 from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
 from memory.rules.store import Rule, RuleStatus
@@ -88,7 +87,7 @@ class Score:
 
 
 def read_dialogue(path: Path) -> Dialogue:
-    data = json.loads(decode(path.read_bytes()))
+    data = json.loads(path.read_bytes())
     sessions, versions = [], dict[int, list[str]]()
     for session, numbers in zip(data["sessions"], data["instructions"], strict=True):
         labels = list(zip(session["type"], session["topic"], strict=True))

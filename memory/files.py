@@ -1,33 +1,16 @@
 """Reading files as people save them, and writing them so that a crash leaves a whole one."""
 
-import codecs
+import io
+import json
 import os
 import stat
 import tempfile
 from pathlib import Path
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it begins with
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
-
-def encoding_of(head: bytes) -> str:
-    """The encoding of a file that begins with these bytes."""
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if head.startswith(mark):
-            return encoding
-    if b"\0" in head[:2]:
-        return "utf-16-be" if head[0] == 0 else "utf-16-le"
-    return "utf-8"
-
-
-def decode(data: bytes) -> str:
-    """Text with LF line ends. Raises `UnicodeDecodeError` rather than guess a legacy encoding."""
-    return data.decode(encoding_of(data)).replace("\r\n", "\n").replace("\r", "\n")
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, UTF-16 or UTF-32, as `json.loads` reads them, with LF line ends."""
+    return io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors).read()
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

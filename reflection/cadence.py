@@ -12,7 +12,6 @@ import aiofiles
 import aiofiles.os
 import structlog
 
-from memory.files import decode
 from memory.journal import EntryKind, Journal
 
 log = structlog.get_logger()
@@ -145,7 +144,7 @@ def _owner_only(path: str, flags: int) -> int:
 
 def _sound(data: bytes) -> bool:
     try:
-        document = json.loads(decode(data))
+        document = json.loads(data)
         return document["version"] == FILE_VERSION and all(
             isinstance(counts[key], int) and counts[key] >= 0
             for counts in document["agents"].values()

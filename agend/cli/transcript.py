@@ -25,7 +25,6 @@ from agend.config import read_env
 from agend.errors import UserError
 from agend.home import Home
 from agend.printable import printable
-from memory.files import encoding_of
 
 _PREVIEW_CHARS = 160  # of a command or its output; --json gives them whole
 _LABEL_WIDTH = 10
@@ -94,7 +93,7 @@ def _as_utf8_file(path: Path, follow: bool) -> Iterator[Path]:
         for magic, program in _COMPRESSED.items():
             if head.startswith(magic):
                 raise UserError(f"{path} is compressed. Unpack it with `{program}` first.")
-        encoding = encoding_of(head)
+        encoding = json.detect_encoding(head)
         if path.is_file() and encoding.startswith("utf-8"):
             yield path
             return

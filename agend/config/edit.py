@@ -1,12 +1,10 @@
 """Changes values in fleet.yaml and leaves every other character as the person wrote it.
 
-Loading and dumping the whole file would tidy their indentation and spacing, even in ruamel.yaml's
-round-trip mode. So ruamel.yaml writes only the new values, which are spliced into the text, and
-the result is read back and compared with what was meant before it is saved.
+Loading and dumping the whole file would drop their comments and tidy their layout. So only the new
+values are dumped, and spliced into the text at the parser's marks. The result is read back and
+compared with what was meant before it is saved.
 """
 
-import codecs
-import io
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -25,10 +23,12 @@ from agend.config.document import (
     read_bytes,
     text_of,
 )
-from memory.files import encoding_of, write_atomically
+from memory.files import write_atomically
 
 ATTEMPTS = 5  # when the file keeps changing between reading and writing
 USUAL_INDENT = 2
+# PyYAML quotes what YAML 1.1 would take for a number. YAML 1.2 also has `1e3`, `0o7` and `09`.
+_LIKE_A_NUMBER = re.compile(r"0o[0-7]+|[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
 
 
 def set_values(path: Path, changes: Mapping[Key, object]) -> None:
@@ -178,28 +178,34 @@ def _block(mapping: object, column: int, step: int) -> str:
     return re.sub(r"(?m)^(?=.)", " " * column, _dump(mapping, flow=False, step=step))
 
 
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)  # a list goes under its key
+
+    def represent_str(self, data: str) -> yaml.ScalarNode:
+        quoted = not data.isprintable() or _LIKE_A_NUMBER.fullmatch(data)
+        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if quoted else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_str)
+
+
 def _dump(value: object, *, flow: bool, step: int) -> str:
-    from ruamel.yaml import YAML  # most runs never write
-
-    def represent_text(representer: Any, text: str) -> Any:
-        style = None if text.isprintable() else '"'  # which keeps it on one line
-        return representer.represent_scalar("tag:yaml.org,2002:str", text, style=style)
-
-    writer = YAML(typ="safe", pure=True)
-    writer.default_flow_style = flow
-    writer.width = 1 << 30
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.indent(mapping=step, sequence=step + 2, offset=step)
-    writer.representer.yaml_representers = writer.representer.yaml_representers | {
-        str: represent_text
-    }
-    writer.dump(value, output := io.StringIO())
-    return output.getvalue()
+    return yaml.dump(
+        value,
+        Dumper=_Dumper,
+        default_flow_style=flow,
+        indent=step,
+        width=1 << 30,
+        sort_keys=False,
+        allow_unicode=True,
+    )
 
 
 def _encoded_like(original: bytes, text: str) -> bytes:
-    encoding = encoding_of(original)
-    if original.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
-        encoding, text = f"{encoding}-be", f"\ufeff{text}"
+    encoding = json.detect_encoding(original)
     line_end = re.search(r"\r\n|\r|\n", original.decode(encoding))
     return text.replace("\n", line_end[0] if line_end else "\n").encode(encoding)

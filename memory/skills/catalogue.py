@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from memory.files import encoding_of
+from memory.files import decode
 from memory.scopes import Scope, ScopeKey
 from memory.skills import front_matter
 from memory.skills.bundle import MAIN, Bundle, read_bundle
@@ -167,7 +167,7 @@ def _load(root: _Root, name: str) -> Skill | None:
             content = file.read(MAX_MAIN_BYTES) or b""
     except OSError:
         return None
-    text = content.decode(encoding_of(content), errors="replace")
+    text = decode(content, errors="replace")
     fields = front_matter.skim("\n".join(text.splitlines()))
     description, path = fields.get("description"), f"{root.path}/{name}/{MAIN}"
     return Skill(

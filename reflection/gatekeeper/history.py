@@ -1,13 +1,12 @@
 """The history file: `ROLE: text` lines, as people and other programs write them."""
 
 import codecs
+import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from io import IncrementalNewlineDecoder
 from typing import BinaryIO
-
-from memory.files import encoding_of
 
 CHUNK_BYTES = 1 << 16
 MAX_MESSAGE_CHARS = 5_000_000
@@ -117,7 +116,7 @@ class _Speakers:
 
 def _lines(stream: BinaryIO) -> Iterator[str]:
     chunk = stream.read(CHUNK_BYTES)
-    encoding = encoding_of(chunk)
+    encoding = json.detect_encoding(chunk)
     decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     number, unfinished = 1, ""
     while True:

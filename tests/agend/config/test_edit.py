@@ -1,9 +1,9 @@
 import codecs
 
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from ruamel.yaml import YAML
 
 from agend.config import ConfigError, edit, set_values
 
@@ -78,13 +78,25 @@ def test_a_replaced_string_keeps_its_quotes(path):
     [
         (codecs.BOM_UTF8, "utf-8"),
         (codecs.BOM_UTF16_LE, "utf-16-le"),
-        (codecs.BOM_UTF16_BE, "utf-16-be"),
+        (b"", "utf-16-be"),
     ],
 )
 def test_the_encoding_and_line_ends_are_kept(path, mark, encoding):
     path.write_bytes(mark + "# 註\r\na: 1\r\n".encode(encoding))
     set_values(path, {("b",): 2})
     assert path.read_bytes() == mark + "# 註\r\na: 1\r\nb: 2\r\n".encode(encoding)
+
+
+@pytest.mark.parametrize("text", ["1e3", "0o7", "09", "0x1F", "5.10", "null", "off"])
+def test_text_that_some_yaml_reads_as_another_type_is_quoted(path, text):
+    set_values(path, {("a",): text})
+    assert path.read_text() in (f'a: "{text}"\n', f"a: '{text}'\n")
+
+
+def test_a_new_block_follows_the_files_indentation_and_keeps_its_order(path):
+    path.write_text("x:\n    y: 1\n")
+    set_values(path, {("z",): {"b": "艦隊 🚀", "a": ["one"]}})
+    assert path.read_text() == "x:\n    y: 1\nz:\n    b: 艦隊 🚀\n    a:\n        - one\n"
 
 
 def test_an_edit_saved_meanwhile_survives(path, monkeypatch):
@@ -121,10 +133,10 @@ def test_any_text_stays_text_wherever_it_is_written(path):
     def check(parent, name, value):
         path.write_text(UNTIDY)
         set_values(path, {(*parent, name): value})
-        expected = mapping = YAML(typ="safe", pure=True).load(UNTIDY)
+        expected = mapping = yaml.safe_load(UNTIDY)
         for part in parent:
             mapping = mapping[part]
         mapping[name] = value
-        assert YAML(typ="safe", pure=True).load(path.read_text()) == expected
+        assert yaml.safe_load(path.read_text()) == expected
 
     check()
