@@ -55,6 +55,9 @@ _QUOTED = re.compile(r"""[bru]?(\\?["'`])((?:(?!\1)(?:[^\\\n]|\\.))*+)\1""")
 _BARE = r"""[!#-%*+\--:=?-Z^_a-z|~]"""  # ASCII, less quotes, brackets and separators
 _BARE_VALUE = re.compile(rf"{_BARE}+")
 _SHELL_VALUE = re.compile(r"""[^\s"'`\\;]*[^\s"'`\\;,)\]}]""")
+_DEFAULT = re.compile(
+    r""":?(?![?+]|\d+(?::\d+)?\})[-=]?+["']?([^\s"'{}:?+][^\n"'{}]{0,255}+)["']?\}"""
+)
 
 # A name in capitals, then what may stand between it and its value when no sign does.
 _PAIR = re.compile(
@@ -106,8 +109,13 @@ def assigned_secrets(text: str) -> Iterator[Span]:
         name = _name_before(text, match.start("sign"))
         if match["sign"] == " " and not name.startswith("--") and "_secret_" not in name:
             continue
-        kind = _kind_of(name)
-        if kind and (span := _secret_at(text, match.end(), kind, name, match["sign"])):
+        if not (kind := _kind_of(name)):
+            continue
+        if text.endswith("${", 0, match.start("sign") - len(name)):
+            span = _default_at(text, match.start("sign"), kind)
+        else:
+            span = _secret_at(text, match.end(), kind, name, match["sign"])
+        if span:
             done = span[1]
             yield span
 
@@ -124,6 +132,12 @@ def paired_secrets(text: str) -> Iterator[Span]:
 def _name_before(text: str, end: int) -> str:
     match = _NAME_START.match(text[max(0, end - _MAX_NAME) : end][::-1])
     return match[0][::-1] if match else ""
+
+
+def _default_at(text: str, start: int, kind: _Kind) -> Span | None:
+    """Of all that may follow the name in `${NAME…}`, only a default is a value."""
+    default = _DEFAULT.match(text, start)
+    return default.span(1) if default and _literal_is_secret(kind, default[1]) else None
 
 
 def _secret_at(text: str, start: int, kind: _Kind, name: str, sign: str) -> Span | None:

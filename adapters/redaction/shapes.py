@@ -40,9 +40,9 @@ _PREFIXED = (
 )
 _TELEGRAM = r"(?<!\d)\d{5,16}+(?::|%3[Aa])(?:AA[\w-]{28,}|[\w-]{35}(?![\w-])(?P<bot>))"
 # A word also starts after an escape: a quoted newline, a percent-encoded sign, a terminal colour.
-_WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
 _TOKEN = re.compile(
-    "|".join([*_UNMISTAKABLE, f"{_WORD_START}(?:{'|'.join(_PREFIXED)})", _TELEGRAM]), re.ASCII
+    "|".join([*_UNMISTAKABLE, f"{WORD_START}(?:{'|'.join(_PREFIXED)})", _TELEGRAM]), re.ASCII
 )
 _LONG_WORD = re.compile(r"[\w.:%/+=-]{20,}", re.ASCII)
 

@@ -7,6 +7,7 @@ _MIN_OPAQUE = 12  # characters
 _PLACEHOLDER = re.compile(
     r"""
       \$[{(].* | \$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*) | \$env:\w+ | %\w+% | %\(\w+\)s | %[svrq]
+    | (?:\$\d{1,2}|[?:]\d{1,2}|[:@]p\d{1,2})(?:::\w+)?\W*  # a parameter of a script or a query
     | \#?\{.*\} | \{\{.* | <.*> | \[redacted\].* | \W+ | .{0,12}(?:\.\.\.|…|\*{3,}+|(?i:x{4,}+))
     | (?i: (?:your|insert|replace)[-_ ][a-z_ -]+ | true | false | none | null | nil | undefined
          | yes | no | on | off | empty | unset | required | optional | redacted | hidden
@@ -14,6 +15,16 @@ _PLACEHOLDER = re.compile(
     """,
     re.VERBOSE | re.DOTALL,
 )
+_STOCK_PASSWORD = re.compile(
+    r"postgres(?:ql)?|mysql|mariadb|redis|mongo(?:db)?|rabbitmq|elastic|minio(?:admin)?|neo4j"
+    r"|docker|admin|root|user|guest|default|local(?:host)?|dev(?:elopment)?|test(?:ing)?|demo"
+    r"|example|pass(?:word)?|secret|token|changeme|dummy|ollama",
+    re.IGNORECASE,
+)
+_SAMPLE_WORD = re.compile(
+    r"wrong|correct|valid|bad|test|fake|mock|dummy|sample|example|pass|secret|hunter2", re.I
+)
+_MAX_TRIVIAL = 5  # characters
 _PATH = re.compile(r"(?:~|\.{1,2})?/[\w.@ /-]*|[A-Za-z]:\\.*|[\w./-]+\.(?:pem|key|json|txt|p12)")
 _HASH_OR_UUID = re.compile(r"[0-9a-f]{7,}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
 _RUN = re.compile(r"[A-Za-z0-9]+")
@@ -23,6 +34,17 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 def is_placeholder(value: str) -> bool:
     """`$TOKEN`, `<password>`, `****`, `None`: what stands where a secret would go."""
     return _PLACEHOLDER.fullmatch(value) is not None
+
+
+def is_stock_password(value: str) -> bool:
+    """What a development set-up is given, and what everyone would try first."""
+    return _STOCK_PASSWORD.fullmatch(value) is not None
+
+
+def is_sample(value: str) -> bool:
+    """What a test or a manual uses for a secret."""
+    says_so = is_stock_password(value) or _SAMPLE_WORD.search(value) is not None
+    return len(value) <= _MAX_TRIVIAL or (says_so and not is_opaque(value))
 
 
 def is_path(value: str) -> bool:

@@ -36,13 +36,13 @@ def continuation(work: Work, *, begun: bool) -> Work:
 
 
 def continue_action(agent: Agent, turn: Turn, label: str) -> Action:
-    work = continuation(turn.work.redacted(agent.fleet.redact), begun=turn.heard)
+    work = agent.fleet.originals.put_aside(continuation(turn.work, begun=turn.heard))
     return Action(label, "continue", {"agent": agent.name, "work": work.to_json()}, anyone=True)
 
 
 def continue_button(press: Press) -> str:
     work = replace(Work.from_json(press.data["work"]), channel=press.channel)
-    press.fleet.agent_named(press.data["agent"]).submit(work, first=True)
+    press.fleet.agent_named(press.data["agent"]).resubmit(work)
     return press.fleet.text("turn.continuing")
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from uuid import uuid4
 
 from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
+from adapters.redaction.redactor import MASK
 from adapters.session import Decision, Permissions
 from agend.fleet.agent import Agent
 from agend.fleet.bus import FleetStarted, Observed, SessionClosed, TurnFinished
@@ -61,7 +62,8 @@ class Requests:
         if isinstance(pending.request, QuestionAsked):
             option = pending.request.options[press.data["option"]]
             self._fleet.journal.append(pending.agent.name, EntryKind.RELAYED, option)
-            self._answer(press.message, option)
+            number = press.data["option"] + 1  # the agent wrote it, and knows what was masked
+            self._answer(press.message, f"Option {number}: {option}" if MASK in option else option)
             return text("turn.answered", answer=clip(option, LABEL_CHARS))
         decision = Decision(press.data["decision"])
         self._answer(press.message, decision)

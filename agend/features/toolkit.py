@@ -21,10 +21,12 @@ from typing import Annotated, Any, Generic, TypeVar
 import structlog
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from adapters.redaction.redactor import MASK
 from adapters.session import HostTool, Json, Permissions, ToolReply
 from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
+from agend.fleet.originals import MASK_NOTE
 
 log = structlog.get_logger()
 
@@ -34,6 +36,10 @@ MAX_LINE_CHARACTERS = 300
 MAX_PROBLEMS_NAMED = 5
 # Limits and defaults are enforced here. In a schema they would cost tokens in every request.
 _SCHEMA_KEYS = ("type", "enum", "description", "required")
+_MASKED = (
+    f"A secret in your text was replaced with {MASK}. If its reader needs it, "
+    "name the variable or file that holds it."
+)
 
 Line = Annotated[str, Field(max_length=MAX_LINE_CHARACTERS)]
 Text = Annotated[str, Field(min_length=1)]
@@ -111,7 +117,8 @@ async def _call(tool: Tool[Any], agent: Agent, given: Json) -> ToolReply:
     except Exception:
         log.exception("tool failed", agent=agent.name, tool=tool.name)
         text, ok = f"{tool.name} failed inside AgEnD. Its log has the cause.", False
-    text = agent.fleet.redact(text)
+    if (masked := agent.fleet.redact.certain(text)) != text:
+        text = f"{masked}\n{MASK_NOTE}"
     if len(text) > MAX_REPLY_CHARACTERS:
         text = f"{text[:MAX_REPLY_CHARACTERS]}\n[cut off at {MAX_REPLY_CHARACTERS} characters]"
     return ToolReply(text, ok)
@@ -125,7 +132,17 @@ async def _run(tool: Tool[Any], agent: Agent, given: Json) -> str:
         result = tool.run(agent, arguments)
     if inspect.isawaitable(result):
         result = await result
+    if isinstance(result, dict) and _holds_a_secret(agent, arguments.model_dump()):
+        result = result | {"warning": _MASKED}
     return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+
+
+def _holds_a_secret(agent: Agent, value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return any(_holds_a_secret(agent, item) for item in value)
+    return isinstance(value, str) and agent.fleet.redact.certain(value) != value
 
 
 def _checked(model: type[A], given: Json) -> A:

@@ -119,6 +119,13 @@ class Agent:
         self.fleet.bus.publish(WorkQueued(self, work.origin))
         return self.inbox.add(work, stage, first=first)
 
+    def resubmit(self, work: Work, *, first: bool = True) -> None:
+        """Queue work that `Originals` put aside. It is whole again, or the person is told."""
+        work, whole = self.fleet.originals.restore(work)
+        self.submit(work, first=first)
+        if not whole:
+            self.fleet.chat.post(Message(self.place, self.fleet.text("turn.secret_not_kept")))
+
     def stir(self) -> None:
         """Have the loop look at the queue again."""
         self._stirred.set()

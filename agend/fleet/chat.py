@@ -1,16 +1,16 @@
 """The one way out to people: redacts, stores the buttons, and hands over to every channel."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from uuid import uuid4
 
+from adapters.redaction.redactor import Redactor
 from agend.fleet.buttons import Actions, Buttons
-from agend.fleet.channel import Channel, Message, ProgressView
+from agend.fleet.channel import Channel, Message, Priority, ProgressView
 from memory.db import Database
 
 
 class Chat:
-    def __init__(self, db: Database, redact: Callable[[str], str]) -> None:
+    def __init__(self, db: Database, redact: Redactor) -> None:
         self.channels: list[Channel] = []
         self.buttons = Buttons(db)
         self._db = db
@@ -20,7 +20,8 @@ class Chat:
         self, message: Message, actions: Actions = (), *, only_on: str = "", buzz_on: str = ""
     ) -> None:
         """`only_on` names the one channel that shows it; `buzz_on` the one that may notify."""
-        redact = self._redact
+        asks = message.priority is Priority.APPROVAL
+        redact = self._redact.in_approval if asks else self._redact
         message = replace(
             message,
             text=redact(message.text),

@@ -13,12 +13,13 @@ import structlog
 
 from adapters import events
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded
-from adapters.redaction.redactor import redact_event
+from adapters.redaction.redactor import redact_event, redactor_for
 from adapters.session import BackendError, Prompt, Session
 from agend.fleet import answer, recorder
 from agend.fleet.bus import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.conversation import brief
 from agend.fleet.inbox import Origin, Stage, Work
+from agend.fleet.originals import explain_masks
 from agend.fleet.store import persist
 from agend.fleet.turn import Turn
 
@@ -66,7 +67,10 @@ class Driver:
 
     async def hear(self, event: Event) -> None:
         agent, turn = self._agent, self.turn if self.turn and self.turn.sent else None
-        event = redact_event(event, lambda text: agent.fleet.redact(_storable(text)))
+        if turn and isinstance(event, TurnEnded):
+            turn.raw_answer = _storable(event.answer)
+        redact = redactor_for(event, agent.fleet.redact)
+        event = redact_event(event, lambda text: redact(_storable(text)))
         self.last_heard = time.monotonic()
         if turn and isinstance(event, TurnEnded):
             event = replace(event, answer=answer.compose(turn.remarks, event.answer))
@@ -133,7 +137,7 @@ class Driver:
             return Prompt("")
         context, told = brief(agent, lost=agent.conversation.briefing_lost)
         agent.conversations.update(told=told, briefing_lost=False)
-        return Prompt(work.text, context, tuple(map(Path, work.images)))
+        return Prompt(work.text, explain_masks(context), tuple(map(Path, work.images)))
 
     def _accept_steer(self, turn: Turn, steer_id: str) -> None:
         agent = self._agent

@@ -16,6 +16,7 @@ from agend.fleet.backends import Backends
 from agend.fleet.bus import Bus, FleetStarted, Reconfigured, TurnInterrupted
 from agend.fleet.channel import GENERAL
 from agend.fleet.chat import Chat
+from agend.fleet.originals import Originals
 from agend.fleet.router import Router
 from agend.fleet.store import Store, persist
 from agend.fleet.tables import Tables
@@ -42,6 +43,7 @@ class Fleet:
         self.db = db
         self.redact = redact
         self.store = Store(db)
+        self.originals = Originals(redact)
         self.journal = Journal(db, redact)
         self.chat = Chat(db, redact)
         self.bus = Bus(db)

@@ -120,7 +120,9 @@ class Router:
                 return text("fleet.listed_only")
             command.run(call)
         elif meant := near_miss(name, dict(self.menu())):
-            typed = {"text": self._fleet.redact(f"/{name} {call.args}".strip())}
+            work = Work(Origin.PERSON, f"/{name} {call.args}".strip())
+            work = self._fleet.originals.put_aside(work)
+            typed = {"text": work.text, "data": work.data}
             send = Action(text("fleet.send_as_typed"), "send_as_typed", typed)
             call.reply(text("fleet.did_you_mean", typed=name, meant=meant), [[send]])
         else:  # one of the CLI's own commands or skills
@@ -151,5 +153,6 @@ def _queue(call: Call, work: Work) -> Work:
 
 
 def _send_as_typed(press: Press) -> str:
-    press.agent.submit(Work(Origin.PERSON, press.data["text"], channel=press.channel))
+    text, data = press.data["text"], press.data.get("data", {})
+    press.agent.resubmit(Work(Origin.PERSON, text, channel=press.channel, data=data), first=False)
     return press.fleet.text("fleet.sent")

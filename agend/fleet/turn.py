@@ -21,6 +21,7 @@ class Turn:
     compacted: bool = False
     cancelled: bool = False  # the person asked to stop it
     ends_due: int = 1  # more when the CLI began a turn of its own just as this one was sent
+    raw_answer: str = ""  # unredacted, so only for an agent that waits for it
     finished: asyncio.Event = field(default_factory=asyncio.Event)
 
     # Features set these to shape the message that ends the turn.

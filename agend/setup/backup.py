@@ -21,8 +21,14 @@ from agend.home import Home
 # person's own repositories, and logs and uploads are large and not needed to go on.
 KEPT = ("cadence.json", "agents", "skills", "wiki", "outgoing", "access", "prompts", "*.md")
 
-# JSON that holds a person's words unredacted until their agent has them.
-RAW_COLUMNS = {"inbox": "work", "telegram_updates": "said", "store": "value", "buttons": "action"}
+# JSON that holds words unredacted until their agent has them.
+RAW_COLUMNS = {
+    "inbox": "work",
+    "telegram_updates": "said",
+    "store": "value",
+    "buttons": "action",
+    "held_letters": "letter",
+}
 
 MAX_SCANNED_BYTES = 16 * 1024 * 1024  # a larger file is not one that a key was pasted into
 PLAIN_MASK = "REDACTED"  # the usual mask has brackets, which YAML reads as a list
@@ -32,8 +38,7 @@ def write_backup(home: Home, config_path: Path, target: Path) -> list[str]:
     """Returns the names of the files in which a secret was masked."""
     if not config_path.exists() and not home.database.exists():
         raise UserError(f"There is nothing to back up in {home.root}. Check AGEND_HOME.")
-    secrets = secrets_among(environment(home, config_path))
-    redact = Redactor(secrets)
+    redact = Redactor(secrets_among(environment(home, config_path)))
     # Listed first, so that an archive written inside the home does not contain itself.
     files = [found for pattern in KEPT for top in home.root.glob(pattern) for found in _walk(top)]
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".agend-backup.") as scratch:
@@ -43,13 +48,13 @@ def write_backup(home: Home, config_path: Path, target: Path) -> list[str]:
             masked = [
                 str(path.relative_to(home.root))
                 for path in files
-                if _add_file(archive, path, str(path.relative_to(home.root)), secrets)
+                if _add_file(archive, path, str(path.relative_to(home.root)), redact)
             ]
             if config_path.exists() and _add_config(archive, config_path, redact):
                 masked.append(home.config.name)
             # After cadence.json, which a start corrects from a journal that is ahead of it.
-            if home.database.exists():
-                _add_database(archive, home, redact)
+            if home.database.exists() and _add_database(archive, home, redact):
+                masked.append(home.database.name)
         partial.replace(target)
     return masked
 
@@ -66,7 +71,7 @@ def _walk(top: Path) -> Iterator[Path]:
                 yield Path(folder, name)
 
 
-def _add_file(archive: tarfile.TarFile, path: Path, name: str, secrets: list[str]) -> bool:
+def _add_file(archive: tarfile.TarFile, path: Path, name: str, redact: Redactor) -> bool:
     """Masks only values from .env: guessing by shape could damage a skill's example code."""
     with suppress(FileNotFoundError):  # the fleet may have replaced it since the listing
         if path.is_symlink():
@@ -77,9 +82,9 @@ def _add_file(archive: tarfile.TarFile, path: Path, name: str, secrets: list[str
                 if not entry.isfile() or entry.size > MAX_SCANNED_BYTES:
                     archive.addfile(entry, file)
                     return False
-                content = original = file.read()
-            for secret in secrets:
-                content = content.replace(secret.encode(), MASK.encode())
+                original = file.read()
+            text = redact.known(original.decode(errors="surrogateescape"))
+            content = text.encode(errors="surrogateescape")
             _add_bytes(archive, entry, content)
             return content != original
     return False
@@ -98,7 +103,7 @@ def _add_bytes(archive: tarfile.TarFile, entry: tarfile.TarInfo, content: bytes)
     archive.addfile(entry, io.BytesIO(content))
 
 
-def _add_database(archive: tarfile.TarFile, home: Home, redact: Redactor) -> None:
+def _add_database(archive: tarfile.TarFile, home: Home, redact: Redactor) -> bool:
     # The copy holds raw text for a moment, so it is made where the original is.
     home.create()
     with tempfile.TemporaryDirectory(dir=home.run) as scratch:
@@ -110,15 +115,16 @@ def _add_database(archive: tarfile.TarFile, home: Home, redact: Redactor) -> Non
                 closing(sqlite3.connect(copy, isolation_level=None)) as db,
             ):
                 live.backup(db)  # in one step, so from one moment
-                _redact_raw_columns(db, redact)
+                masked = _redact_raw_columns(db, redact)
         except sqlite3.DatabaseError as error:
             raise UserError(
                 f"{home.database} cannot be copied: {error}. Run `agend doctor`."
             ) from None
         archive.add(copy, home.database.name)
+    return masked
 
 
-def _redact_raw_columns(db: sqlite3.Connection, redact: Redactor) -> None:
+def _redact_raw_columns(db: sqlite3.Connection, redact: Redactor) -> bool:
     def redact_json(text: str | None) -> str | None:
         """Other rows stay as they are, character for character: some are looked up by value."""
         value = json.loads(text or "null")
@@ -129,8 +135,12 @@ def _redact_raw_columns(db: sqlite3.Connection, redact: Redactor) -> None:
     db.create_function("redact", 1, redact_json)
     tables = {name for [name] in db.execute("SELECT name FROM sqlite_master")}
     for table in tables & RAW_COLUMNS.keys():
-        db.execute(f"UPDATE {table} SET {RAW_COLUMNS[table]} = redact({RAW_COLUMNS[table]})")
+        column = RAW_COLUMNS[table]
+        clean = f"redact({column})"
+        db.execute(f"UPDATE {table} SET {column} = {clean} WHERE {column} != {clean}")
+    changed = db.total_changes > 0
     db.execute("VACUUM")  # or the old text would stay in free pages
+    return changed
 
 
 def _redacted(value: Any, redact: Redactor) -> Any:

@@ -6,10 +6,9 @@ Only what the draft changes is judged, so that a person's own skill can be repai
 import os
 import posixpath
 import re
-from collections.abc import Callable
-from itertools import zip_longest
 from urllib.parse import unquote
 
+from adapters.redaction.redactor import Redactor
 from memory.skills import front_matter
 from memory.skills.bundle import MAIN, Bundle, BundleFile, FileKind
 from memory.skills.errors import SkillError
@@ -34,7 +33,7 @@ _URL = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"[/~$]|file:|[a-z]:", re.IGNORECASE)
 
 
-def validate(name: str, draft: Bundle, base: Bundle, redact: Callable[[str], str]) -> None:
+def validate(name: str, draft: Bundle, base: Bundle, redact: Redactor) -> None:
     """Raises `SkillError` for the first thing that is wrong. `base` is what it would replace."""
     if draft == base:
         raise SkillError("unchanged")
@@ -47,8 +46,9 @@ def validate(name: str, draft: Bundle, base: Bundle, redact: Callable[[str], str
         before = base.get(path)
         if path == MAIN:
             _check_main(name, file, before)
-        _check_path(path, redact)
-        _check_secrets(path, file, redact)
+        if before is None:
+            _check_path(path, redact)
+        _check_secrets(path, file, before, redact)
         if file.kind is FileKind.LINK:
             _check_link(path, os.fsdecode(file.content), draft)
         elif path.lower().endswith(".md"):
@@ -76,9 +76,11 @@ def _check_fields(name: str, fields: Fields, earlier: Fields) -> None:
     for key, limit in MAX_FIELD_CHARS.items():
         value = fields.get(key)
         fits = isinstance(value, str) and 0 < len(value.strip()) <= limit
-        if not fits and (key in fields or key == "description"):
+        is_kept = bool(value) and value == earlier.get(key)
+        if not (fits or is_kept) and (key in fields or key == "description"):
             raise SkillError("bad_field", field=key, limit=limit)
-    if not isinstance(fields.get("metadata", {}), dict):
+    metadata = fields.get("metadata", {})
+    if not isinstance(metadata, dict) and metadata != earlier.get("metadata", {}):
         raise SkillError("bad_metadata")
     if "<<" in fields:  # other YAML readers would merge its fields in, unseen here
         raise SkillError("privileged_field", field="<<")
@@ -87,19 +89,25 @@ def _check_fields(name: str, fields: Fields, earlier: Fields) -> None:
             raise SkillError("privileged_field", field=key)
 
 
-def _check_path(path: str, redact: Callable[[str], str]) -> None:
+def _check_path(path: str, redact: Redactor) -> None:
     """Hidden folders are where CLIs look for settings and plugins."""
     if redact(path) != path or any(folder.startswith(".") for folder in path.split("/")[:-1]):
         raise SkillError("bad_file_name", path=redact(path))
 
 
-def _check_secrets(path: str, file: BundleFile, redact: Callable[[str], str]) -> None:
-    # Both readings, since two bytes at the start can make plain text pass for UTF-16.
-    for text in dict.fromkeys([_text(file), file.content.decode(errors="replace")]):
-        if (masked := redact(text)) != text:
-            pairs = zip_longest(text.split("\n"), masked.split("\n"))
-            line = next(number for number, (raw, clean) in enumerate(pairs, 1) if raw != clean)
-            raise SkillError("secret", path=path, line=line)
+def _check_secrets(path: str, file: BundleFile, before: BundleFile | None, redact: Redactor) -> None:
+    """A line may be moved or reworded, as long as what it hides was hidden in the file before."""
+    earlier = {value for text in _readings(before) for _, value in redact.found(text)}
+    for text in _readings(file):
+        for start, value in redact.found(text):
+            if value not in earlier:
+                raise SkillError("secret", path=path, line=text.count("\n", 0, start) + 1)
+
+
+def _readings(file: BundleFile | None) -> list[str]:
+    """Both, since two bytes at the start can make plain text pass for UTF-16."""
+    texts = [_text(file), file.content.decode(errors="replace")] if file else []
+    return list(dict.fromkeys(texts))
 
 
 def _check_link(path: str, target: str, draft: Bundle) -> None:

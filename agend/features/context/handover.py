@@ -83,7 +83,7 @@ async def _hand_over(summaries: Summaries, agent: Agent, work: Work) -> None:
     def finish() -> None:
         agent.inbox.remove(work)  # with the turn below, so that a crash cannot queue it twice
         if then:
-            agent.submit(then, first=True)
+            agent.resubmit(then)
         else:
             key = "context.moved" if moves else "context.on_backend"
             asked.reply(fleet.text(key, backend=BACKENDS[name].title))

@@ -49,7 +49,7 @@ def _after_turn(finished: TurnFinished) -> None:
         agent.fleet.chat.post(Message(agent.place, notice, preface=turn.preface))
         agent.submit(_again(turn), first=True)
     elif failure.cause is Cause.USAGE_LIMIT:
-        again = _again(turn).redacted(agent.fleet.redact)
+        again = agent.fleet.originals.put_aside(_again(turn))
         turn.offers += handover.offers(agent, again)
         if failure.resets_at:
             at = failure.resets_at.timestamp()
@@ -123,7 +123,7 @@ async def _continue_at(agent: Agent, key: str, at: float) -> None:
         waiting = agent.store.get(_WAITING, {})
         if due := waiting.pop(key, None):
             agent.store.set(_WAITING, waiting or None)
-            agent.submit(Work.from_json(due["then"]), first=True)
+            agent.resubmit(Work.from_json(due["then"]))
 
     await persist(agent.fleet.db, submit)
 

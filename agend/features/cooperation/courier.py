@@ -47,10 +47,11 @@ def _queue(agent: Agent, work: Work) -> None:
 
 def _show(fleet: Fleet, letters: Sequence[Letter]) -> None:
     first, line = letters[0], line_for(fleet, letters)
-    copy = shorten(first.body, COPY_CHARS) if first.body != first.subject else ""
+    body = fleet.redact(first.body)
+    copy = shorten(body, COPY_CHARS) if body != first.subject else ""
     if sender := fleet.agents.get(first.sender):
         has_no_reader = first.kind is Kind.REPORT and first.target not in fleet.agents
-        fleet.chat.post(Message(sender.place, line, details=first.body if has_no_reader else ""))
+        fleet.chat.post(Message(sender.place, line, details=body if has_no_reader else ""))
     for letter in letters:
         if target := fleet.agents.get(letter.target):
             fleet.chat.post(Message(target.place, line_for(fleet, [letter])))

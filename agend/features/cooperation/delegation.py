@@ -49,7 +49,7 @@ def answer(fleet: Fleet, errand: Errand, trail: Trail, result: str, note: str = 
     """Never held back by the hop budget: each result has had a request that was not."""
     Errands(fleet.db).move(errand, State.ANSWERED)
     subject = subject_of(fleet, result) or errand.subject
-    letter = Letter(errand.target, errand.sender, Kind.REPORT, fleet.redact(result), subject)
+    letter = Letter(errand.target, errand.sender, Kind.REPORT, result, subject)
     _send_back(fleet, errand, trail, replace(letter, note=note))
 
 
@@ -67,7 +67,8 @@ def stall(fleet: Fleet, trail: Trail, setback: Setback, detail: str = "") -> Non
 def _send_back(fleet: Fleet, errand: Errand, trail: Trail, letter: Letter) -> None:
     """The sender's next turn goes on with whatever errand it was working on when it asked."""
     onward = replace(trail, hops=trail.hops + 1, errand=errand.parent, returning=True)
-    letter = replace(letter, correlation_id=errand.correlation_id, trail=onward)
+    body = fleet.redact.certain(letter.body)
+    letter = replace(letter, body=body, correlation_id=errand.correlation_id, trail=onward)
     deliver(fleet, [letter], insist=True)
 
 
@@ -83,7 +84,7 @@ def _mark_final_answer(finished: TurnFinished) -> None:
 
 def _finished(finished: TurnFinished) -> None:
     agent, ended, trail = finished.agent, finished.ended, Trail.of(finished.turn.work)
-    fleet = agent.fleet
+    fleet, said = agent.fleet, (finished.turn.raw_answer or ended.answer).strip()
     errand = Errands(fleet.db).get(trail.errand)
     if errand is None or errand.state is State.ANSWERED:
         return
@@ -91,13 +92,13 @@ def _finished(finished: TurnFinished) -> None:
         return  # a retry on another model, or a result that it has yet to read
     if ended.failure:
         reason = f"{ended.failure.cause}: {subject_of(fleet, ended.failure.detail)}"
-        stall(fleet, trail, Setback.FAILED, f"{reason}\n{ended.answer}".strip())
+        stall(fleet, trail, Setback.FAILED, f"{reason}\n{said}".strip())
     elif ended.outcome is Outcome.CANCELLED:
-        stall(fleet, trail, Setback.CANCELLED, ended.answer)
+        stall(fleet, trail, Setback.CANCELLED, said)
     elif not _awaits_others(agent, errand):
-        notes = [_UNREPORTED if ended.answer.strip() else _SILENT]
+        notes = [_UNREPORTED if said else _SILENT]
         notes += [_STILL_BUSY] if agent.link.has_background_work else []
-        answer(fleet, errand, trail, ended.answer.strip(), " ".join(notes))
+        answer(fleet, errand, trail, said, " ".join(notes))
 
 
 def _awaits_others(agent: Agent, errand: Errand) -> bool:

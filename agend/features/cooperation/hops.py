@@ -81,7 +81,8 @@ def _is_asking(fleet: Fleet, chain: int) -> bool:
 
 def _ask(sender: Agent, letters: Sequence[Letter], why: Held, key: str) -> None:
     fleet, text, first = sender.fleet, sender.fleet.text, letters[0]
-    body = first.body if first.body != first.subject else ""
+    body = fleet.redact.in_approval(first.body)
+    body = body if body != first.subject else ""
     wording = f"cooperation.{why.name.lower()}"
     question = Message(
         sender.place,
@@ -124,4 +125,7 @@ def _drop(fleet: Fleet, chain: int) -> None:
 def _take(fleet: Fleet, chain: int) -> list[Letter]:
     rows = fleet.db.all("SELECT letter FROM held_letters WHERE chain = ? ORDER BY id", chain)
     fleet.db.execute("DELETE FROM held_letters WHERE chain = ?", chain)
-    return [Letter.loads(row[0]) for row in rows]
+    letters = [Letter.loads(row[0]) for row in rows]
+    if any(fleet.redact(letter.body) != letter.body for letter in letters):
+        fleet.db.scrub()
+    return letters

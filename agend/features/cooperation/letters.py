@@ -5,9 +5,11 @@ from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Self
 
+from adapters.redaction.redactor import MASK
 from adapters.session import Json
 from agend.features.trails import Trail
 from agend.fleet.inbox import Origin, Work
+from agend.fleet.originals import MASK_NOTE
 
 
 class Kind(StrEnum):
@@ -61,4 +63,5 @@ def frame(letter: Letter) -> str:
     heading = f"[AgEnD] {_HEADINGS[letter.kind]} {letter.sender}{reference}."
     quoted = [f"> {line}" for line in letter.body.splitlines()]
     closing = [_QUOTED if quoted else "", letter.note, _REPLY if letter.wants_reply else ""]
-    return "\n".join([heading, *quoted, " ".join(["[AgEnD]", *filter(None, closing)])])
+    lines = [heading, *quoted, " ".join(["[AgEnD]", *filter(None, closing)])]
+    return "\n".join([*lines, MASK_NOTE] if MASK in letter.body else lines)

@@ -70,7 +70,7 @@ def tasks_command(call: Call) -> None:
             if (task := board.find(typed_id)) is None:
                 raise UserError(text("cooperation.no_such_task", id=typed_id))
             task = board.save(replace(task, status=_CLOSING_WORDS[word.lower()]))
-            call.reply(f"{text(f'cooperation.tasks_{task.status}')}\n{_line(task)}")
+            call.reply(f"{text(f'cooperation.tasks_{task.status}')}\n{_line(call.fleet, task)}")
         case _:
             raise UserError(text("cooperation.tasks_usage"))
 
@@ -86,7 +86,9 @@ def for_summary(agent: Agent) -> str:
         ]
 
     tasks = own(board.unfinished())[:UNFINISHED_SHOWN] + own(board.finished())[:FINISHED_SHOWN]
-    return "\n".join(f"- [{' x'[task.finished]}] {_line(task)} ({task.status})" for task in tasks)
+    return "\n".join(
+        f"- [{' x'[task.finished]}] {_line(agent.fleet, task)} ({task.status})" for task in tasks
+    )
 
 
 def _find(board: Board, typed_id: str) -> Task:
@@ -103,12 +105,12 @@ def _edited(agent: Agent, task: Task, args: Request) -> Task:
     assignee = member(fleet, args.assignee).name if args.assignee else ""
     edited = replace(
         task,
-        title=one_line(fleet.redact(args.title)) or task.title,
-        description=fleet.redact(args.description) or task.description,
+        title=one_line(fleet.redact.certain(args.title)) or task.title,
+        description=fleet.redact.certain(args.description) or task.description,
         priority=args.priority or task.priority,
         assignee=assignee or ("" if args.status is Status.OPEN else task.assignee),
         depends_on=earlier or task.depends_on,
-        result=fleet.redact(args.result) or task.result,
+        result=fleet.redact.certain(args.result) or task.result,
     )
     if args.status is Status.CLAIMED and not assignee:
         return _claimed(agent, edited)
@@ -144,15 +146,15 @@ def _overview(fleet: Fleet) -> str:
     sections = [
         "\n".join([fleet.text(f"cooperation.tasks_{status}"), *lines])
         for status in Status
-        if (lines := [_line(task) for task in shown if task.status is status])
+        if (lines := [_line(fleet, task) for task in shown if task.status is status])
     ]
     if more := len(unfinished[UNFINISHED_SHOWN:]):
         sections.append(fleet.text("cooperation.more", count=more))
     return "\n\n".join(sections)
 
 
-def _line(task: Task) -> str:
-    title = f"{_MARKS.get(task.priority, '')}{clip(task.title, SHOWN_CHARS)}"
+def _line(fleet: Fleet, task: Task) -> str:
+    title = f"{_MARKS.get(task.priority, '')}{clip(fleet.redact(task.title), SHOWN_CHARS)}"
     return " · ".join(filter(None, [f"#{task.id} {title}", task.assignee]))
 
 

@@ -119,7 +119,7 @@ class Desk:
             schedule.timezone,
         ]
         lines = [" · ".join(filter(None, parts)) for parts in (heading, timing)]
-        return "\n".join([*lines, clip(schedule.message, MESSAGE_CHARS)])
+        return "\n".join([*lines, clip(self._fleet.redact(schedule.message), MESSAGE_CHARS)])
 
 
 def install(fleet: Fleet, planner: Planner) -> None:

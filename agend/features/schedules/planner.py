@@ -85,7 +85,10 @@ class Planner:
         given = {key: value for key, value in asdict(changes).items() if value is not None}
         given.pop("at", None)
         new, redact = replace(old, **given), self._fleet.redact
-        new = replace(new, message=redact(new.message).strip(), label=redact(new.label).strip())
+        message = redact.certain(new.message)
+        if by is None and changes.message and message != new.message:
+            raise Refusal("secret")  # an agent is warned in its tool's reply
+        new = replace(new, message=message.strip(), label=redact(new.label).strip())
         if not new.message:
             raise Refusal("no_message")
         known = self._fleet.config.instances

@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import asdict, dataclass, replace
 
+from adapters.redaction.redactor import Redactor
 from adapters.session import Json
 from agend.features.schedules.timing import iso
 from agend.wording import clip
@@ -16,7 +17,7 @@ TITLE_CHARS = 60
 class Schedule:
     target: str
     timezone: str
-    message: str = ""  # redacted
+    message: str = ""  # as its agent gets it, so redact it for people
     label: str = ""
     cron: str = ""  # empty for one that runs once
     silent: bool = False
@@ -30,7 +31,7 @@ class Schedule:
 
     @property
     def title(self) -> str:
-        return f"#{self.id} {clip(self.label or self.message, TITLE_CHARS)}"
+        return f"#{self.id} {clip(self.label or Redactor()(self.message), TITLE_CHARS)}"
 
     def concerns(self, agent: str) -> bool:
         return agent in (self.target, self.creator)

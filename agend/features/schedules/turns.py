@@ -8,6 +8,7 @@ from agend.fleet.agent import Agent
 from agend.fleet.bus import Steered, TurnBegan, TurnFinished
 from agend.fleet.fleet import Fleet
 from agend.fleet.inbox import Origin, Stage, Work
+from agend.fleet.originals import explain_masks
 from agend.fleet.turn import Turn
 
 _MARK = "schedule"  # in `Work.data`, which a retry keeps
@@ -27,7 +28,7 @@ def work_for(schedule: Schedule) -> Work:
         heading += " Your final answer will not be shown to anyone."
     mark = {"id": schedule.id, "title": schedule.title, "silent": schedule.silent}
     data = {_MARK: mark} | Trail(hops=schedule.hops).as_data()
-    return Work(Origin.SCHEDULE, f"{heading}\n\n{schedule.message}", data=data)
+    return Work(Origin.SCHEDULE, f"{heading}\n\n{explain_masks(schedule.message)}", data=data)
 
 
 def runs_of(number: int, agent: Agent, *stages: Stage) -> list[Work]:

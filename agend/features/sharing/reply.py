@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from adapters.redaction.redactor import MASK
 from agend.errors import UserError
 from agend.features.sharing.boundary import Boundary, holds_a_secret
 from agend.features.sharing.copies import keep
@@ -34,12 +35,14 @@ async def reply(agent: Agent, args: Reply) -> str:
     files = tuple([await asyncio.to_thread(copy, name) for name in args.files])
     message = Message(agent.place, args.text, Priority.ANSWER, markdown=True, files=files)
     await persist(fleet.db, partial(fleet.chat.post, message))
-    return "Sent. Do not repeat it in your last message."
+    sent = "Sent. Do not repeat it in your last message."
+    masked = fleet.redact(args.text) != args.text
+    return f"{sent} What looked like a secret in the text is shown as {MASK}." if masked else sent
 
 
 def _checked_copy(fleet: Fleet, boundary: Boundary, name: str) -> Path:
     data = boundary.read(name)
-    if holds_a_secret(data, fleet.redact):
+    if holds_a_secret(data, fleet.redact.real):
         raise UserError(f"{name} seems to hold a secret, so nothing was sent.")
     return keep(fleet.home, fleet.redact(Path(name).name), data)
 

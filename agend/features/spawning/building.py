@@ -34,7 +34,7 @@ def build(fleet: Fleet, plan: Plan) -> None:
 
 def tell_caller(fleet: Fleet, plan: Plan, news: str) -> None:
     if caller := fleet.agents.get(plan.caller):
-        notify(caller, fleet.redact(news))
+        notify(caller, fleet.redact.certain(news))
 
 
 def _resume(fleet: Fleet) -> None:

@@ -87,6 +87,9 @@ IN_CONTEXT = [
     ("aws_secret_access_key = {}", "/" + made_up(39)),
     ("MAILGUN_KEY={}", hexadecimal(32)),
     ("password={}", "hunter2"),
+    ("${{DB_PASSWORD:-{}}}", "hunter2"),
+    ("${{db.password:{}}}", "hunter2"),
+    ("PASSWORD={}", "$1$" + made_up(22)),
     ("  password: {}\n  port: 5432", "swordfish"),
     ("password: {}", "Swordfish"),
     ('password = "{}"', "correct horse battery staple"),
@@ -145,6 +148,13 @@ INNOCENT = [
     '"password": "Enter your password"',
     "password: ********",
     "PASSWORD=$DB_PASSWORD",
+    "${DB_PASSWORD:?not set}",
+    "POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?err}",
+    "${API_TOKEN:+--with-token1234} ${DB_PASSWORD:0:4} ${DB_PASSWORD:-} ${DB_PASSWORD:-$OTHER}",
+    "update users set password = $1 where id = $2",
+    "set password = $2::text, secret = ?1, api_key = @p0",
+    'PASSWORD="$1"',
+    "postgres://app:$1@db",
     "PASSWORD=$(cat /run/secrets/db)",
     "token: str",
     "token: ${{ secrets.GITHUB_TOKEN }}",
@@ -242,7 +252,7 @@ def test_known_values_that_overlap_leave_nothing_behind():
 
 
 def test_a_short_known_value_does_not_eat_into_words():
-    assert Redactor(["test"])("the latest test") == f"the latest {MASK}"
+    assert Redactor(["late"])("the latest is late") == f"the latest is {MASK}"
 
 
 FRAGMENTS = [*TOKENS.values(), *(a.format(s) for a, s in IN_CONTEXT), *INNOCENT, MASK, *" \n\"'=:"]

@@ -45,6 +45,7 @@ def test_a_restored_home_has_the_knowledge_and_no_secret(agend, home, live, tmp_
     result = agend("backup", archive := tmp_path / "backup.tar.gz")
 
     assert "Masked a secret in the copy of fleet.yaml" in result.text
+    assert "Masked a secret in the copy of state.db" in result.text
     assert archive.stat().st_mode & 0o777 == 0o600
     with tarfile.open(archive) as tar:
         assert sorted(tar.getnames()) == sorted([*kept, "wiki/link", "fleet.yaml", "state.db"])
@@ -96,3 +97,12 @@ def test_a_failed_backup_leaves_the_last_one(agend, configure, home, tmp_path):
     home.database.write_text("not a database, though long enough to have a header" * 9)
     assert "agend doctor" in agend("backup", archive, "--force").text
     assert [path.read_text() for path in folder.iterdir()] == ["the last one"]
+
+
+def test_a_weak_password_damages_no_file(agend, home, live, tmp_path):
+    set_env(home.env_file, "POSTGRES_PASSWORD", "postgres")
+    home.wiki.mkdir(exist_ok=True)
+    (home.wiki / "db.md").write_bytes(b"\xff psql -U postgres postgresql://app:postgres@db")
+    agend("backup", archive := tmp_path / "backup.tar.gz")
+    restored = restore(archive, tmp_path / "restored").wiki / "db.md"
+    assert restored.read_bytes() == b"\xff psql -U postgres postgresql://app:[redacted]@db"

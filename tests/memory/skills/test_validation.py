@@ -154,3 +154,17 @@ def test_a_draft_swapped_for_a_link_is_neither_read_nor_written_through(draft, t
         draft.collect("")
     draft.start_from(bundle("Other words."))
     assert [path.read_text() for path in elsewhere.rglob("*.md")] == [skill_text()]
+
+
+def test_a_repair_may_keep_a_sample_password_and_a_long_description():
+    sample, long = "PGPASSWORD=hunter2 psql", "Deploys. " * 200
+    base = bundle(f"Run {sample}", description=long, extra="metadata: old\n")
+
+    def repaired(body, description=long):
+        return bundle(body, description=description, extra="metadata: old\n")
+
+    validate("deploy", repaired(f"Tag first.\nThen run {sample} -q"), base, REDACT)
+    with refused("secret"):
+        validate("deploy", repaired(f"Run {sample}\nor PGPASSWORD=hunter3 psql"), base, REDACT)
+    with refused("bad_field"):
+        validate("deploy", repaired(f"Run {sample}", f"{long} More."), base, REDACT)
