@@ -52,6 +52,7 @@ _NAME_END = re.compile(
 )
 _NAME_START = re.compile(r"[\w.-]*", re.ASCII)  # matched against reversed text
 _QUOTED = re.compile(r"""[bru]?(\\?["'`])((?:(?!\1)(?:[^\\\n]|\\.))*+)\1""")
+_CONCATENATION = re.compile(r"""["']\+([A-Za-z_][\w.]{0,63}+)[+(),;\s]""")  # `"secret: "+name`
 _BARE = r"""[!#-%*+\--:=?-Z^_a-z|~]"""  # ASCII, less quotes, brackets and separators
 _BARE_VALUE = re.compile(rf"{_BARE}+")
 _SHELL_VALUE = re.compile(r"""[^\s"'`\\;]*[^\s"'`\\;,)\]}]""")
@@ -141,6 +142,8 @@ def _default_at(text: str, start: int, kind: _Kind) -> Span | None:
 
 
 def _secret_at(text: str, start: int, kind: _Kind, name: str, sign: str) -> Span | None:
+    if (joined := _CONCATENATION.match(text, start)) and not is_opaque(joined[1]):
+        return None
     if quoted := _QUOTED.match(text, start):
         # In `input("Password: ") + x("`, the quote closes a string and does not open one.
         is_literal = not quoted[2].startswith((")", ",", " ", ";"))

@@ -8,8 +8,11 @@ _PLACEHOLDER = re.compile(
     r"""
       \$[{(].* | \$(?:[A-Z_][A-Z0-9_]*|[a-z_][A-Za-z_]*) | \$env:\w+ | %\w+% | %\(\w+\)s | %[svrq]
     | (?:\$\d{1,2}|[?:]\d{1,2}|[:@]p\d{1,2})(?:::\w+)?\W*  # a parameter of a script or a query
-    | \#?\{.*\} | \{\{.* | <.*> | \[redacted\].* | \W+ | .{0,12}(?:\.\.\.|…|\*{3,}+|(?i:x{4,}+))
-    | (?i: (?:your|insert|replace)[-_ ][a-z_ -]+ | true | false | none | null | nil | undefined
+    | \#?\{.*\} | \{\{.* | <.*> | (?i:\[redacted\]).* | \W+
+    | .{0,12}(?:\.\.\.|…|\*{3,}+|(?i:x{4,}+))
+    | (?i: (?:[a-z]{2,4}[-_])? (?: (?:your|insert|replace)[-_ ][a-z_ -]+ | xxx | redacted/[a-z]?
+                                 | (?:test|fake|dummy|example)[-_](?:api[-_])?(?:key|token) ) )
+    | (?i: true | false | none | null | nil | undefined
          | yes | no | on | off | empty | unset | required | optional | redacted | hidden
          | placeholder | todo | enabled | disabled | include | omit | same-origin | inherit )
     """,

@@ -67,16 +67,15 @@ class Driver:
 
     async def hear(self, event: Event) -> None:
         agent, turn = self._agent, self.turn if self.turn and self.turn.sent else None
-        if turn and isinstance(event, TurnEnded):
-            turn.raw_answer = _storable(event.answer)
-        redact = redactor_for(event, agent.fleet.redact)
-        event = redact_event(event, lambda text: redact(_storable(text)))
+        event = redact_event(event, _storable)
         self.last_heard = time.monotonic()
         if turn and isinstance(event, TurnEnded):
             event = replace(event, answer=answer.compose(turn.remarks, event.answer))
+            turn.raw_answer = event.answer
             turn.remarks.clear()
         elif turn:
             answer.note(turn.remarks, event)
+        event = redact_event(event, redactor_for(event, agent.fleet.redact))
         match event:
             case events.TurnStarted():
                 await persist(self._db, self._adopt)

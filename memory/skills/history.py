@@ -81,9 +81,9 @@ class SkillHistory:
         sql = "SELECT *, MAX(id) FROM skill_versions WHERE name = ? GROUP BY folder"
         return [self._revision(row).location for row in self._db.all(sql, name)]
 
-    def files(self, revision: SkillRevision, present: Bundle) -> Bundle:
-        """A file whose secret was masked comes back whole only if `present` still has it."""
-        whole = {file.digest: file.content for file in present.values()}
+    def files(self, revision: SkillRevision, *at_hand: Bundle) -> Bundle:
+        """A file whose secret was masked comes back whole only if a bundle at hand has it."""
+        whole = {file.digest: file.content for bundle in at_hand for file in bundle.values()}
         sql = "SELECT * FROM skill_files JOIN skill_contents USING (digest) WHERE version = ?"
         return {
             row["path"]: BundleFile(whole.get(row["digest"], row["content"]), FileKind(row["kind"]))

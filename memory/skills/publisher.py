@@ -15,7 +15,7 @@ from memory.db import Database
 from memory.skills import swap
 from memory.skills.bundle import Bundle, version_of
 from memory.skills.catalogue import SkillLocation
-from memory.skills.errors import StaleSkill, touching
+from memory.skills.errors import SkillError, StaleSkill, touching
 from memory.skills.history import RevisionCause, SkillHistory, SkillRevision
 
 
@@ -57,8 +57,11 @@ class Publisher:
             for row in self._db.all("SELECT * FROM skill_changes ORDER BY version")
         ]
 
-    def apply(self, change: SkillChange) -> None:
-        """Raises `SkillError`, and then the old version stands."""
+    def apply(self, change: SkillChange, draft: Bundle | None = None) -> None:
+        """Raises `SkillError`, and then the old version stands.
+
+        The history masks secrets, so a changed file that keeps one is taken from the `draft`.
+        """
         location = change.revision.location
         with touching(location.folder):
             location.check()
@@ -69,7 +72,11 @@ class Publisher:
                 return
             if version != change.base:
                 raise StaleSkill(version)
-            swap.replace_folder(location.folder, self._history.files(change.revision, present))
+            files = self._history.files(change.revision, present, draft or {})
+            is_whole = version_of(files) == change.revision.version
+            if not is_whole and change.revision.cause is RevisionCause.PUBLISHED:
+                raise SkillError("draft_changed")
+            swap.replace_folder(location.folder, files)
 
     def settle(self, change: SkillChange) -> None:
         self._db.execute("DELETE FROM skill_changes WHERE version = ?", change.revision.id)

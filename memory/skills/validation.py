@@ -95,7 +95,9 @@ def _check_path(path: str, redact: Redactor) -> None:
         raise SkillError("bad_file_name", path=redact(path))
 
 
-def _check_secrets(path: str, file: BundleFile, before: BundleFile | None, redact: Redactor) -> None:
+def _check_secrets(
+    path: str, file: BundleFile, before: BundleFile | None, redact: Redactor
+) -> None:
     """A line may be moved or reworded, as long as what it hides was hidden in the file before."""
     earlier = {value for text in _readings(before) for _, value in redact.found(text)}
     for text in _readings(file):

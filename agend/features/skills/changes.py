@@ -1,5 +1,6 @@
 """Puts a planned version on disk, and reports it in one message with its diff."""
 
+from contextlib import suppress
 from functools import partial
 
 from agend.features.memory import views
@@ -12,6 +13,7 @@ from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.store import persist
 from memory.proposals import ProposalState
+from memory.skills.bundle import Bundle
 from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 from memory.skills.history import RevisionCause, SkillRevision
@@ -48,7 +50,7 @@ def previous(fleet: Fleet, revision: SkillRevision) -> SkillRevision | None:
 
 async def _carry_out(fleet: Fleet, change: SkillChange) -> None:
     try:
-        library_of(fleet).publisher.apply(change)
+        library_of(fleet).publisher.apply(change, _draft(fleet, change))
     except SkillError as error:
         await persist(fleet.db, partial(_failed, fleet, change, error))
     else:
@@ -105,6 +107,13 @@ def _headline(fleet: Fleet, revision: SkillRevision) -> str:
     if project and folder.is_relative_to(project):
         folder = folder.relative_to(project)
     return f"{headline}\n{views.from_home(folder)}"
+
+
+def _draft(fleet: Fleet, change: SkillChange) -> Bundle | None:
+    with suppress(SkillError):  # most changes can do without it
+        if update := _update(fleet, change):
+            return update.draft.collect("")
+    return None
 
 
 def _update(fleet: Fleet, change: SkillChange) -> Update | None:

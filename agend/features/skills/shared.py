@@ -16,7 +16,7 @@ from memory.skills.publisher import Publisher
 class Library:
     def __init__(self, fleet: Fleet) -> None:
         self.catalogue = Catalogue(fleet.home.skills, Path.home())
-        self.history = SkillHistory(fleet.db, self.catalogue.store, fleet.redact)
+        self.history = SkillHistory(fleet.db, self.catalogue.store, fleet.redact.real)
         self.publisher = Publisher(fleet.db, self.history)
 
 

@@ -140,6 +140,15 @@ def test_the_person_s_secrets_stay_in_their_private_files_and_out_of_the_history
     assert shop.versions(present=own)[1] == OLD | own
 
 
+def test_a_repaired_file_is_published_with_the_secret_that_it_held(shop):
+    shop.by_hand(bundle(f"Use {SECRET}"))
+    change = shop.plan(repaired := bundle(f"Tag. Use {SECRET}"))
+    with pytest.raises(SkillError, match="draft_changed"):
+        shop.publisher.apply(change, bundle(f"Unchecked. Use {SECRET}"))
+    shop.publisher.apply(change, repaired)
+    assert shop.location.read() == repaired
+
+
 def test_history_is_bounded(shop, db):
     for number in range(history.MAX_VERSIONS_OF_SKILL + 5):
         shop.publish(bundle(f"Step {number}"))
