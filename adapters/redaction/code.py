@@ -19,12 +19,15 @@ _BEFORE_PROGRAM = re.compile(r"(?:\A|\n[+-]?|[;&|`({]|\w=[ \t])[ \t]*\Z")
 _STRING = re.compile(r"""\\.|(?<!\S)#.*|'[^']*+'?|"(?:[^"\\]++|\\[\s\S])*+"?""")
 _PASSPHRASE = re.compile(r"\w+(?: \w+)+")
 _READS_AGAIN = re.compile(r"\b(?:eval|ssh|watch|su|(?:ba|da|z)?sh)\s")
+_FEEDS_A_SHELL = re.compile(r"\|[^|\n]{0,40}?\b(?:(?:ba|da|z|s)?sh|xargs)\b")
 _PROGRAM_IN_STRING = re.compile(r"""[\s`'"\\]|\$[({\[]|\(.*\)|\{.*\}|[;&|<>][./~]*[a-z]{2}""")
 
 
 def inert_parts(text: str, spans: Iterable[Span]) -> Iterator[Span]:
     """Of each span, its first word and whatever looks generated; all of a plain string."""
     strings = {(found.start() + 1, found.end() - 1) for found in _STRING.finditer(text)}
+    if _FEEDS_A_SHELL.search(text):
+        strings.clear()
     for start, end in spans:
         before = text[max(0, start - _LOOK_BACK) : start]
         if (start, end) in strings and _is_plain(text[start:end], before):

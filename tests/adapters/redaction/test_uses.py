@@ -77,6 +77,11 @@ def test_an_approval_shows_a_program_that_stands_in_a_secrets_place(command):
     assert redact.in_approval(command).replace(MASK, END) == command
 
 
+@pytest.mark.parametrize("command", ["echo PASSWORD='{} reboot' | sh", "eval PASSWORD='{} reboot'"])
+def test_an_approval_shows_the_words_of_a_string_that_a_shell_reads_again(command):
+    assert redact.in_approval(command.format("a1")) == command.format(MASK)
+
+
 @pytest.mark.parametrize(
     ("around", "secret"),
     [
