@@ -1,13 +1,15 @@
 # The first that is new enough: `python3` on macOS is often too old.
-PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+PYTHON ?= $(shell for python in python3 python3.15 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null \
 	&& echo $$python && break; done)
 BIN := .venv/bin
 # Tests spend much of their time waiting for a CLI, so there are two for each core, up to eight.
 WORKERS ?= $(shell cores=$$(nproc 2>/dev/null || sysctl -n hw.ncpu); echo $$((cores > 4 ? 8 : 2 * cores)))
+WHEEL_PYTHON ?= $(BIN)/python
+UV_VERSION := 0.13.15
 OPENCODE_VERSION := 1.19.5
 
-.PHONY: run demo test lint bench faults wheel picture opencode
+.PHONY: run demo test lint bench faults wheel mac-wheels picture opencode
 
 # Starts ./fleet.yaml once it is filled in, else the one in $AGEND_HOME, else the set-up.
 run: .venv/.installed
@@ -35,12 +37,25 @@ faults: .venv/.installed-dev
 wheel: | $(BIN)/pip
 	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir "$$away" .; \
-	$(BIN)/python -m venv "$$away/env"; \
+	$(WHEEL_PYTHON) -m venv "$$away/env"; \
 	"$$away"/env/bin/python -m pip install --quiet --no-compile -c constraints.txt "$$away"/*.whl; \
 	for package in agend adapters memory reflection; do \
 		diff -rq -x __pycache__ $$package "$$away"/env/lib/python*/site-packages/$$package; \
 	done; \
 	cd "$$away"; env/bin/agend demo </dev/null
+
+# Fails if a pin would need a compiler on either kind of Mac, with the oldest or the newest Python.
+# It takes uv, because pip reads markers by the machine that it runs on, and downloads every wheel.
+mac-wheels: | $(BIN)/pip
+	set -e; away=$$(mktemp -d); trap 'rm -rf "$$away"' EXIT; \
+	$(BIN)/python -m pip install --quiet --target "$$away" uv==$(UV_VERSION); \
+	for machine in x86_64 aarch64; do for python in 3.11 3.15; do \
+		echo "macOS 13 on $$machine, Python $$python"; \
+		MACOSX_DEPLOYMENT_TARGET=13.0 "$$away"/bin/uv pip install --quiet --dry-run \
+			--python $(BIN)/python --target "$$away/none" --only-binary :all: \
+			--python-platform $$machine-apple-darwin --python-version $$python \
+			-r pyproject.toml -r constraints.txt; \
+	done; done
 
 picture: .venv/.installed
 	$(BIN)/python docs/topic.py docs/topic.svg
