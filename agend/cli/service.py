@@ -1,5 +1,6 @@
 """`agend install` and `agend uninstall`."""
 
+import sys
 from pathlib import Path
 
 import click
@@ -16,16 +17,17 @@ from memory.files import write_atomically
 @last_config_option
 @click.option("--print", "only_print", is_flag=True, help="Print the service's file, and stop.")
 @click.option("--start/--no-start", default=True, help="Also start it now.")
-def install(config_path: Path | None, only_print: bool, start: bool) -> None:
+@click.option("--allow-sleep", is_flag=True, help="Let an idle Mac sleep, and the bot with it.")
+def install(config_path: Path | None, only_print: bool, start: bool, allow_sleep: bool) -> None:
     """Run the fleet as a systemd user service or a launchd agent, with this shell's PATH."""
     home = Home.from_environment()
     path = config_path or home.last_config
     manager = manager_for(home)
-    definition = manager.definition(program_for(home, path))
+    definition = manager.definition(program_for(home, path, keep_awake=not allow_sleep))
     if only_print:
         click.echo(definition, nl=False)
         return
-    _check_that_it_can_start(home, path)
+    needed = _check_that_it_can_start(home, path)
     is_new = not manager.file.exists()
     if start and is_new and (client := control.connect(home)):
         client.close()
@@ -41,6 +43,8 @@ def install(config_path: Path | None, only_print: bool, start: bool) -> None:
     click.echo(f"Installed {manager.file}.")
     click.echo(f"It runs {path} {'now and ' if start else ''}at each login.")
     click.echo(manager.advice)
+    for warning in manager.warnings(needed):
+        click.echo(f"Warning: {warning}", err=True)
 
 
 @click.command()
@@ -54,12 +58,16 @@ def uninstall() -> None:
     click.echo(f"Removed {manager.file}.")
 
 
-def _check_that_it_can_start(home: Home, path: Path) -> None:
+def _check_that_it_can_start(home: Home, path: Path) -> list[Path]:
+    """Returns the paths that it will need."""
     from agend.config import environment, load
 
-    channel = load(existing(path), home).channel
+    config = load(existing(path), home)
+    channel = config.channel
     if channel and not environment(home, path).get(channel.bot_token_env):
         raise UserError(
             f"A service does not get your shell's variables. "
             f"Add {channel.bot_token_env}=TOKEN to {home.env_file}."
         )
+    projects = (agent.working_directory for agent in config.instances.values())
+    return [Path(sys.prefix), home.root, path, *projects]

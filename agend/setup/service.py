@@ -3,8 +3,13 @@
 import hashlib
 import os
 import plistlib
+import re
+import shutil
 import subprocess
 import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -15,9 +20,18 @@ from agend.home import Home
 RESTART_SECONDS = 5
 STOP_SECONDS = 30
 COMMAND_TIMEOUT_SECONDS = 60
+BOOTSTRAP_RETRY_SECONDS = 1
+OPEN_FILES = 10240  # the most that every macOS allows; a launch agent would get 256
+_PRIVATE_FOLDERS = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents")
 
 # A service does not get the shell's variables. These say where programs and logins are.
-_INHERITED = ("LANG", "LC_ALL", "SHELL", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+_INHERITED = (
+    *("LANG", "LC_ALL", "SHELL", "TZ", "XDG_CONFIG_HOME", "XDG_DATA_HOME"),
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "KIRO_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS"),
+)
+# These SSH agents get a new socket at each login. launchd hands out its current one by itself.
+_PASSING_SOCKET = re.compile(r"/agent\.\d+$|/\.ssh/agent/|/vscode-ssh-|/com\.apple\.launchd\.")
 
 _UNIT = """\
 [Unit]
@@ -57,6 +71,9 @@ class Manager(Protocol):
 
     def definition(self, program: Program) -> str: ...
 
+    def warnings(self, paths: Iterable[Path]) -> list[str]:
+        """What works in this shell and may not in the service, which needs these paths."""
+
     def enable(self, *, start: bool) -> None:
         """Run `file` at each login from now on and, with `start`, start or restart it now."""
 
@@ -71,15 +88,18 @@ def manager_for(home: Home) -> Manager:
     return Launchd(name, home) if sys.platform == "darwin" else Systemd(f"{name}.service")
 
 
-def program_for(home: Home, config_path: Path) -> Program:
+def program_for(home: Home, config_path: Path, *, keep_awake: bool = False) -> Program:
     folders = (*os.get_exec_path(), str(Path(sys.executable).parent))
     environment = {
         "AGEND_HOME": str(home.root),
         "PATH": os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders))),
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
     }
+    if (socket := os.environ.get("SSH_AUTH_SOCK")) and not _PASSING_SOCKET.search(socket):
+        environment["SSH_AUTH_SOCK"] = socket
     command = (sys.executable, "-P", "-m", "agend", "start", "--config", str(config_path))
-    return Program(command, environment)
+    caffeinate = shutil.which("caffeinate") if keep_awake else None
+    return Program((caffeinate, "-i", *command) if caffeinate else command, environment)
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +128,14 @@ class Systemd:
             restart=RESTART_SECONDS,
             stop=STOP_SECONDS,
         )
+
+    def warnings(self, paths: Iterable[Path]) -> list[str]:
+        if not _PASSING_SOCKET.search(os.environ.get("SSH_AUTH_SOCK", "")):
+            return []
+        return [
+            "This shell's SSH agent ends with the login, so the service does not get it. For git "
+            "over SSH, set SSH_AUTH_SOCK in .env to an agent that stays."
+        ]
 
     def enable(self, *, start: bool) -> None:
         _run("systemctl", "--user", "daemon-reload")
@@ -144,14 +172,33 @@ class Launchd:
                 "KeepAlive": {"SuccessfulExit": False},
                 "ThrottleInterval": RESTART_SECONDS,
                 "ExitTimeOut": STOP_SECONDS,
+                "SoftResourceLimits": {"NumberOfFiles": OPEN_FILES},
                 "StandardErrorPath": str(self.home.root / "launchd.log"),
             }
         ).decode()
 
+    def warnings(self, paths: Iterable[Path]) -> list[str]:
+        private = [(Path.home() / name).resolve() for name in _PRIVATE_FOLDERS]
+        denied = {str(path) for path in paths if any(map(path.resolve().is_relative_to, private))}
+        if not denied:
+            return []
+        return [
+            f"macOS keeps services out of {', '.join(sorted(denied))}. Move that elsewhere, or "
+            f"give {Path(sys.executable).resolve()} Full Disk Access in System Settings, "
+            "Privacy & Security."
+        ]
+
     def enable(self, *, start: bool) -> None:
-        if start:  # otherwise the next login loads it
-            self._unload()
-            _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self.file))
+        if not start:  # the next login loads it
+            return
+        self._unload()
+        bootstrap = ("launchctl", "bootstrap", f"gui/{os.getuid()}", str(self.file))
+        for _ in range(STOP_SECONDS + RESTART_SECONDS):  # it fails until the old one has gone
+            with suppress(UserError):
+                _run(*bootstrap)
+                return
+            time.sleep(BOOTSTRAP_RETRY_SECONDS)
+        _run(*bootstrap)
 
     def remove(self) -> None:
         self._unload()

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from agend.home import Home
+from agend.setup import service
 from agend.setup.service import Launchd, Systemd, manager_for, program_for
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="systemd is Linux's")
@@ -74,6 +75,47 @@ def test_a_service_that_could_not_run_is_not_installed(agend, configure, home, s
     home.env_file.unlink()
     assert "AGEND_BOT_TOKEN=TOKEN" in agend("install").text
     assert not manager_for(home).file.exists()
+
+
+@pytest.mark.parametrize(
+    ("socket", "kept"),
+    [("/run/user/1000/gcr/ssh", True), ("/tmp/ssh-XXab12/agent.4242", False)],
+)
+@linux_only
+def test_the_service_finds_the_logins_of_the_shell(
+    agend, configure, systemctl, monkeypatch, socket, kept
+):
+    configure()
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "KIRO_HOME"):
+        monkeypatch.setenv(name, "/logins")
+        assert f"{name}=/logins" in agend("install", "--print").text
+    monkeypatch.setenv("SSH_AUTH_SOCK", socket)
+    assert (socket in agend("install", "--print").text) == kept
+    assert ("SSH agent ends" in agend("install").text) != kept
+
+
+def test_installing_on_a_mac(agend, configure, home, systemctl, tmp_path, monkeypatch):
+    launchctl = systemctl.rename(systemctl.with_name("launchctl"))
+    shutil.copy(launchctl, caffeinate := launchctl.with_name("caffeinate"))
+    launchctl.write_text(
+        f'#!/bin/sh\n[ "$1" = bootout ] || [ -e {tmp_path}/gone ] && exit 0\n'
+        f": > {tmp_path}/gone; echo 'Bootstrap failed: 5: Input/output error' >&2; exit 5\n"
+    )
+    monkeypatch.setattr(service, "BOOTSTRAP_RETRY_SECONDS", 0)
+    monkeypatch.setattr("agend.cli.service.manager_for", lambda home: Launchd("x", home))
+    configure(
+        web={"working_directory": "~/Documents/shop"}, api={"working_directory": "~/Documents2"}
+    )
+    installed = agend("install")
+    assert installed.status == 0
+    assert f"out of {Path.home()}/Documents/shop. Move" in installed.text
+    agent = plistlib.loads(Launchd("x", home).file.read_bytes())
+    assert agent["ProgramArguments"][:3] == [str(caffeinate), "-i", sys.executable]
+    assert agent["SoftResourceLimits"]["NumberOfFiles"] > 256
+    assert "caffeinate" not in agend("install", "--print", "--allow-sleep").text
+
+    launchctl.write_text("#!/bin/sh\necho 'Bootstrap failed: 125' >&2; exit 125\n")
+    assert "Bootstrap failed: 125" in agend("install").text
 
 
 def test_each_home_has_its_own_service(home, tmp_path):
