@@ -7,10 +7,18 @@ from agend.config.checks import mapping_at, suggestion, validated, warn_of_unuse
 from agend.config.document import Document, parse, read_text
 from agend.config.instances import Roster, absolute, merged
 from agend.config.layout import DefaultsEntry, FleetFile
-from agend.config.models import BOT_TOKEN_ENV, Config, Defaults, Team
+from agend.config.models import (
+    BOT_TOKEN_ENV,
+    OPENAI_API_ROOT,
+    OPENAI_STT_MODEL,
+    Config,
+    Defaults,
+    Team,
+)
 from agend.home import Home
 
 USUAL_TOKEN_NAMES = frozenset({BOT_TOKEN_ENV, "AGEND_DISCORD_TOKEN"})
+RETIRING_STT_MODELS = ("whisper-1", "gpt-4o-transcribe", "gpt-4o-mini-transcribe")
 
 # Checked piece by piece, since a piece that is skipped need not make sense here.
 _SECTIONS = ("channel", "channels", "defaults", "instances")
@@ -35,6 +43,9 @@ def load(path: Path, home: Home) -> Config:
     roster = Roster(document, home, channels, defaults)
     roster.resolve()
     teams = {name: _team(document, name, team, roster) for name, team in top.teams.items()}
+    if top.stt.base_url.startswith(OPENAI_API_ROOT) and top.stt.model in RETIRING_STT_MODELS:
+        problem = f"is being retired by OpenAI, on 26 February 2027. Use `{OPENAI_STT_MODEL}`."
+        document.warn(("stt", "model"), problem)
     stt_key = {top.stt.api_key_env} if top.stt.api_key_env else set()
     return Config(
         path=path,

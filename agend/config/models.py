@@ -18,6 +18,8 @@ GROQ = {
     "model": "whisper-large-v3-turbo",
     "api_key_env": "GROQ_API_KEY",
 }
+OPENAI_API_ROOT = "https://api.openai.com/"
+OPENAI_STT_MODEL = "gpt-transcribe"
 
 Signal = Literal["repeated_question", "missing_file", "repeated_tool_call", "disclaimer"]
 ALWAYS_ALERT: frozenset[Signal] = frozenset({"repeated_question", "missing_file"})
@@ -242,7 +244,10 @@ class Stt(Settings):
         provider = data.get("provider", None if "base_url" in data else "groq")
         if provider != "groq" and "base_url" not in data:
             raise ValueError("only `provider: groq` is built in. For another, set `base_url`")
-        return {"enabled": "base_url" in data} | (GROQ if provider == "groq" else {}) | data
+        usual = GROQ if provider == "groq" else {}
+        if str(data.get("base_url")).startswith(OPENAI_API_ROOT):
+            usual = {"model": OPENAI_STT_MODEL}  # compatible servers still answer to whisper-1
+        return {"enabled": "base_url" in data} | usual | data
 
 
 class Config(Settings):

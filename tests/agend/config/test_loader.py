@@ -205,6 +205,14 @@ def test_the_first_telegram_channel_is_served_and_every_token_is_secret(load, ho
     assert loaded.secret_names >= {"D", "T", "U", "GROQ_API_KEY", "AGEND_BOT_TOKEN"}
 
 
+def test_openai_gets_its_current_transcription_model(load):
+    assert load("stt: {base_url: 'https://api.openai.com/v1'}").stt.model == "gpt-transcribe"
+    assert load("stt: {base_url: 'http://localhost:9/v1'}").stt.model == "whisper-1"
+    chosen = load("stt: {base_url: 'https://api.openai.com/v1', model: whisper-1}")
+    assert chosen.stt.model == "whisper-1"
+    assert "gpt-transcribe" in chosen.warnings[0]
+
+
 def test_groqs_key_is_not_sent_to_another_endpoint(load):
     stt = load("stt: {base_url: 'http://localhost:9/v1/'}").stt
     assert (stt.enabled, stt.base_url, stt.api_key_env) == (True, "http://localhost:9/v1", None)
