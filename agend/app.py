@@ -14,6 +14,7 @@ from adapters.redaction.redactor import Redactor, secrets_among
 from adapters.transport import processes
 from agend.channels.terminal.channel import TerminalChannel
 from agend.config import Config, environment
+from agend.config.proxy import sparing_loopback
 from agend.errors import UserError
 from agend.features import install_features
 from agend.fleet import control
@@ -105,7 +106,11 @@ def _split_environment(
     for name in variables.keys() - shared.keys():
         os.environ.pop(name, None)  # an SDK adds this process's environment to its child's
     keys = {name: value for name, value in shared.items() if name.endswith(("_KEY", "_TOKEN"))}
-    return own, shared, Redactor([*own.values(), *secrets_among(keys | from_files)])
+    return (
+        own,
+        sparing_loopback(shared),
+        Redactor([*own.values(), *secrets_among(keys | from_files)]),
+    )
 
 
 def _telegram(fleet: Fleet, token: str, secrets: dict[str, str]) -> Channel:

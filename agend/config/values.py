@@ -134,7 +134,7 @@ def _url(value: str) -> str:
     return value.rstrip("/")
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -144,7 +144,7 @@ def _is_loopback(host: str) -> bool:
 def api_root(value: str) -> str:
     """The bot token is sent to this address, so it is Telegram's or this machine's."""
     root, url = value.rstrip("/"), _split_url(value)
-    if root != TELEGRAM_API_ROOT and ("@" in url.netloc or not _is_loopback(url.hostname or "")):
+    if root != TELEGRAM_API_ROOT and ("@" in url.netloc or not is_loopback(url.hostname or "")):
         raise ValueError(f"must be {TELEGRAM_API_ROOT} or an address on this machine (loopback)")
     return root
 

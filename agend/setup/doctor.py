@@ -87,7 +87,7 @@ def _telegram(
         yield failed("Bot", f"{name} is not set.", fix)
         return
     try:
-        with SetupBot(token, channel.telegram_api_root) as bot:
+        with SetupBot(token, channel.telegram_api_root, variables) as bot:
             yield ok("Bot", f"@{bot.username}")
             if bot.has_webhook():
                 detail = "A webhook sends its messages to another program."

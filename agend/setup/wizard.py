@@ -103,7 +103,7 @@ class Wizard:
         while True:
             token = (token or self._ask_for_token()).strip()
             try:
-                bot = stack.enter_context(SetupBot(token, self._flags.api_root))
+                bot = stack.enter_context(SetupBot(token, self._flags.api_root, stored))
                 break
             except BadToken as problem:
                 if self._flags.token or not self._can_ask:

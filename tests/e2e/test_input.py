@@ -5,7 +5,9 @@ from contextlib import closing
 
 import pytest
 
+from agend.config import set_env
 from tests.support.fleet import Gate
+from tests.support.proxy import LoopbackProxy
 
 NOW = {"date": 1000}
 
@@ -50,3 +52,12 @@ def test_forwards_in_the_same_poll_and_a_reply_to_a_file_each_take_one_turn(flee
     fleet.say("web", "look again", reply_to=report)
     fleet.expect("web", "Seen.")
     assert "b.log]" in fleet.requests("look again")[0].new_text
+
+
+def test_a_proxy_in_env_is_not_asked_for_anything_on_this_machine(fleet):
+    with LoopbackProxy({}) as proxy:
+        set_env(fleet.home / ".env", "HTTP_PROXY", f"http://{proxy.address}")
+        set_env(fleet.home / ".env", "ALL_PROXY", f"socks5://{proxy.address}")
+        fleet.start(web={})
+        fleet.chat("web", "hello")
+    assert not [host for host in proxy.asked if host.startswith("127.")]

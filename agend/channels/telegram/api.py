@@ -3,12 +3,11 @@
 import logging
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from enum import Enum, auto
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx
 from telegram import (
@@ -25,14 +24,13 @@ from telegram.request import HTTPXRequest
 from adapters.redaction.redactor import Redactor
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.styled import Styled, encodable, shorten, units
+from agend.channels.telegram.transport import transport_to
 from agend.config import GENERAL_TOPIC
 
 MAX_TOAST_UNITS = 200
 MAX_COMMAND_DESCRIPTION_UNITS = 256
 CALL_SECONDS = 15  # generous, because a send that times out may be shown twice
 TRANSFER_SECONDS = 120
-KEEP_ALIVE_SECONDS = 50  # spares most answers a TLS handshake
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
@@ -71,7 +69,9 @@ class Failure(Exception):
 
 
 class Api:
-    def __init__(self, token: str, root: str, redactor: Redactor) -> None:
+    def __init__(
+        self, token: str, root: str, redactor: Redactor, variables: Mapping[str, str]
+    ) -> None:
         redactor.add([token, token.partition(":")[2]])  # addresses spell the colon as %3A
         _quieten_libraries()
         self._redactor = redactor
@@ -80,11 +80,7 @@ class Api:
             write_timeout=CALL_SECONDS,
             connect_timeout=CALL_SECONDS,
             media_write_timeout=TRANSFER_SECONDS,
-            httpx_kwargs={
-                "limits": httpx.Limits(keepalive_expiry=KEEP_ALIVE_SECONDS),
-                "verify": urlsplit(root).scheme != "http",  # no TLS, so no certificates to load
-                "trust_env": urlsplit(root).hostname not in LOOPBACK,  # no proxy for loopback
-            },
+            httpx_kwargs={"transport": transport_to(root, variables)},
         )
         self._bot = Bot(
             token,

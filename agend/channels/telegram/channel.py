@@ -33,7 +33,7 @@ from agend.channels.telegram.topics.creation import TopicCreator
 from agend.channels.telegram.topics.directory import NO_CHAT, Topics
 from agend.channels.telegram.topics.writeback import Saver
 from agend.config import Config
-from agend.config.env import file_of
+from agend.config.env import environment, file_of
 from agend.errors import UserError
 from agend.fleet.channel import Message, ProgressView, Receiver
 from agend.home import Home
@@ -68,7 +68,8 @@ class TelegramChannel:
         self._reconfigured = asyncio.Event()
         self._trouble = trouble = Trouble(text)
         self._topics = topics = Topics(db, config, self._topics_changed)
-        self._api = api = Api(token, topics.settings.telegram_api_root, redactor)
+        variables = environment(home, config.path)
+        self._api = api = Api(token, topics.settings.telegram_api_root, redactor, variables)
         self._ledger = Ledger(db, clock)
         writer = Writer(api, self._ledger, topics, clock)
         self._deliveries = Deliveries(
@@ -77,11 +78,11 @@ class TelegramChannel:
         self._progress = Progress(db, writer, trouble, text)
         self._creator = TopicCreator(db, api, self._ledger, topics, trouble, clock)
         self._saver = Saver(topics, home, trouble)
-        self._media = Media(api, topics, home, text, secrets)
+        self._media = Media(api, topics, home, text, secrets, variables)
         self.outbox = Outbox(writer, self._deliveries, self._progress, self._creator, trouble)
 
     def configure(self, config: Config) -> None:
-        """Apply a reloaded fleet.yaml. A new token or API root needs a restart."""
+        """Apply a reloaded fleet.yaml. A new token, API root or proxy needs a restart."""
         self._creator.try_again()
         self._topics.configure(config)
         self._reconfigured.set()

@@ -3,11 +3,10 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Self, TypeVar
-from urllib.parse import urlsplit
 
 from telegram import Bot, ChatMember, ChatMemberAdministrator, Message, Update
 from telegram.error import (
@@ -21,7 +20,7 @@ from telegram.error import (
 )
 from telegram.request import HTTPXRequest
 
-from agend.channels.telegram.api import LOOPBACK
+from agend.channels.telegram.transport import transport_to
 from agend.errors import UserError
 
 POLL_SECONDS = 20
@@ -71,14 +70,17 @@ class Heard:
 class SetupBot:
     """Entering it checks the token. Every method raises `TelegramProblem`."""
 
-    def __init__(self, token: str, api_root: str) -> None:
+    def __init__(self, token: str, api_root: str, variables: Mapping[str, str]) -> None:
         if not _TOKEN.fullmatch(token):
             raise BadToken("That is not a bot token, which reads 123456789:AbC….", _GET_A_TOKEN)
+        try:
+            transport = transport_to(api_root, variables)
+        except UserError as error:
+            raise TelegramProblem(str(error), "Correct it in .env, or in your shell.") from None
         self._token = token
         self._runner = asyncio.Runner()
         self._request = HTTPXRequest(
-            read_timeout=READ_TIMEOUT_SECONDS,
-            httpx_kwargs={"trust_env": urlsplit(api_root).hostname not in LOOPBACK},
+            read_timeout=READ_TIMEOUT_SECONDS, httpx_kwargs={"transport": transport}
         )
         self._bot = Bot(
             token, f"{api_root}/bot", request=self._request, get_updates_request=self._request
@@ -176,7 +178,8 @@ class SetupBot:
         except TelegramError as error:
             detail = error.message.replace(self._token, "[redacted]")
             raise TelegramProblem(
-                f"The call to Telegram failed ({detail}).", "Check the connection, and try again."
+                f"The call to Telegram failed ({detail}).",
+                "Check the connection and any proxy, and try again.",
             ) from None
 
     async def _attempt(self, request: Callable[[], Awaitable[T]], attempts: int) -> T:

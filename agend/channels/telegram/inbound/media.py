@@ -17,6 +17,7 @@ from agend.channels.telegram.inbound.updates import InboundMessage
 from agend.channels.telegram.outbound.pacing import backoff
 from agend.channels.telegram.outbound.spool import MB
 from agend.channels.telegram.topics.directory import Topics
+from agend.errors import UserError
 from agend.home import Home
 from agend.locales import Translator
 
@@ -44,6 +45,7 @@ class Media:
     home: Home
     text: Translator
     secrets: Mapping[str, str]
+    variables: Mapping[str, str]  # of .env
 
     async def fetch(self, message: InboundMessage, *, with_quoted: bool) -> list[Fetched]:
         fetched = []
@@ -79,8 +81,9 @@ class Media:
         if not stt.enabled:
             return self._complain("voice_off")
         try:
-            speech = await transcribe(await self._download(attachment), stt, self.secrets)
-        except SpeechError as error:
+            audio = await self._download(attachment)
+            speech = await transcribe(audio, stt, self.secrets, self.variables)
+        except (SpeechError, UserError) as error:
             return self._complain("voice_failed", reason=error)
         if not speech:
             return self._complain("voice_empty")

@@ -1,12 +1,11 @@
 """Voice notes to text, through any OpenAI-compatible endpoint."""
 
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 import httpx
 
-from agend.channels.telegram.api import LOOPBACK
 from agend.channels.telegram.outbound.styled import encodable
+from agend.channels.telegram.transport import transport_to
 from agend.config import Stt
 
 TRANSCRIPTION_SECONDS = 90
@@ -16,15 +15,17 @@ class SpeechError(Exception):
     """The message holds nothing from the service, whose errors may quote the key."""
 
 
-async def transcribe(audio: bytes, stt: Stt, secrets: Mapping[str, str]) -> str:
+async def transcribe(
+    audio: bytes, stt: Stt, secrets: Mapping[str, str], variables: Mapping[str, str]
+) -> str:
     headers = {}
     if stt.api_key_env:
         if not (key := secrets.get(stt.api_key_env)):
             raise SpeechError(f"{stt.api_key_env} is not set")
         headers["Authorization"] = f"Bearer {key}"
-    use_proxy = urlsplit(stt.base_url).hostname not in LOOPBACK
+    transport = transport_to(stt.base_url, variables)
     try:
-        async with httpx.AsyncClient(timeout=TRANSCRIPTION_SECONDS, trust_env=use_proxy) as client:
+        async with httpx.AsyncClient(timeout=TRANSCRIPTION_SECONDS, transport=transport) as client:
             response = await client.post(
                 f"{stt.base_url.rstrip('/')}/audio/transcriptions",
                 headers=headers,
