@@ -37,7 +37,9 @@ class Database:
         if lost := integrity.loss(path):
             raise lost
         os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        self._connection = sqlite3.connect(path, OPENING_WAIT_MS / 1000, isolation_level=None)
+        self._connection = sqlite3.connect(
+            path, timeout=OPENING_WAIT_MS / 1000, isolation_level=None
+        )
         self._connection.row_factory = sqlite3.Row
         try:
             # NORMAL survives the death of the process without an fsync for every commit.
