@@ -3,7 +3,7 @@
 Text in these events is whole and raw. Whoever shows or stores it redacts first and cuts second.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -76,6 +76,7 @@ class ToolStarted:
     subject: str = ""  # short and free of arguments: a file, a skill, a program
     detail: str = ""  # the command line, query or arguments
     paths: tuple[str, ...] = ()  # files read or written, as the agent spelled them
+    fingerprint: int = field(default=0, compare=False)  # of the arguments that are not shown here
 
 
 @dataclass(frozen=True, slots=True)

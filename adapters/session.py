@@ -188,3 +188,6 @@ class TranscriptReader(Protocol):
         """Whether only this CLI could have written the record."""
 
     def read(self, record: Json) -> Iterable[Event]: ...
+
+    def finish(self) -> Iterable[Event]:
+        """The ending of a turn that no record marks, given that nothing more belongs to it."""

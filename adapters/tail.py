@@ -118,6 +118,10 @@ class Tailer:
             self.position = self._searched = _position(file, file.tell())
             return self._events_in(line)
 
+    def finish(self) -> list[Event]:
+        """Once the file will grow no more: the ending of a last turn that no record marks."""
+        return list(self._reader.finish()) if self._reader else []
+
     def _rewind_if_changed(self, file: BinaryIO) -> None:
         if not _holds(file, self.position):
             log.info("transcript was rewritten; reading it from the start", path=str(self.path))

@@ -31,6 +31,7 @@ _NAMES = {
 }
 _PATH_KEYS = ("path", "filePath", "filepath", "targetFile", "sourcePath", "destinationPath")
 _PATH_LIST_KEYS = ("paths", "image_paths")
+_DIRECTORY_KEYS = ("cwd", "workdir", "working_dir")
 _DETAIL_KEYS = ("pattern", "query", "url", "description")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$", re.M)
 
@@ -83,7 +84,8 @@ class ToolCall:
 
     def started(self, classifier: Classifier) -> ToolStarted:
         if self.command:
-            return classifier.command(self.id, self.name, self.command)
+            directory = "".join(text_at(self.arguments, key) for key in _DIRECTORY_KEYS)
+            return classifier.command(self.id, self.name, self.command, directory)
         category, arguments = self.category, self.arguments
         detail = next(filter(None, (text_at(arguments, key) for key in _DETAIL_KEYS)), "")
         if category is Category.OTHER and arguments:
@@ -94,7 +96,13 @@ class ToolCall:
         elif category is Category.SUBAGENT:
             subject = text_at(arguments, "description")
         return classifier.tool(
-            self.id, self.name, category, paths=self.paths, subject=subject, detail=detail
+            self.id,
+            self.name,
+            category,
+            paths=self.paths,
+            subject=subject,
+            detail=detail,
+            arguments=arguments,
         )
 
 

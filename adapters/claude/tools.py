@@ -38,7 +38,9 @@ def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -
     kind, *keys = _TOOLS[name]
     path, subject, detail = (str(arguments.get(key) or "") for key in keys)
     paths = (path,) if path else ()
-    return classifier.tool(call_id, name, kind, paths=paths, subject=subject, detail=detail)
+    return classifier.tool(
+        call_id, name, kind, paths=paths, subject=subject, detail=detail, arguments=arguments
+    )
 
 
 class ToolCalls:
@@ -46,7 +48,7 @@ class ToolCalls:
 
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self._seen: dict[str, tuple[str, Json] | None] = {}  # with the call, if it edits the plan
+        self._seen: dict[str, tuple[str, Json]] = {}  # the arguments only if they edit the plan
         self._plan: dict[str, PlanStep] = {}
 
     def start(self, call_id: str, name: str, arguments: object) -> Iterator[Event]:
@@ -54,10 +56,13 @@ class ToolCalls:
             return
         arguments = arguments if isinstance(arguments, dict) else {}
         edits_plan = name in ("TodoWrite", "TaskCreate", "TaskUpdate")
-        self._seen[call_id] = (name, arguments) if edits_plan else None
+        self._seen[call_id] = (name, arguments if edits_plan else {})
         if len(self._seen) > MAX_REMEMBERED:
             del self._seen[next(iter(self._seen))]
         yield describe(self._classifier, call_id, name, arguments)
+
+    def name_of(self, call_id: str) -> str:
+        return self._seen[call_id][0] if call_id in self._seen else ""
 
     def starts(self, content: object) -> Iterator[Event]:
         for block in blocks_of(content):

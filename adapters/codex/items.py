@@ -31,21 +31,25 @@ def tool_started(item: Json, classifier: Classifier) -> ToolStarted | None:
 
     match item["type"]:
         case "commandExecution":
-            return classifier.command(item["id"], "exec_command", shell_script(item["command"]))
+            command, directory = shell_script(item["command"]), item.get("cwd") or ""
+            return classifier.command(item["id"], "exec_command", command, directory)
         case "fileChange":
             return call("apply_patch", Category.EDIT, paths=changed_paths(item))
         case "imageView":
             return call("view_image", Category.READ, paths=(item["path"],))
         case "webSearch":
-            return call("web_search", Category.WEB, item.get("query") or "")
+            query, action = item.get("query") or "", _mapping(item.get("action"))
+            return classifier.tool(
+                item["id"], "web_search", Category.WEB, detail=query, arguments=action
+            )
         case "imageGeneration":
             return call("image_generation", Category.OTHER)
         case "dynamicToolCall":
             name, arguments = host_call(item)
-            return call(name, Category.OTHER, _compact(arguments))
+            return call(name, Category.OTHER, compact(arguments))
         case "mcpToolCall":
             name = f"{item['server']}.{item['tool']}"
-            return call(name, Category.OTHER, _compact(item.get("arguments")))
+            return call(name, Category.OTHER, compact(item.get("arguments")))
         case "collabAgentToolCall":
             return call(item["tool"], Category.SUBAGENT, item.get("prompt") or "")
         case "subAgentActivity" if item["kind"] != "completed":
@@ -138,5 +142,5 @@ def _mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def _compact(arguments: object) -> str:
+def compact(arguments: object) -> str:
     return json.dumps(arguments, ensure_ascii=False) if arguments else ""

@@ -1,18 +1,18 @@
 """Reads a rollout, Codex's transcript.
 
-Tool calls come from `item_completed` records, whose ids are those of the live stream. In code mode
-nothing earlier names the call; in direct mode the model's own call does, under the same id.
+In a paginated rollout, whose records are numbered, tool calls come from `item_completed` records,
+with the ids of the live stream. In code mode nothing earlier names the call; in direct mode the
+model's own call does, under the same id. An older rollout has only the model's calls.
 """
 
-import json
-import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import count
 
-from adapters.codex import items
+from adapters.codex import calls, items
 from adapters.codex.errors import turn_failure
 from adapters.events import (
     AssistantText,
-    Category,
     Compacted,
     ContextUsed,
     Event,
@@ -36,16 +36,38 @@ RECORD_TYPES = (
     "compacted",
 )
 MAX_CALLS_REMEMBERED = 1000
-PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
-STILL_RUNNING = "Process running with session ID"
+# What Codex says in the user's name.
+NOT_THE_PERSON = (
+    "<environment_context>",
+    "<user_instructions>",
+    "<user_action>",
+    "<user_shell_command>",
+    "<turn_aborted>",
+    "<subagent_notification>",
+    "# AGENTS.md instructions",
+)
+REQUEST_HEADING = "## My request for Codex:"  # an editor puts open tabs and selections before it
+
+
+@dataclass(slots=True)
+class _OpenCall:
+    name: str
+    process: str = ""  # see `CallOutput`
+    output: str = ""  # so far
 
 
 class CodexReader:
+    """See `adapters.session.TranscriptReader`."""
+
     def __init__(self, classifier: Classifier) -> None:
         self._classifier = classifier
-        self._is_finished: dict[str, bool] = {}  # by call id, oldest first
+        self._calls: dict[str, _OpenCall | None] = {}  # by id, oldest first; None once finished
+        self._polls: dict[str, str] = {}  # the id of a poll: that of the call which it waits for
+        self._serials = count(1)
         self._total_usage: Json | None = None
+        self._is_subagent = False
+        self._marks_turns = False  # the oldest rollouts do not say where a turn starts or ends
+        self._answer = ""
 
     @staticmethod
     def recognises(record: Json) -> bool:
@@ -57,22 +79,36 @@ class CodexReader:
                 case "event_msg":
                     return list(self._event(record["payload"]))
                 case "response_item":
-                    return list(self._model_item(record["payload"]))
+                    return list(self._model_item(record))
+                case "session_meta":  # a fork's own comes first, then a copy of its parent's
+                    source = record["payload"]["source"]
+                    self._is_subagent |= isinstance(source, dict) and "subagent" in source
                 case "compacted":
                     return [Compacted()]
         except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
             pass  # a shape that this version does not know
         return []
 
+    def finish(self) -> Iterator[Event]:
+        answer, self._answer = self._answer, ""
+        if answer and not self._marks_turns:
+            yield TurnEnded(Outcome.COMPLETED, answer)
+
     def _event(self, event: Json) -> Iterator[Event]:
+        self._marks_turns |= event["type"] in ("task_started", "task_complete")
         match event:
             case {"type": "item_completed", "item": item}:
                 yield from self._item(_as_streamed(item))
-            # These two are all that threads from before Codex's paginated history have.
             case {"type": "user_message", "message": str(text)}:
-                yield UserMessage(text)
+                yield from self.finish()
+                yield from self._prompt(text)
             case {"type": "agent_message", "message": str(text)}:
+                self._answer = "" if event.get("phase") == "commentary" else text
                 yield AssistantText(text)
+            case {"type": "exec_command_end", "exit_code": code, "aggregated_output": str(text)}:
+                # Some versions leave the output out here, and have it in the model's result.
+                if text:
+                    yield from self._end(ToolFinished(event["call_id"], code == 0, text))
             case {"type": "token_count", "info": dict(info)}:
                 yield from self._usage(info)
             case {"type": "task_complete", "error": dict(error)}:
@@ -80,35 +116,59 @@ class CodexReader:
             case {"type": "task_complete"}:
                 yield TurnEnded(Outcome.COMPLETED, str(event.get("last_agent_message") or ""))
             case {"type": "turn_aborted"}:
+                self._answer, self._polls = "", {}
                 yield TurnEnded(Outcome.CANCELLED)
 
+    def _prompt(self, text: str) -> Iterator[Event]:
+        if text.lstrip().startswith("#") and REQUEST_HEADING in text:
+            text = text.rpartition(REQUEST_HEADING)[2].strip()
+        # A sub-agent's prompts are written by the agent that started it.
+        if text and not self._is_subagent and not text.lstrip().startswith(NOT_THE_PERSON):
+            yield UserMessage(text)
+
     def _item(self, item: Json) -> Iterator[Event]:
-        if item["type"] in ("userMessage", "agentMessage"):
+        if item["type"] == "userMessage":
+            yield from self._prompt(items.text_of(item["content"]))
+        elif item["type"] == "agentMessage":
             if text := items.text_of(item["content"]):
-                yield UserMessage(text) if item["type"] == "userMessage" else AssistantText(text)
+                yield AssistantText(text)
         elif started := items.tool_started(item, self._classifier):
             yield from self._start(started)
-            yield from self._finish(items.tool_finished(item))
+            yield from self._end(items.tool_finished(item))
 
-    def _model_item(self, item: Json) -> Iterator[Event]:
-        match item:
-            case {"type": "function_call", "name": "exec_command", "call_id": str(call_id)}:
-                command = str(json.loads(item["arguments"])["cmd"])
-                yield from self._start(self._classifier.command(call_id, "exec_command", command))
-            case {"type": "custom_tool_call", "name": "apply_patch", "call_id": str(call_id)}:
-                paths = tuple(PATCHED_FILE.findall(item["input"]))
-                edit = self._classifier.tool(call_id, "apply_patch", Category.EDIT, paths=paths)
-                yield from self._start(edit)
-            case {"type": "function_call", "name": "update_plan"}:
-                yield items.plan_updated(json.loads(item["arguments"])["plan"])
-            case {"call_id": call_id, "output": output} if call_id in self._is_finished:
-                # A call that was refused or aborted has no `item_completed`.
-                text = items.text_of(output)
-                header = text.partition("\nOutput:")[0]
-                if STILL_RUNNING not in header:
-                    code = EXIT_CODE.search(header)
-                    ok = code is not None and code[1] == "0"
-                    yield from self._finish(ToolFinished(call_id, ok, text))
+    def _model_item(self, record: Json) -> Iterator[Event]:
+        match item := record["payload"]:
+            case {"name": "update_plan"}:
+                yield items.plan_updated(calls.arguments_of(item)["plan"])
+            case {"call_id": str(call_id), "type": str(kind)} if kind.endswith("_output"):
+                yield from self._output(call_id, item.get("output") or "")
+            case {"type": str(kind)} if kind.endswith("_call"):
+                if "ordinal" not in record or item.get("name") in ("exec_command", "apply_patch"):
+                    yield from self._call(item, str(record.get("timestamp", "")))
+
+    def _call(self, item: Json, timestamp: str) -> Iterator[Event]:
+        call_id = str(item.get("call_id") or f"{timestamp}#{next(self._serials)}")
+        if process := calls.polled_process(item):
+            for other, call in self._calls.items():
+                if call and call.process == process:
+                    self._polls[call_id] = other
+            if not calls.arguments_of(item).get("chars"):
+                return  # waiting for a command is part of that command, as in the live stream
+        yield from self._start(calls.describe(self._classifier, call_id, item))
+        if not item.get("call_id"):  # the provider ran it, as with a web search: no result follows
+            yield from self._end(ToolFinished(call_id, item.get("status") != "failed"))
+
+    def _output(self, call_id: str, output: str | list[Json]) -> Iterator[Event]:
+        """In a paginated rollout this matters only for a call that was refused or aborted."""
+        if polled := self._polls.pop(call_id, None):
+            answered = calls.has_header(output)  # a poll that failed says nothing of the command
+            yield from self._end(ToolFinished(call_id, answered))  # if it typed, it was a call
+            call_id = polled if answered else ""
+        if call := self._calls.get(call_id):
+            result = calls.read_output(call.name, output)
+            call.process, call.output = result.process, call.output + result.text
+            if not result.process:
+                yield from self._end(ToolFinished(call_id, result.ok, call.output))
 
     def _usage(self, info: Json) -> Iterator[Event]:
         if info["total_token_usage"] == self._total_usage:  # repeated when only a limit changes
@@ -120,15 +180,16 @@ class CodexReader:
             yield ContextUsed(min(1.0, last["total_tokens"] / window))
 
     def _start(self, event: ToolStarted) -> Iterator[Event]:
-        if event.call_id not in self._is_finished:
-            if len(self._is_finished) >= MAX_CALLS_REMEMBERED:
-                del self._is_finished[next(iter(self._is_finished))]
-            self._is_finished[event.call_id] = False
+        self._answer = ""
+        if event.call_id not in self._calls:
+            if len(self._calls) >= MAX_CALLS_REMEMBERED:
+                del self._calls[next(iter(self._calls))]
+            self._calls[event.call_id] = _OpenCall(event.name)
             yield event
 
-    def _finish(self, event: ToolFinished) -> Iterator[Event]:
-        if not self._is_finished[event.call_id]:
-            self._is_finished[event.call_id] = True
+    def _end(self, event: ToolFinished) -> Iterator[Event]:
+        if self._calls.get(event.call_id):
+            self._calls[event.call_id] = None
             yield event
 
 

@@ -36,6 +36,9 @@ class KiroReader:
         elif _is_v3(record):
             yield from self._read_v3(record["payload"])
 
+    def finish(self) -> Iterator[Event]:
+        return iter(())
+
     def _read_v2(self, kind: str, content: list[Json]) -> Iterator[Event]:
         text = "\n".join(text_at(part, "data") for part in content if part.get("kind") == "text")
         match kind:

@@ -4,7 +4,9 @@ A call's `subject` is shown where command arguments must not be, so it is only e
 a file, a skill, a wiki page or a program.
 """
 
+import json
 import posixpath
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -24,13 +26,15 @@ _PRECEDENCE = (
     Category.READ,
     Category.SEARCH,
 )
+# Arguments in which the model only says why it calls, in other words each time.
+_REMARKS = ("description", "explanation", "__tool_use_purpose")
 
 
 @dataclass(frozen=True, slots=True)
 class Classifier:
     wiki_paths: tuple[Path, ...] = ()
 
-    def command(self, call_id: str, name: str, command: str) -> ToolStarted:
+    def command(self, call_id: str, name: str, command: str, directory: str = "") -> ToolStarted:
         """Describe a shell command line."""
         actions = [
             action_of(each, previous, command)
@@ -42,7 +46,9 @@ class Classifier:
         paths = tuple(dict.fromkeys(path for action in alike for path in action.paths))
         category, subject = self._refine(main.kind, paths)
         subject = subject or (_name(paths[0]) if paths else "") or main.title
-        return ToolStarted(call_id, name, category, subject, command, paths)
+        return ToolStarted(
+            call_id, name, category, subject, command, paths, _fingerprint({"in": directory})
+        )
 
     def tool(
         self,
@@ -53,11 +59,14 @@ class Classifier:
         paths: tuple[str, ...] = (),
         subject: str = "",
         detail: str = "",
+        arguments: Mapping[str, object] | None = None,
     ) -> ToolStarted:
         """Describe any other tool, given what kind of tool the CLI says it is."""
         category, page = self._refine(kind, paths)
         subject = page or subject or (_name(paths[0]) if paths else "") or name
-        return ToolStarted(call_id, name, category, subject, detail, paths)
+        return ToolStarted(
+            call_id, name, category, subject, detail, paths, _fingerprint(arguments or {})
+        )
 
     def _rank(self, action: ProgramCall) -> tuple[bool, int, bool]:
         kind = action.kind
@@ -81,6 +90,12 @@ class Classifier:
         if any(folder.lower() == "wiki" for folder in file.parts[:-1]):
             return True
         return any(_is_under(file, _normalise(str(root))) for root in self.wiki_paths)
+
+
+def _fingerprint(arguments: Mapping[str, object]) -> int:
+    return hash(
+        json.dumps({k: v for k, v in arguments.items() if k not in _REMARKS}, sort_keys=True)
+    )
 
 
 def _name(path: str) -> str:

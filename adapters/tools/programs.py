@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 
 from adapters.events import Category
-from adapters.tools.shell import ShellCommand, operands
+from adapters.tools.shell import TEST_TASK, ShellCommand, global_options, operands
 
 
 def _words(text: str) -> frozenset[str]:
@@ -18,12 +19,15 @@ _TEST_RUNNERS = _words(
     " rspec cucumber phpunit pest ctest bats gotestsum"
 )
 # These run tests when their task says so. The first group takes several tasks at once.
-_BUILD_TOOLS = _words("make gmake just task mvn mvnw gradle gradlew sbt rake ninja xcodebuild")
+_BUILD_TOOLS = _words(
+    "make gmake just task mvn mvnw gradle gradlew sbt rake ninja xcodebuild mage invoke turbo"
+)
 _TASK_RUNNERS = _words(
     "npm pnpm yarn bun deno go cargo dotnet swift mix dart flutter bazel composer rails stack"
-    " cabal lein zig meson hatch turbo nx ng playwright forge manage.py artisan"
+    " cabal lein zig meson hatch nx ng playwright forge manage.py artisan"
+    " mise pdm pipenv pixi rye poe devbox lerna moon rush"
 )
-_TEST_TASK = re.compile(r"(?:.*[:_-])?(?:tests?|nextest|e2e|spec)(?:[:_-].*)?|test[A-Z]\w*|t")
+_RUN_A_FILE = _words("go cargo dotnet swift")
 _TEST_SCRIPT = re.compile(
     r"(?:run[_-]?)?tests?\.(?:sh|py|js)|run[_-]?tests?|test_\w+\.(?:py|sh)"
     r"|.+[._](?:test|spec)\.(?:py|sh|rb|[cm]?[jt]s)"
@@ -31,10 +35,7 @@ _TEST_SCRIPT = re.compile(
 _INTERPRETER = re.compile(r"python[\d.]*|node|tsx|ruby|php|(?:ba|z)?sh")
 _WITH_SUBCOMMANDS = (_TASK_RUNNERS - {"yarn", "pnpm", "bun"}) | _words(
     "git gh docker podman kubectl helm terraform pip pip3 uv poetry apt apt-get brew systemctl"
-)
-_GLOBAL_OPTIONS = (
-    "-C -c -f -F -w -n -R -H --prefix --cwd --dir --filter --workspace --namespace --context"
-    " --git-dir --work-tree --token --password"
+    " turbo"
 )
 
 # Program: its options that take a value.
@@ -92,12 +93,12 @@ def action_of(command: ShellCommand, previous: ShellCommand | None, script: str)
 
 
 def _subcommand(command: ShellCommand) -> str:
-    first = next(iter(operands(command.arguments, _GLOBAL_OPTIONS)), "")
+    first = next(iter(operands(command.arguments, global_options(command.program))), "")
     return first if re.fullmatch(r"[a-z][a-z-]{1,15}", first) else ""
 
 
 def _test_title(command: ShellCommand) -> str:
-    program, arguments = command.program, command.arguments
+    program, arguments = command.program.partition("@")[0], command.arguments  # `npx jest@29`
     if {"--version", "--help"} & set(arguments):
         return ""
     if program in _TEST_RUNNERS or _TEST_SCRIPT.fullmatch(program):
@@ -109,17 +110,30 @@ def _test_title(command: ShellCommand) -> str:
         inline = {"-c", "-e"} & set(arguments[:1])
         script = ShellCommand(posixpath.basename(path), tuple(arguments_left))
         return "" if inline or _INTERPRETER.fullmatch(script.program) else _test_title(script)
-    tasks = [word for word in operands(arguments, _GLOBAL_OPTIONS) if not word.startswith("+")]
-    if (program, tasks[:1]) == ("yarn", ["workspace"]):
-        tasks = tasks[2:]
+    tasks = [word for word in operands(arguments, global_options(program)) if word[:1] != "+"]
     if program in _TASK_RUNNERS:
-        runs_a_file = program in ("go", "cargo", "dotnet", "swift")
-        tasks = tasks[1:2] if tasks[:1] == ["run"] and not runs_a_file else tasks[:1]
+        tasks = _tasks_run(program, tasks)
     elif program not in _BUILD_TOOLS:
         return "cypress run" if (program, tasks[:1]) == ("cypress", ["run"]) else ""
-    if any(_TEST_TASK.fullmatch(task[:80]) or task in _TEST_RUNNERS for task in tasks):
+    if any(TEST_TASK.fullmatch(task[:80]) or task in _TEST_RUNNERS for task in tasks):
         return f"{program} test"
     return "make check" if program == "make" and "check" in tasks else ""
+
+
+def _tasks_run(program: str, words: list[str]) -> list[str]:
+    """Of a task runner's operands, those that name a task and are not its arguments."""
+    match program, words:
+        case "yarn", ["workspace" | "workspaces", scope, *rest] if scope != "run":
+            return _tasks_run(program, rest)
+        case "yarn", ["workspaces", "run", task, *_]:
+            return [task]
+        case "nx", ["run-many" | "affected", *targets]:
+            return [target for listed in targets for target in listed.split(",")]
+        case "mise", ["run" | "r", *rest]:
+            return [word for before, word in pairwise([":::", *rest]) if before == ":::"]
+        case _, ["run" | "run-script" | "task", task, *_] if program not in _RUN_A_FILE:
+            return [task]
+    return words[:1]
 
 
 def _written(command: ShellCommand, previous: ShellCommand | None) -> Iterable[str]:

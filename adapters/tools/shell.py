@@ -45,6 +45,9 @@ _WRAPPERS = {
     "cross-env": "",
     "npx": "-p --package",
     "bunx": "",
+    "pnpx": "",
+    "corepack": "",
+    "dotenv": "-e -f",
     "uvx": "--from --with --python -p",
     "uv run": "--with --python -p --project --directory --extra --group --package --env-file",
     "poetry run": "",
@@ -53,21 +56,41 @@ _WRAPPERS = {
     "hatch run": "",
     "pipx run": "--spec",
     "pixi run": "-e --environment",
+    "rye run": "",
+    "devbox run": "",
+    "direnv exec": "",
     "mise exec": "",
+    "mise x": "",
+    "nix develop": "",
+    "go tool": "",
+    "bun x": "",
+    "lerna exec": "--scope",
     "conda run": "-n -p --name",
     "coverage run": "--source --rcfile",
     "bundle exec": "",
     "npm exec": "-w --workspace",
-    "pnpm exec": "",
+    "pnpm exec": "-F --filter",
     "pnpm dlx": "",
     "yarn exec": "",
     "yarn dlx": "",
+    "docker run": "-e -u -w -v -p --name --entrypoint --env-file --network --platform",
     "docker exec": "-e -u -w",
     "docker compose exec": "-e -u -w",
     "docker compose run": "-e -u -w -v -p --name --entrypoint",
 }
-# A duration, a container or a service comes before the command.
-_WRAPPERS_WITH_OPERAND = {"timeout", "docker exec", "docker compose exec", "docker compose run"}
+# A duration, a folder, a container or a service comes before the command.
+_WRAPPERS_WITH_OPERAND = {"timeout", "direnv exec", *(w for w in _WRAPPERS if "docker" in w)}
+# Tools or a flake come first, and one of these words before the command.
+_WRAPPERS_WITH_MARKER = {"mise exec": "--", "mise x": "--", "nix develop": "-c --command"}
+# These also run a project's tasks, so `test` is such a task and not the shell's own.
+_WRAPPERS_OF_TASKS = {"pipenv run", "pdm run", "hatch run", "pixi run", "rye run", "devbox run"}
+TEST_TASK = re.compile(r"(?:.*[:_-])?(?:tests?|nextest|e2e|spec)(?:[:_-].*)?|test[A-Z]\w*|t")
+# Options that take a value, and may stand between a program and its subcommand.
+_GLOBAL_OPTIONS = (
+    "-C -c -f -F -w -n -R -H --prefix --cwd --dir --filter --workspace --namespace --context"
+    " --git-dir --work-tree --token --password --directory --project --cd --file --profile"
+    " --env-file --project-name --scope"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +118,11 @@ def commands_in(script: str) -> list[ShellCommand]:
             target = command.arguments[-1] if command.arguments else "~"
             directory = "" if target == "-" else command.locate(target)
     return commands
+
+
+def global_options(program: str) -> str:
+    # To pnpm, `-w` is the workspace's root and takes no value.
+    return _GLOBAL_OPTIONS.replace(" -w ", " ") if program == "pnpm" else _GLOBAL_OPTIONS
 
 
 def operands(arguments: Sequence[str], valued: str = "") -> list[str]:
@@ -187,14 +215,29 @@ def _wrapped(program: str, arguments: list[str]) -> list[str]:
     if re.fullmatch(r"python[\d.]*|py|pypy3?", program):
         rest = _after_options(arguments, "-W -X", stop="-m")
         return rest[1:] if rest[:1] == ["-m"] else []
-    for count in (2, 1):
-        if (longer := " ".join([program, *arguments[:count]])) in _WRAPPERS:
-            program, arguments = longer, arguments[count:]
-            break
-    if program not in _WRAPPERS:
+    name, rest = _wrapper(program, arguments)
+    if not name:
         return []
-    rest = _after_options(arguments, _WRAPPERS[program])
-    return rest[1:] if program in _WRAPPERS_WITH_OPERAND else rest
+    for marker in _WRAPPERS_WITH_MARKER.get(name, "").split():
+        if marker in rest:
+            return rest[rest.index(marker) + 1 :]
+    rest = _after_options(rest, _WRAPPERS[name])
+    if name in _WRAPPERS_OF_TASKS and rest and TEST_TASK.fullmatch(rest[0][:80]):
+        return []
+    return rest[1:] if name in _WRAPPERS_WITH_OPERAND else rest
+
+
+def _wrapper(program: str, arguments: list[str]) -> tuple[str, list[str]]:
+    """Its key in `_WRAPPERS`, if it has one, and the arguments after that."""
+    name = program.replace("docker-compose", "docker compose")
+    if name == "yarn" and arguments[:1] == ["workspace"]:
+        arguments = arguments[2:]
+    while name not in _WRAPPERS:
+        arguments = _after_options(arguments, global_options(program))
+        if not arguments or not any(key.startswith(f"{name} ") for key in _WRAPPERS):
+            return "", []
+        name, arguments = f"{name} {arguments[0]}", arguments[1:]
+    return name, arguments
 
 
 def _after_options(arguments: list[str], valued: str, stop: str = "") -> list[str]:

@@ -76,6 +76,8 @@ def _batches(tailer: Tailer, shown_as: Path, follow: bool) -> Iterator[list[Even
             f"{shown_as} is not a transcript of Claude Code, Codex or Kiro. They keep theirs as"
             " .jsonl files under ~/.claude/projects, ~/.codex/sessions and ~/.kiro/sessions."
         )
+    if not follow and (ending := tailer.finish()):
+        yield ending
     while follow:
         time.sleep(POLL_SECONDS)
         yield from iter(tailer.read, [])
@@ -111,6 +113,7 @@ def _type_of(event: Event) -> str:
 
 def _as_json(event: Event) -> str:
     record = {"type": _type_of(event), **asdict(event)}
+    record.pop("fingerprint", None)  # means nothing outside this process
     line = json.dumps(record, ensure_ascii=False, default=datetime.isoformat)
     # Legal in JSON, but some readers split lines at these, and terminals act on them.
     return re.sub("[\x7f-\x9f\u2028\u2029\ud800-\udfff]", lambda it: f"\\u{ord(it[0]):04x}", line)

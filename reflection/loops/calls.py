@@ -51,7 +51,7 @@ class RepeatedCalls:
             output = _TIMING.sub("", output)
         elif not result.ok:
             output = _TIME_TAKEN.sub("", output)
-        key = hash((call.name, call.detail, call.paths, result.ok, output))
+        key = hash((call.name, call.detail, call.paths, call.fingerprint, result.ok, output))
         if key not in self._counts:
             self._counts = Recent(dict.fromkeys(self._counts, 0))  # something new was learnt
         self._counts[key] = self._counts.get(key, 0) + 1

@@ -2,7 +2,7 @@ import json
 import os
 import tempfile
 import tracemalloc
-from itertools import accumulate, pairwise
+from itertools import groupby, pairwise
 from pathlib import Path
 
 import pytest
@@ -12,12 +12,10 @@ from hypothesis import strategies as st
 from adapters import tail
 from adapters.claude.transcript import ClaudeReader
 from adapters.codex.transcript import CodexReader
-from adapters.events import UserMessage
+from adapters.events import ToolStarted, UserMessage
 from adapters.kiro.transcript import KiroReader
 from adapters.tail import Position, Tailer, end_of
-from adapters.tools.classify import Classifier
-from tests.support.clis import SAMPLES, needs_samples
-from tests.support.transcripts import drain, prompt_line
+from tests.support.transcripts import TRANSCRIPTS, drain, lines, prompt_line
 
 
 @pytest.fixture
@@ -164,27 +162,28 @@ def test_a_transcript_cut_at_any_bytes_gives_the_same_events(cuts, restart):
     assert events_when_cut(data, cuts, restart) == [UserMessage(text) for text in texts]
 
 
-SAMPLE_READERS = {
-    "claude/basic.jsonl": ClaudeReader,
-    "codex/code_mode.jsonl": CodexReader,
-    "kiro/v2-disk/2-3_task-list.jsonl": KiroReader,
-    "kiro/v3-disk/denied.jsonl": KiroReader,
-}
+READERS = {"claude": ClaudeReader, "codex": CodexReader, "kiro": KiroReader}
 
 
-@needs_samples
 @settings(max_examples=30)
-@given(st.sampled_from(list(SAMPLE_READERS)), CUTS)
-def test_a_real_transcript_cut_at_any_bytes_gives_the_same_events(name, cuts):
-    data = (SAMPLES / name).read_bytes()
-    assert events_when_cut(data, cuts) == drain(Tailer(SAMPLES / name)) != []
+@given(st.sampled_from(list(TRANSCRIPTS)), CUTS)
+def test_every_format_cut_at_any_bytes_gives_the_same_events(name, cuts):
+    data = lines(TRANSCRIPTS[name])
+    assert events_when_cut(data, cuts) == events_when_cut(data, []) != []
 
 
-@needs_samples
-@pytest.mark.parametrize("name", SAMPLE_READERS)
-def test_the_backend_is_recognised_from_any_line(name):
-    lines = (SAMPLES / name).read_bytes().splitlines(keepends=True)
-    for index, offset in enumerate(accumulate(map(len, lines), initial=0)):
-        reader = SAMPLE_READERS[name](Classifier())
-        expected = [event for line in lines[index:] for event in reader.read(json.loads(line))]
-        assert drain(Tailer(SAMPLES / name, Position(offset))) == expected
+@pytest.mark.parametrize("name", TRANSCRIPTS)
+def test_each_record_is_recognised_by_its_own_reader_alone(name):
+    for record in TRANSCRIPTS[name]:
+        assert [cli for cli in READERS if READERS[cli].recognises(record)] == name.split()[:1]
+
+
+@pytest.mark.parametrize("name", TRANSCRIPTS)
+def test_each_call_counts_once_wherever_reading_starts(path, name):
+    records = TRANSCRIPTS[name]
+    append(path, lines(records))
+    found = []
+    for start in range(len(records)):
+        events = drain(Tailer(path, Position(len(lines(records[:start])))))
+        found.append("".join(it.call_id for it in events if isinstance(it, ToolStarted)))
+    assert [calls for calls, _ in groupby(found)] == ["ab", "b", ""]

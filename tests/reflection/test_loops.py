@@ -7,11 +7,12 @@ import pytest
 import yaml
 
 from adapters import events as e
-from adapters.tail import Tailer
+from adapters.acp.tools import ToolCall
+from adapters.claude.tools import describe
+from adapters.codex.items import tool_started
 from adapters.tools.classify import Classifier
 from reflection.loops import Alarm, LoopWatch, Signal
 from tests.support.clis import SAMPLES, needs_samples
-from tests.support.transcripts import drain
 
 EPISODES = yaml.safe_load(Path(__file__).with_name("loop_episodes.yaml").read_text("utf-8"))
 call_ids = map(str, count())
@@ -88,11 +89,35 @@ def test_state_stops_growing():
     assert sizes[1] < sizes[0] * 1.1
 
 
-@needs_samples
-def test_no_sample_transcript_raises_an_alarm():
-    transcripts = {path: drain(Tailer(path)) for path in SAMPLES.rglob("*.jsonl")}
-    assert sum(map(bool, transcripts.values())) >= 20
-    assert {path: found for path, it in transcripts.items() if (found := alarms_in(it))} == {}
+def claude(name, **arguments):
+    return describe(Classifier(), "c", name, arguments)
+
+
+def kiro(name, **arguments):
+    return ToolCall("c", name, arguments=arguments).started(Classifier())
+
+
+def codex(**item):
+    return tool_started({"type": "commandExecution", "id": "c", **item}, Classifier())
+
+
+@pytest.mark.parametrize(
+    ("call", "is_loop"),
+    [
+        (lambda it: claude("Grep", pattern="tax", glob=f"*.{it}"), False),
+        (lambda it: claude("Read", file_path="a.py", offset=it), False),
+        (lambda it: claude("WebFetch", url="https://example.com", prompt=it), False),
+        (lambda it: kiro("grep", pattern="tax", include=f"*.{it}"), False),
+        (lambda it: kiro("shell", command="ls", working_dir=it), False),
+        (lambda it: codex(command="ls", cwd=it), False),
+        (lambda it: claude("Grep", pattern="tax", glob="*.py"), True),
+        (lambda it: claude("Bash", command="ls", description=it), True),
+        (lambda it: kiro("grep", pattern="tax", __tool_use_purpose=it), True),
+    ],
+)
+def test_calls_are_the_same_only_if_every_argument_that_matters_is(call, is_loop):
+    events = [event for it in "123" for event in (call(it), e.ToolFinished("c", True, "Nothing"))]
+    assert bool(alarms_in(events)) == is_loop
 
 
 @needs_samples

@@ -1,26 +1,28 @@
-import json
 import subprocess
 import sys
 
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.acp.prompts import wrap
 from adapters.events import (
-    AssistantText,
     Category,
+    Compacted,
+    ContextUsed,
     Outcome,
+    PlanStep,
     PlanUpdated,
+    Spent,
     ToolFinished,
-    ToolStarted,
     TurnEnded,
     UserMessage,
 )
 from adapters.kiro.transcript import KiroReader
 from adapters.tools.classify import Classifier
 from tests.support.acp import only
-from tests.support.clis import SAMPLES, needs_samples
+from tests.support.transcripts import kiro_v2 as v2
+from tests.support.transcripts import kiro_v2_call
+from tests.support.transcripts import kiro_v3 as v3
 
 
 def read(*records):
@@ -28,56 +30,28 @@ def read(*records):
     return [event for record in records for event in reader.read(record)]
 
 
-def records_in(path):
-    return [json.loads(line) for line in path.read_text().splitlines()]
+def test_a_task_list_gives_the_plan():
+    tasks = [{"task_description": "Count", "completed": True}, {"task_description": "Sort"}]
+    events = read(*kiro_v2_call("a", "todo_list", {"command": "complete"}, {"tasks": tasks}))
+    assert events[0].category is Category.OTHER
+    assert events[-1] == PlanUpdated((PlanStep("Count", True), PlanStep("Sort", False)))
 
 
-def sample(name):
-    return read(*records_in(SAMPLES / "kiro" / f"{name}.jsonl"))
+def test_a_denied_call_has_failed_on_both_engines():
+    events = read(
+        *kiro_v2_call("a", "write", {"path": "a.txt"}, {}, status="error"),
+        v3("tool_result", toolCallId="b", success=False, content="Denied"),
+    )
+    assert [result.ok for result in only(events, ToolFinished)] == [False, False]
 
 
-def v2(kind, *parts):
-    return {"version": "v1", "kind": kind, "data": {"content": list(parts)}}
-
-
-def v3(kind, /, **fields):
-    return {"id": "r", "payload": {"type": kind, **fields}}
-
-
-@needs_samples
-@pytest.mark.parametrize(
-    ("name", "successes"),
-    [
-        ("v2-disk/2-1_basic-turn", []),
-        ("v2-disk/2-2_auto-executed-tool-call", [True]),
-        ("v2-disk/2-3_task-list", [True] * 5),
-        ("v2-disk/2-4_self-correction-iteration", [False, True]),
-        ("v3-disk/denied", [False]),
-    ],
-)
-def test_a_sample_is_one_turn_with_each_call_once(name, successes):
-    events = sample(name)
-    results = only(events, ToolFinished)
-    assert [result.ok for result in results] == successes
-    assert [call.call_id for call in only(events, ToolStarted)] == [r.call_id for r in results]
-    assert only(events, UserMessage) == events[:1]
-    answer = only(events, AssistantText)[-1].text
-    assert only(events, TurnEnded) == [TurnEnded(Outcome.COMPLETED, answer)]
-
-
-@needs_samples
-def test_edits_and_task_lists_are_understood():
-    (write,) = only(sample("v2-disk/2-19_tool-gate-permission-prompt"), ToolStarted)
-    assert (write.category, write.paths) == (Category.EDIT, ("hello.txt",))
-    plans = only(sample("v2-disk/2-3_task-list"), PlanUpdated)
-    assert [sum(step.done for step in plan.steps) for plan in plans] == [0, 1, 2]
-
-
-@needs_samples
-@pytest.mark.parametrize("folder", ["kiro/v2-disk", "kiro/v3-disk", "claude", "codex"])
-def test_only_kiro_s_records_are_recognised(folder):
-    records = [r for path in (SAMPLES / folder).rglob("*.jsonl") for r in records_in(path)]
-    assert {KiroReader.recognises(record) for record in records} == {folder.startswith("kiro")}
+def test_compaction_context_and_credits_are_told():
+    assert read(
+        v2("Compaction"),
+        v3("assistant", content="So far…", operationType="Summary"),
+        v3("session_metadata", key="contextUsage", value={"usagePercentage": 25}),
+        v3("usage_summary", promptTurnSummaries=[{"usage": 0.25}, {"usage": 0.5}]),
+    ) == [Compacted(), Compacted(), ContextUsed(0.25), Spent(credits=0.75)]
 
 
 def test_injected_context_is_never_the_person_s_words():

@@ -8,26 +8,8 @@ from click.testing import CliRunner
 
 from agend.cli.transcript import transcript
 from agend.errors import UserError
-from tests.support.clis import SAMPLES, needs_samples
 from tests.support.streaming import started
-from tests.support.transcripts import prompt_line
-
-TOOL_CALLS = {
-    "claude/basic": 5,
-    "claude/failed_tool": 3,
-    "claude/steer": 1,
-    "claude/interrupt": 1,
-    "claude/compaction": 1,
-    "codex/basic": 4,
-    "codex/code_mode": 4,
-    "codex/failed_command": 1,
-    "codex/steer": 1,
-    "kiro/v2-disk/2-1_basic-turn": 0,
-    "kiro/v2-disk/2-2_auto-executed-tool-call": 1,
-    "kiro/v2-disk/2-3_task-list": 5,
-    "kiro/v2-disk/2-4_self-correction-iteration": 2,
-    "kiro/v3-disk/denied": 1,
-}
+from tests.support.transcripts import ANSWER, PROMPT, TRANSCRIPTS, lines, prompt_line
 
 
 @pytest.fixture(autouse=True)
@@ -46,12 +28,28 @@ def records(path):
     return [json.loads(line) for line in run(path, "--json").stdout.splitlines()]
 
 
-@needs_samples
-@pytest.mark.parametrize(("name", "count"), TOOL_CALLS.items())
-def test_each_tool_call_is_printed_once(name, count):
-    path = SAMPLES / f"{name}.jsonl"
-    calls = [record for record in records(path) if record["type"] == "tool_started"]
-    assert len(calls) == len({call["call_id"] for call in calls}) == count
+@pytest.mark.parametrize("name", TRANSCRIPTS)
+def test_every_format_tells_the_same_turn(path, name):
+    path.write_bytes(lines(TRANSCRIPTS[name]))
+    prompt, *middle, answer, ending = records(path)
+    assert prompt == {"type": "user_message", "text": PROMPT}
+    assert answer == {"type": "assistant_text", "text": ANSWER}
+    assert ending == {
+        "type": "turn_ended",
+        "outcome": "completed",
+        "answer": ANSWER,
+        "failure": None,
+    }
+    calls = [it for it in middle if it["type"] == "tool_started"]
+    assert [(it["category"], it["subject"]) for it in calls] == [
+        ("test", "pytest"),
+        ("edit", "cart.py"),
+    ]
+    assert list(calls[0]) == ["type", "call_id", "name", "category", "subject", "detail", "paths"]
+    results = [it for it in middle if it["type"] == "tool_finished"]
+    assert [(it["call_id"], it["ok"]) for it in results] == [("a", False), ("b", True)]
+    assert results[0]["output"].startswith("1 failed")
+    assert {it["type"] for it in middle} <= {"tool_started", "tool_finished", "assistant_text"}
     text = run(path)
     assert all(f"{call['category']:<9} {call['subject']}" in text.stdout for call in calls)
     assert text.stderr == ""
