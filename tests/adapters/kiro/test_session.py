@@ -1,7 +1,6 @@
-"""Kiro's extensions, against a scripted agent and public captures. `kiro-cli` is never run."""
+"""Kiro's extensions, against a scripted agent. `kiro-cli` is never run."""
 
 import asyncio
-import json
 import os
 import signal
 
@@ -40,9 +39,7 @@ from tests.support.acp import (
     until,
     update,
 )
-from tests.support.clis import SAMPLES, needs_samples
 
-WIRE = SAMPLES / "kiro" / "acp-wire"
 QUEUED = {"_session/steer": [[{"result": {"queued": True}}]]}
 CLEARED = {"_session/steer/clear": [[{"result": {}}]]}
 STEERED = {"after": "_session/steer"}
@@ -64,66 +61,57 @@ def compaction(status, **more):
     return notice("_kiro.dev/compaction/status", status={"type": status, **more})
 
 
-def as_ours(message):
-    if "sessionId" in message.get("params", ()):
-        message["params"]["sessionId"] = SESSION
-    return message
+async def test_v2_gives_each_call_once_with_context_and_credits(kiro):
+    def call(call_id, kind, tool, arguments):
+        meta = {"kiro": {"toolName": tool}}
+        return update("tool_call", toolCallId=call_id, kind=kind, rawInput=arguments, _meta=meta)
+
+    made = {"Json": {"exit_status": "exit status: 0", "stdout": "built\n", "stderr": ""}}
+    credits = [{"value": 0.25, "unit": "credit"}, {"value": 0.5, "unit": "credit"}]
+    play = [
+        update("tool_call_chunk", "_kiro.dev/session/update", toolCallId="t", kind="execute"),
+        call("t", "execute", "shell", {"command": "make"}),
+        permission("Running: make", "allow_once", "allow_always", "reject_once"),
+        call("r", "read", "read", {"operations": [{"mode": "Line", "path": "ship/SKILL.md"}]}),
+        update("tool_call_update", toolCallId="r", status="failed"),
+        update("tool_call_update", toolCallId="t", status="completed", rawOutput={"items": [made]}),
+        *(say("It "), say("builds.")),
+        notice("_kiro.dev/metadata", contextUsagePercentage=12.5, meteringUsage=credits),
+        END,
+    ]
+    events = await turn(await kiro.open({"session/prompt": [play]}), reply=Decision.ALLOW_ALWAYS)
+    started = [(call.name, call.subject) for call in only(events, ToolStarted)]
+    assert started == [("shell", "make"), ("read", "ship")]
+    assert only(events, ToolFinished) == [
+        ToolFinished("r", False),
+        ToolFinished("t", True, "built\n"),
+    ]
+    assert [asked.detail for asked in only(events, ApprovalRequested)] == ["make"]
+    assert kiro.outcomes() == [{"outcome": "selected", "optionId": "#0"}]
+    assert only(events, ContextUsed) + only(events, Spent) == [
+        ContextUsed(0.125),
+        Spent(credits=0.75),
+    ]
+    assert events[-1] == TurnEnded(Outcome.COMPLETED, "It builds.")
 
 
-def captured_turns(name):
-    """The agent's side of each turn in a capture."""
-    turns = [[]]
-    for line in (WIRE / name).read_text().splitlines():
-        record = json.loads(line)
-        message = record.get("msg", record)
-        if record.get("dir") != "out" and "method" in message:
-            turns[-1].append(as_ours(message))
-        elif "stopReason" in message.get("result", ()):
-            turns[-1].append({"result": message["result"]})
-            turns.append([])
-    return turns[:-1]
-
-
-@needs_samples
-async def test_a_v2_capture_gives_answers_tools_context_and_credits(kiro):
-    session = await kiro.open({"session/prompt": captured_turns("v2-live-2.18.1.jsonl")})
-    sums = await turn(session)
-    assert sums[-1].answer.startswith("Let me work") and sums[-1].answer.endswith("**283**.")
-    assert only(sums, ContextUsed)[-1].fraction == pytest.approx(0.0125, abs=1e-4)
-
-    events = await turn(session, reply=Decision.ALLOW_ALWAYS)
-    (started,), (asked,) = only(events, ToolStarted), only(events, ApprovalRequested)
-    assert (started.name, started.detail) == ("shell", "echo cyril-wire-check-2.18.0")
-    assert asked.detail == started.detail
-    assert ToolFinished(started.call_id, True, "cyril-wire-check-2.18.0\n") in events
-    assert [spent.credits for spent in only(events, Spent)] == [pytest.approx(0.05585, abs=1e-5)]
-    assert kiro.outcomes() == [{"outcome": "selected", "optionId": "allow_once"}]
-
-
-@needs_samples
-async def test_every_call_in_a_long_capture_starts_and_finishes_once(kiro):
-    turns = captured_turns("v2-live-session-trace-2.11.0.jsonl")
-    updates = [step.get("params", {}).get("update", {}) for steps in turns for step in steps]
-    calls = sorted({update["toolCallId"] for update in updates if "toolCallId" in update})
-    session = await kiro.open({"session/prompt": turns}, access=Access(Permissions.FULL))
-    events = [event for _ in turns for event in await turn(session)]
-    assert sorted(event.call_id for event in only(events, ToolStarted)) == calls
-    assert sorted(event.call_id for event in only(events, ToolFinished)) == calls
-    assert only(events, ToolStarted)[0].paths[0].endswith("grilling/SKILL.md")
-    assert not all(event.ok for event in only(events, ToolFinished))
-
-
-@needs_samples
-async def test_v3_captures_give_context_credits_and_the_echo_of_a_steer(kiro):
-    captures = [json.loads(path.read_text()) for path in sorted(WIRE.glob("v3-*.json"))]
-    steps = [as_ours({"method": "session/update", "params": params}) for params in captures]
-    session = await kiro.open(V3 | QUEUED | {"session/prompt": [[STEERED, *steps, END]]})
+async def test_v3_gives_context_credits_and_the_echo_of_a_steer(kiro):
+    play = [
+        STEERED,
+        info("context_usage", usagePercentage=12.5),
+        info("steering_queued", content="No docs"),
+        info("turn_completion", promptTurnSummaries=[{"unit": "credit", "usage": 0.25}]),
+        info("steering_injected", content="No docs"),
+        info("turn_end", stopReason="end_turn"),
+        END,
+    ]
+    session = await kiro.open(V3 | QUEUED | {"session/prompt": [play]})
     await session.send(Prompt("Go"))
-    await session.steer("1", "IMPORTANT: end your reply with the single word STEERMARK_LIMA")
+    await session.steer("1", "No docs")
     assert await until(session, TurnEnded) == [
-        ContextUsed(0.043),
+        ContextUsed(0.125),
+        Spent(credits=0.25),
         SteerDelivered("1"),
-        Spent(credits=0.06012964975124377),
         TurnEnded(Outcome.COMPLETED),
     ]
 

@@ -5,7 +5,6 @@ import pytest
 from pydantic import ValidationError
 
 from agend import config
-from tests.support.clis import SAMPLES, needs_samples
 
 CHANNEL = "channel: {group_id: -100, access: {allowed_users: [7]}}\n"
 
@@ -263,18 +262,15 @@ def test_unused_keys_warn_with_their_line_and_the_nearest_key(load):
     assert "belongs under an instance" in warning(loaded, "topic_id")
 
 
-@needs_samples
-def test_existing_fleets_keep_their_meaning(home):
-    fleets = {path.stem: config.load(path, home) for path in (SAMPLES / "fleets").iterdir()}
-    assert not [text for one in fleets.values() for text in one.warnings if "not a known" in text]
-    legacy, team = fleets["multi-channel-legacy"], fleets["team-zh-tw"]
-    assert {name: one.model for name, one in legacy.instances.items()} == {
-        "general-telegram": "sonnet",
-        "billing-t310": "opus",
-        "etl-t377": None,
-        "infra-t402": "sonnet",
+def test_an_existing_fleet_keeps_its_meaning(home):
+    fleet = config.load(Path(__file__).with_name("grown_fleet.yaml"), home)
+    assert not [text for text in fleet.warnings if "not a known" in text]
+    assert {name: (one.model, one.topic_id) for name, one in fleet.instances.items()} == {
+        "lobby": ("haiku", 1),
+        "地圖-t8": ("opus", 8),
+        "tiles": (None, None),
+        "ops": ("haiku", None),
     }
-    assert [one.topic_id for one in team.instances.values()] == [1, 21, 22, 35, None]
-    assert team.channel.access.allowed_users == {"100000002", "100000003"}
-    assert (team.defaults.locale, team.defaults.cost_guard.daily_limit_usd) == ("zh-TW", 25)
-    assert fleets["solo-quickstart"].instances["dotfiles-t52"].tool_progress == "off"
+    assert fleet.channel.access.allowed_users == {"7", "8"}
+    assert (fleet.defaults.locale, fleet.defaults.cost_guard.daily_limit_usd) == ("zh-TW", 12)
+    assert fleet.instances["tiles"].tool_progress == "off"

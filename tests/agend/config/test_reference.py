@@ -13,7 +13,6 @@ from agend.cli import cli
 from agend.config import schema
 from agend.config.document import parse
 from agend.config.layout import NO_EFFECT
-from tests.support.clis import SAMPLES, needs_samples
 
 ROOT = Path(__file__).parents[3]
 EXAMPLE = ROOT / "fleet.yaml"
@@ -39,10 +38,8 @@ def test_the_schema_catches_mistakes(text):
     assert schema_errors(text)
 
 
-@needs_samples
-def test_the_schema_accepts_existing_fleets():
-    errors = [schema_errors(path.read_text()) for path in (SAMPLES / "fleets").iterdir()]
-    assert errors == [[], [], []]
+def test_the_schema_accepts_an_existing_fleet():
+    assert schema_errors(Path(__file__).with_name("grown_fleet.yaml").read_text("utf-8")) == []
 
 
 def test_the_example_lacks_only_its_ids(home):
