@@ -2,8 +2,10 @@ import json
 
 import pytest
 
+from adapters.codex import settings
 from adapters.codex.transcript import CodexReader
 from adapters.events import Compacted, Outcome, ToolFinished, ToolStarted, TurnEnded, UserMessage
+from adapters.scripted.script import Shell, WriteFile
 from adapters.tools.classify import Classifier
 from tests.support.transcripts import (
     PATCH,
@@ -161,3 +163,24 @@ def test_records_of_unknown_shape_are_skipped(payload):
     assert (
         read([{"type": kind, "payload": payload} for kind in ("event_msg", "response_item")]) == []
     )
+
+
+@pytest.mark.parametrize("name", [None, "gpt-5.5"], ids=["code mode", "direct"])
+async def test_a_rollout_that_codex_writes_in_the_older_form_is_read(codex, monkeypatch, name):
+    usual = settings.agent_thread
+    monkeypatch.setattr(
+        settings, "agent_thread", lambda *given: usual(*given) | {"historyMode": "legacy"}
+    )
+    session = await codex.open(model=name)
+    await codex.turn(
+        session, Shell("pytest --no-such-option"), WriteFile(str(codex.work / "a.txt"), "one\n")
+    )
+    await session.close()
+    records = list(map(json.loads, session.transcript.read_text().splitlines()))
+    assert records[0]["payload"]["history_mode"] == "legacy"
+    assert [call.category for call in read(records, ToolStarted)] == ["test", "edit"]
+    assert [result.ok for result in read(records, ToolFinished)] == [False, True]
+    assert read(records, UserMessage | TurnEnded) == [
+        UserMessage("Go."),
+        TurnEnded(Outcome.COMPLETED, "Done."),
+    ]
