@@ -29,13 +29,17 @@ class Outcome(StrEnum):
 
 class Cause(StrEnum):
     NOT_INSTALLED = "not_installed"
+    TOO_OLD = "too_old"
     NOT_LOGGED_IN = "not_logged_in"
     RATE_LIMIT = "rate_limit"
     USAGE_LIMIT = "usage_limit"
     BILLING = "billing"
+    ACCOUNT = "account"  # the provider refused the account for another reason
     UNREACHABLE = "unreachable"  # the provider is down, overloaded or cannot be reached
     REJECTED_INPUT = "rejected_input"  # the provider refused something in the conversation
-    RESUME_FAILED = "resume_failed"
+    FILTERED = "filtered"  # the CLI's own security filter stopped the turn
+    RESUME_FAILED = "resume_failed"  # the CLI says that the conversation is gone or ruined
+    TIMED_OUT = "timed_out"  # the CLI was too slow to start
     CRASHED = "crashed"
     OTHER = "other"
 
@@ -47,6 +51,7 @@ class Failure:
     fix: str = ""  # a shell command that mends it, such as `codex login`
     resets_at: datetime | None = None
     dropped: bool = False  # the refused turn was taken out of the history, so later ones work
+    needed: str = ""  # the oldest version of the CLI that would do
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from adapters.events import Event, Failure, Spent
+from adapters.sandbox import SandboxProblem
 from adapters.tools.classify import Classifier
 
 Json = dict[str, Any]
+
+START_SECONDS = 240  # a person's own hooks and MCP servers can hold a start for minutes
 
 
 class BackendError(Exception):
@@ -62,6 +65,7 @@ class Access:
     secret: tuple[Path, ...] = ()  # files or folders neither read nor written unasked
     read_only: tuple[Path, ...] = ()  # read freely, never written unasked
     writable: tuple[Path, ...] = ()  # folders written without asking, even under ASK
+    sandboxed: bool = True  # a backend clears this where its sandbox cannot run
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +81,7 @@ class SessionSpec:
     classifier: Classifier = field(default_factory=Classifier)
     # What to tell the model again at once when the CLI compacts in the middle of a turn.
     recall: Callable[[], str] = str
-    start_timeout: float = 25.0  # seconds
+    start_timeout: float = START_SECONDS
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,17 +157,17 @@ class QueryReply:
 @dataclass(frozen=True, slots=True)
 class Probe:
     version: str = ""
-    failure: Failure | None = None  # not installed, or not logged in
+    failure: Failure | None = None  # not installed, too old, or not logged in
 
 
 class Backend(Protocol):
     """One CLI, shared by every agent that uses it. Constructed from a `Launch`, without I/O."""
 
-    def missing_for_sandbox(self) -> tuple[str, ...]:
-        """Packages to install before `Permissions.WORKSPACE` runs commands without asking."""
+    def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
+        """Why `level` lacks the sandbox that it would use, as `probe` or `open` last found."""
 
     async def probe(self) -> Probe:
-        """Check the installation and the login, without a model request."""
+        """Check the installation, the sandbox and the login, without a model request."""
 
     async def open(self, spec: SessionSpec) -> Session:
         """Raises `BackendError` within `spec.start_timeout`, and then leaves no process."""

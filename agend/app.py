@@ -40,7 +40,7 @@ def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator
     with control.exclusive(home):
         own, shared, redact = _split_environment(home, config)
         with contextlib.closing(Database(home.database)) as db:
-            fleet = Fleet(home, config, db, redact, shared | {control.FLEET_MARK: str(home.root)})
+            fleet = Fleet(home, config, db, redact, shared | {processes.FLEET_MARK: str(home.root)})
             token = own.get(config.channel.bot_token_env) if config.channel else None
             if token and config.channel and config.channel.group_id is not None:
                 telegram = _telegram(fleet, token, own)
@@ -57,7 +57,7 @@ async def run(fleet: Fleet, during: Callable[[], Coroutine[Any, Any, None]] | No
     fleet.tables.requests["stop"] = lambda _: stop.set()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    end_strays = partial(processes.end_marked, control.FLEET_MARK, str(fleet.home.root))
+    end_strays = partial(processes.end_marked, processes.FLEET_MARK, str(fleet.home.root))
     await end_strays()  # those of a run that was killed, which may still hold its conversations
     if problem := integrity.inspect(fleet.db.path):
         raise problem

@@ -1,6 +1,7 @@
 """Starts ACP agents: one process for each session, and one for each query."""
 
 import asyncio
+import contextlib
 import json
 import re
 import shutil
@@ -8,26 +9,27 @@ import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, STDOUT
 
 from adapters.acp.approvals import Grants
-from adapters.acp.errors import AgentError, cause_in, diagnose
+from adapters.acp.errors import AgentError, cause_in, diagnose, is_lost_session
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.events import Cause, Failure, Outcome, Spent, TurnEnded
+from adapters.failures import too_old, version_in
+from adapters.sandbox import SandboxProblem
 from adapters.session import (
     BackendError,
     Json,
     Launch,
+    Permissions,
     Probe,
     Prompt,
     Query,
     QueryReply,
     SessionSpec,
 )
-from adapters.transport import processes
+from adapters.transport import programs
 
-PROBE_SECONDS = 20.0
 _BAD_ARGUMENTS = re.compile(r"(unknown|unexpected|unrecognized) argument|--help", re.I)
 
 
@@ -35,6 +37,7 @@ class AcpBackend(ABC):
     program: str
     install: str  # shell commands, offered as remedies
     login: str
+    oldest_version = ""
 
     def __init__(self, launch: Launch) -> None:
         self._env = launch.env
@@ -50,8 +53,8 @@ class AcpBackend(ABC):
     @abstractmethod
     def _environment(self, spec: SessionSpec, *, tools: bool) -> Mapping[str, str]: ...
 
-    def missing_for_sandbox(self) -> tuple[str, ...]:
-        return ()  # no package would help: these agents have no sandbox
+    def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
+        return None  # nothing would help: these agents have no sandbox
 
     async def probe(self) -> Probe:
         try:
@@ -60,11 +63,19 @@ class AcpBackend(ABC):
             return Probe(failure=error.failure)
         if status:
             return Probe(failure=Failure(Cause.CRASHED, output))
-        version = re.search(r"\d+\.\d+\S*", output)
-        return Probe(version[0] if version else "")
+        version = version_in(output)
+        return Probe(version, self._outdated(version))
 
     async def open(self, spec: SessionSpec) -> AcpSession:
-        return await self._open(spec, tools=True)
+        try:
+            return await self._open(spec, tools=True)
+        except BackendError as error:
+            failure = error.failure
+            if failure.cause is Cause.CRASHED and self.oldest_version:
+                with contextlib.suppress(BackendError):
+                    _, output = await self._run("--version")
+                    failure = self._outdated(version_in(output)) or failure
+            raise BackendError(failure) from error
 
     async def ask(self, query: Query) -> QueryReply:
         instructions = query.instructions
@@ -97,6 +108,9 @@ class AcpBackend(ABC):
         command = self._command
         return command[: command.index("acp")] if "acp" in command else command
 
+    def _outdated(self, version: str) -> Failure | None:
+        return too_old(version, self.oldest_version, self.install)
+
     def _command_lines(self, spec: SessionSpec) -> list[tuple[str, ...]]:
         """Each is tried if the one before was refused: a wrapper may add `acp` itself."""
         if "acp" in self._command:
@@ -118,7 +132,7 @@ class AcpBackend(ABC):
             if not isinstance(error, AgentError | ConnectionError | TimeoutError):
                 raise
             failure = _start_failure(error, process, session.login)
-            if resuming and failure.cause in (Cause.OTHER, Cause.CRASHED, Cause.REJECTED_INPUT):
+            if resuming and isinstance(error, AgentError) and is_lost_session(error):
                 failure = Failure(Cause.RESUME_FAILED, failure.detail)
             raise BackendError(failure) from error
         return session
@@ -159,31 +173,17 @@ class AcpBackend(ABC):
 
     async def _run(self, *arguments: str) -> tuple[int, str]:
         command = (self._locate(), *self._base_command[1:], *arguments)
-        try:
-            child = await asyncio.create_subprocess_exec(
-                *command, env=self._env, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT
-            )
-        except OSError as error:
-            raise BackendError(Failure(Cause.NOT_INSTALLED, str(error), self.install)) from error
-        try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                output, _ = await child.communicate()
-        except TimeoutError as error:
-            detail = f"`{' '.join(command)}` did not finish"
-            raise BackendError(Failure(Cause.CRASHED, detail)) from error
-        finally:
-            if child.returncode is None:
-                family = processes.descendants(child.pid)
-                child.kill()
-                await processes.end(family)
-        return await child.wait(), output.decode(errors="replace").strip()
+        done = await programs.run(command, self._env, self.install)
+        return done.returncode, f"{done.stdout}\n{done.stderr}".strip()
 
 
 def _start_failure(error: Exception, process: AgentProcess, login: str) -> Failure:
     if isinstance(error, AgentError):
-        return diagnose(error, login)
+        failure = diagnose(error, login)
+        has_no_input = failure.cause is Cause.REJECTED_INPUT  # no message has been sent yet
+        return Failure(Cause.OTHER, failure.detail) if has_no_input else failure
     if isinstance(error, TimeoutError):
-        return Failure(Cause.CRASHED, "the agent did not answer in time")
+        return Failure(Cause.TIMED_OUT, "the agent did not answer in time")
     words = process.last_words()
     if cause_in(words) is Cause.NOT_LOGGED_IN:
         return Failure(Cause.NOT_LOGGED_IN, words, login)

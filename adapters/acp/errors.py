@@ -3,9 +3,11 @@
 import re
 
 from adapters.events import Cause, Failure
+from adapters.failures import account_cause
 
 METHOD_NOT_FOUND = -32601
 AUTH_REQUIRED = -32000
+RESOURCE_NOT_FOUND = -32002
 
 _HTTP = r"(http|status|code|error)\W{1,3}"  # a bare number may be a line or a process id
 # In order: a used-up plan and an empty account are both sent as HTTP 429 too.
@@ -22,6 +24,12 @@ _SIGNS = {
     Cause.UNREACHABLE: rf"{_HTTP}5\d\d\b|overloaded|unavailable|(unable to|cannot) connect"
     r"|connection (refused|reset)|dispatch failure|timed out|high (load|traffic)|server error",
 }
+# Any other refusal to load, such as another process's lock, leaves the conversation good.
+_LOST_SESSION = re.compile(
+    r"session( id)?\W+([\w-]*[\d_][\w-]*\W+)?(was )?(not found|does not exist)"
+    r"|(no such|unknown|invalid) session|no session found|corrupt|at line \d+ column \d+",
+    re.I,
+)
 
 
 class AgentError(Exception):
@@ -33,7 +41,14 @@ class AgentError(Exception):
 
 
 def cause_in(words: str) -> Cause | None:
-    return next((cause for cause, sign in _SIGNS.items() if re.search(sign, words, re.I)), None)
+    found = next((cause for cause, sign in _SIGNS.items() if re.search(sign, words, re.I)), None)
+    return account_cause(words) or found if found in (None, Cause.REJECTED_INPUT) else found
+
+
+def is_lost_session(error: AgentError) -> bool:
+    """Whether a refusal to load a session will never pass."""
+    is_final = error.code in (METHOD_NOT_FOUND, RESOURCE_NOT_FOUND)
+    return is_final or bool(_LOST_SESSION.search(str(error)))
 
 
 def diagnose(error: AgentError, login: str) -> Failure:

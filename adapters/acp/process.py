@@ -71,6 +71,7 @@ class AgentProcess:
         self.on_permission: Callable[[Json], Awaitable[Json]] | None = None
         self.on_stderr: Callable[[str], None] = lambda line: None
         self._mark = uuid.uuid4().hex
+        self.family = processes.Family(MARK, self._mark)
         self._stderr: deque[str] = deque(maxlen=STDERR_LINES)
         self._pipes = _Pipes(self._keep_stderr)
         self._connection: Connection | None = None
@@ -86,6 +87,7 @@ class AgentProcess:
             env={**env, MARK: self._mark, "PWD": str(directory)},
             start_new_session=True,
         )
+        self.family.adopt(self._transport.get_pid())
         return self
 
     async def connect(self) -> Json:
@@ -122,7 +124,7 @@ class AgentProcess:
 
     def listening_port(self) -> int | None:
         """A port on which the agent itself listens, behind whatever launched it."""
-        for process in self._family():
+        for process in self.family.members():
             with contextlib.suppress(psutil.Error):
                 for socket in process.net_connections("tcp4"):
                     if socket.status == psutil.CONN_LISTEN and socket.laddr:
@@ -131,21 +133,21 @@ class AgentProcess:
 
     async def end_commands(self, spared: Collection[int]) -> None:
         """End whatever the agent has started, except the given process ids."""
-        family = await asyncio.to_thread(self._family)
+        family = await self.family.record()
         await processes.end([process for process in family if process.pid not in spared])
 
     async def stop(self, patience: float = EXIT_SECONDS) -> None:
         """Close the agent's input first, since only a clean exit releases Kiro's lock."""
         family: list[psutil.Process] = []
         try:
-            family = await asyncio.to_thread(self._family)
+            family = await self.family.record()
             if self._pipes.stdin:
                 self._pipes.stdin.close()
             await self._wait(patience)
             if patience:
                 await processes.end(family)
         finally:
-            self._kill([*family, *processes.marked(MARK, self._mark)])
+            self._kill([*family, *self.family.members()])
         await self._wait(EXIT_SECONDS)
         if self._connection:
             with contextlib.suppress(ConnectionError, TimeoutError):
@@ -159,10 +161,6 @@ class AgentProcess:
         for process in family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
-
-    def _family(self) -> list[psutil.Process]:
-        children = [] if self.exited.is_set() else processes.descendants(self._transport.get_pid())
-        return list({*children, *processes.marked(MARK, self._mark)})
 
     async def _wait(self, seconds: float) -> None:
         with contextlib.suppress(TimeoutError):

@@ -66,6 +66,7 @@ class AcpSession:
     async def begin(self) -> Json:
         """Make or load the conversation. What a load replays is dropped, as no turn is running."""
         self._tasks.spawn(self._watch())
+        self._tasks.spawn(self._process.family.watch())
         params = {"cwd": str(self._spec.directory), "mcpServers": await self._tools.start()}
         if self._spec.resume:
             return await self._load(params | {"sessionId": self.id})
@@ -138,12 +139,16 @@ class AcpSession:
     async def _settle(self) -> None:
         """Runs after the agent's last word in a turn, before `TurnEnded`."""
 
+    def _tidy(self, message: str) -> str:
+        """The message without what the agent adds for its own interface."""
+        return message
+
     def _compacted(self) -> None:
         self._instructed = False
         self._emit(Compacted())
 
     async def _start_turn(self, work: Callable[[AcpTurn], Awaitable[Json]]) -> None:
-        self._turn = AcpTurn(Updates(self._spec.classifier))
+        self._turn = AcpTurn(Updates(self._spec.classifier, self._tidy))
         self._tasks.spawn(self._run_turn(self._turn, work))
         await asyncio.sleep(0)  # puts the request ahead of any steer or cancel
 

@@ -5,7 +5,8 @@ import structlog
 from adapters.acp.errors import AgentError
 from adapters.acp.process import AgentProcess
 from adapters.acp.shapes import objects_at, text_at
-from adapters.session import Json, SessionSpec
+from adapters.events import Cause, Failure
+from adapters.session import BackendError, Json, SessionSpec
 
 log = structlog.get_logger()
 
@@ -18,6 +19,7 @@ async def apply(process: AgentProcess, session_id: str, opened: Json, spec: Sess
         return await process.request("session/set_config_option", params)
 
     if spec.model and "models" in opened and not _option(opened, "model"):
+        _check_model(spec.model, opened)
         await process.request("session/set_model", {"sessionId": session_id, "modelId": spec.model})
     elif spec.model:
         opened = await choose("model", spec.model)  # the efforts on offer depend on the model
@@ -26,6 +28,14 @@ async def apply(process: AgentProcess, session_id: str, opened: Json, spec: Sess
             await choose(option, spec.effort)
         except AgentError as error:
             log.warning("the model has no such effort", effort=spec.effort, reason=str(error))
+
+
+def _check_model(model: str, opened: Json) -> None:
+    """Kiro accepts any name without a word."""
+    offered = [text_at(m, "modelId") for m in objects_at(opened.get("models"), "availableModels")]
+    if offered and model not in offered:
+        detail = f"there is no model {model!r}; choose one of {', '.join(offered)}"
+        raise BackendError(Failure(Cause.OTHER, detail))
 
 
 def _option(state: Json, category: str) -> str:

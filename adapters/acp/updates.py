@@ -1,6 +1,6 @@
 """Folds one turn's `session/update` notifications into events. No I/O."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from adapters.acp.shapes import at, objects_at, text_at
@@ -11,11 +11,12 @@ from adapters.tools.classify import Classifier
 
 
 class Updates:
-    def __init__(self, classifier: Classifier) -> None:
+    def __init__(self, classifier: Classifier, tidy: Callable[[str], str] = str) -> None:
         self.answer = ""  # the latest whole message
         self.calls: dict[str, ToolCall] = {}  # those not yet finished
         self.muted: set[str] = set()  # ids of messages that are not meant for the person
         self._classifier = classifier
+        self._tidy = tidy
         self._announced: set[str] = set()
         self._finished: set[str] = set()
         self._chunks: list[str] = []
@@ -46,7 +47,7 @@ class Updates:
         return call
 
     def end_message(self) -> Iterator[Event]:
-        text = "".join(self._chunks).strip()
+        text = self._tidy("".join(self._chunks)).strip()
         self._chunks.clear()
         if text and self._message_id not in self.muted:
             self.answer = text

@@ -41,6 +41,8 @@ def literal_pattern(path: str) -> str:
 def _sandbox(access: Access) -> Json:
     if access.level is Permissions.ASK:
         return {"autoAllowBashIfSandboxed": False}
+    if not access.sandboxed:
+        return {"enabled": False}
     return {
         "enabled": True,
         "autoAllowBashIfSandboxed": True,

@@ -3,21 +3,22 @@
 import asyncio
 import contextlib
 import json
-import shutil
-import sys
 import tempfile
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, prompts, usage
+from adapters.claude import command, errors, probes, prompts, usage
 from adapters.claude.session import ClaudeSession
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.wire import ControlError, Wire
 from adapters.events import Cause, Failure
+from adapters.sandbox import SandboxCheck, SandboxProblem
 from adapters.session import (
     BackendError,
     Json,
     Launch,
+    Permissions,
     Probe,
     Query,
     QueryReply,
@@ -26,8 +27,6 @@ from adapters.session import (
 )
 from adapters.tools.classify import Classifier
 
-PROBE_SECONDS = 20
-SANDBOX_PACKAGES = {"bwrap": "bubblewrap", "socat": "socat"}  # on Linux, by program
 QUERY_ENV = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
@@ -41,29 +40,31 @@ class ClaudeBackend:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._sessions: set[ClaudeSession] = set()
+        self._sandbox = SandboxCheck()
 
-    def missing_for_sandbox(self) -> tuple[str, ...]:
-        if sys.platform != "linux":
-            return ()
-        path = self._launch.env.get("PATH")
-        return tuple(p for name, p in SANDBOX_PACKAGES.items() if not shutil.which(name, path=path))
+    def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
+        return self._sandbox.problem if level is Permissions.WORKSPACE else None
 
     async def probe(self) -> Probe:
+        await self._has_sandbox()
         try:
-            version = (await self._output("--version")).partition(" ")[0]
-            status = await self._output("auth", "status")
+            if not (version := await probes.version(self._launch)):
+                return Probe(failure=errors.not_installed("the command did not give a version"))
+            failure = errors.outdated(version)
+            if not failure and await probes.is_logged_out(self._launch):
+                failure = Failure(Cause.NOT_LOGGED_IN, fix=errors.LOGIN)
         except BackendError as error:
             return Probe(failure=error.failure)
-        if not version[:1].isdigit():
-            return Probe(failure=errors.not_installed("the command did not give a version"))
-        with contextlib.suppress(ValueError, KeyError, TypeError):  # unknown is not logged out
-            if not json.loads(status)["loggedIn"]:
-                return Probe(version, Failure(Cause.NOT_LOGGED_IN, fix=errors.LOGIN))
-        return Probe(version)
+        return Probe(version, failure)
 
     async def open(self, spec: SessionSpec) -> Session:
+        if spec.access.level is Permissions.WORKSPACE and not await self._has_sandbox():
+            spec = replace(spec, access=replace(spec.access, sandboxed=False))
         session = ClaudeSession(self._launch, spec)
-        await session.start()
+        try:
+            await session.start()
+        except BackendError as error:
+            raise BackendError(await self._diagnose(error.failure)) from error
         self._sessions = {session, *(other for other in self._sessions if other.is_alive)}
         return session
 
@@ -89,14 +90,15 @@ class ClaudeBackend:
                 wire.write(prompts.verbatim_message(query.text))
                 await wire.ended.wait()
             except ControlError as error:
-                raise BackendError(Failure(Cause.CRASHED, str(error))) from error
+                failure = await self._diagnose(Failure(Cause.CRASHED, str(error)))
+                raise BackendError(failure) from error
             finally:
                 wire.kill()
                 await wire.close()
         if not results:
             raise BackendError(Failure(Cause.CRASHED, wire.last_words))
-        if failure := stream.failure(results[0]):
-            raise BackendError(failure)
+        if refusal := stream.failure(results[0]):
+            raise BackendError(refusal)
         return _reply(results[0])
 
     def attach_command(self, spec: SessionSpec) -> list[str]:
@@ -107,28 +109,15 @@ class ClaudeBackend:
         sessions, self._sessions = self._sessions, set()
         await asyncio.gather(*(session.close() for session in sessions))
 
-    async def _output(self, *arguments: str) -> str:
-        try:
-            process = await asyncio.create_subprocess_exec(
-                *command.program(self._launch),
-                *arguments,
-                env=command.environment(self._launch),
-                stdin=asyncio.subprocess.DEVNULL,
-                stdout=asyncio.subprocess.PIPE,
-                stderr=asyncio.subprocess.DEVNULL,
-            )
-        except OSError as error:
-            raise BackendError(errors.not_installed(str(error))) from error
-        try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                output, _ = await process.communicate()
-        except TimeoutError:
-            detail = f"`claude {' '.join(arguments)}` did not end within {PROBE_SECONDS} s"
-            raise BackendError(Failure(Cause.CRASHED, detail)) from None
-        finally:
-            if process.returncode is None:
-                process.kill()
-        return output.decode(errors="replace").strip()
+    async def _has_sandbox(self) -> bool:
+        return await self._sandbox.works(lambda: probes.try_sandbox(self._launch.env))
+
+    async def _diagnose(self, failure: Failure) -> Failure:
+        """An old CLI exits on the first flag that it does not know."""
+        if failure.cause is Cause.CRASHED:
+            with contextlib.suppress(BackendError):
+                return errors.outdated(await probes.version(self._launch)) or failure
+        return failure
 
 
 def _reply(result: Json) -> QueryReply:

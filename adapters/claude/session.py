@@ -16,6 +16,7 @@ from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
 from adapters.claude.wire import MARK, ControlError, Wire
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded, TurnStarted
+from adapters.failures import timed_out
 from adapters.session import (
     BackendError,
     Decision,
@@ -80,9 +81,7 @@ class ClaudeSession:
                     await self._spawn(files)
                     await self._initialize()
             except TimeoutError:
-                cause = Cause.RESUME_FAILED if spec.resume else Cause.CRASHED
-                detail = f"claude did not start within {spec.start_timeout:g} s"
-                raise BackendError(Failure(cause, detail)) from None
+                raise BackendError(timed_out(spec.start_timeout)) from None
             self._files = files.pop_all()
         self._supervisor = self._tasks.spawn(self._supervise())
 
@@ -146,10 +145,21 @@ class ClaudeSession:
             raise BackendError(Failure(Cause.OTHER, f"{spec.directory} is not a directory"))
         if spec.resume:  # if AgEnD was killed, its CLI may still be at work on this conversation
             await processes.end_marked(MARK, self.id)
+            self._check_transcript()
         if spec.access.level is Permissions.WORKSPACE:
             file = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="agend-")), "ignore")
             env |= await asyncio.to_thread(placeholders.hide_from_git, spec, env, file)
         await self._wire.start(argv, spec.directory, env)
+
+    def _check_transcript(self) -> None:
+        """The CLI would report a file that it cannot open just now as no conversation at all."""
+        try:
+            if transcript := self.transcript:
+                transcript.open("rb").close()
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise BackendError(Failure(Cause.OTHER, str(error))) from error
 
     async def _initialize(self) -> None:
         try:
@@ -158,6 +168,9 @@ class ClaudeSession:
             await self._wire.request(
                 "initialize", hooks=host.HOOKS, appendSystemPrompt=instructions
             )
+            binary = await self._wire.request("get_binary_version")
+            if outdated := errors.outdated(binary.get("version", "")):
+                raise BackendError(outdated)
         except BaseException as error:
             self._wire.kill()
             await self._wire.close()

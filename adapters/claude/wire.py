@@ -53,6 +53,7 @@ class Wire(asyncio.SubprocessProtocol):
     ) -> None:
         self.ended = asyncio.Event()
         self._mark = mark
+        self._family = processes.Family(MARK, mark)
         self._on_frame = on_frame
         self._on_request = on_request
         self._tasks = Tasks()
@@ -74,6 +75,8 @@ class Wire(asyncio.SubprocessProtocol):
             )
         except (OSError, ValueError) as error:
             raise BackendError(Failure(Cause.CRASHED, f"claude cannot be run: {error}")) from error
+        self._family.adopt(self._transport.get_pid())
+        self._tasks.spawn(self._family.watch())
         with contextlib.suppress(psutil.Error):  # process times count from a rounded boot time
             self._clock_skew = psutil.Process(self._transport.get_pid()).create_time() - started
 
@@ -104,19 +107,21 @@ class Wire(asyncio.SubprocessProtocol):
                 os.killpg(self._transport.get_pid(), signal.SIGKILL)
 
     async def kill_all(self) -> None:
+        family = await self._family.record()
         self.kill()
-        for process in await asyncio.to_thread(processes.marked, MARK, self._mark):
+        for process in family:
             with contextlib.suppress(psutil.Error):
                 process.kill()
 
     async def close(self, patience: float = 0.0) -> None:
         """Give the CLI `patience` seconds to leave, then end it and all that it started."""
         try:
+            await self._family.record()
             self._stdin.close()
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(patience):
                     await self.ended.wait()
-            await processes.end_marked(MARK, self._mark)
+            await self._family.end()
         finally:
             self.kill()
         await self.ended.wait()
@@ -126,7 +131,7 @@ class Wire(asyncio.SubprocessProtocol):
     def detached_since(self, moment: float) -> list[psutil.Process]:
         """What commands have started since `moment` and the CLI no longer has hold of. Blocks."""
         pid = self._transport.get_pid()
-        marked = processes.marked(MARK, self._mark)
+        marked = self._family.members()
         held = {pid, *(child.pid for child in processes.descendants(pid))}
         found = []
         for process in marked:

@@ -2,22 +2,25 @@
 
 import asyncio
 import contextlib
-import re
 from collections.abc import AsyncIterator, Iterator
+from dataclasses import replace
 from datetime import tzinfo
 from zoneinfo import ZoneInfo
 
 from adapters.codex import settings
-from adapters.codex.errors import LOGIN
+from adapters.codex.errors import LOGIN, is_lost_thread
 from adapters.codex.pool import Lease, ServerPool, find_program
 from adapters.codex.query import QueryThread
-from adapters.codex.server import RpcError, ServerGone
+from adapters.codex.server import AppServer, RpcError, ServerGone
 from adapters.codex.session import CodexSession
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Failure
+from adapters.sandbox import TRIAL_COMMAND, SandboxCheck, SandboxProblem
 from adapters.session import (
+    START_SECONDS,
     BackendError,
     Launch,
+    Permissions,
     Probe,
     Query,
     QueryReply,
@@ -29,12 +32,9 @@ from adapters.tasks import Tasks
 # Threads that start together all finish late; in a queue, the median one is ready far sooner.
 STARTS_AT_ONCE = 2
 START_SLOT_SECONDS = 3.0  # a start that hangs gives up its place in the queue
-START_SECONDS = 25.0
+PROBE_SECONDS = 50.0
+SANDBOX_TRIAL_MS = 20_000
 CLEAN_UP_SHARE = 0.1  # of the start time-out, kept for ending what a failed start began
-# Refusals to resume after which the conversation is still good, and must not be abandoned.
-NOT_THE_THREAD = re.compile(
-    r"active writer|is closing|failed to load config|model provider|sandbox|bwrap", re.IGNORECASE
-)
 
 
 class CodexBackend:
@@ -44,17 +44,19 @@ class CodexBackend:
         self._sessions: dict[CodexSession, Lease] = {}
         self._starts = asyncio.Semaphore(STARTS_AT_ONCE)
         self._tasks = Tasks()
+        self._sandbox = SandboxCheck()
 
-    def missing_for_sandbox(self) -> tuple[str, ...]:
-        return ()  # Codex ships its own bubblewrap
+    def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
+        return None if level is Permissions.FULL else self._sandbox.problem
 
     async def probe(self) -> Probe:
         version = ""
         try:
             with _as_backend_error():
-                async with asyncio.timeout(START_SECONDS), self._leased() as lease:
+                async with asyncio.timeout(PROBE_SECONDS), self._leased() as lease:
                     version = lease.server.version
                     login = await lease.server.call("account/read")
+                    await self._has_sandbox(lease.server)
         except BackendError as error:
             return Probe(version, error.failure)
         if login.get("requiresOpenaiAuth") and not login.get("account"):
@@ -71,6 +73,11 @@ class CodexBackend:
         with _as_backend_error():
             async with asyncio.timeout_at(deadline):
                 lease = await self._pool.acquire()
+        try:
+            spec = await self._fit_to_machine(spec, lease.server, deadline)
+        except BaseException:
+            await self._pool.release(lease)
+            raise
         thread = Thread(lease, spec)
         try:
             await self._load(thread, spec, deadline)
@@ -100,6 +107,18 @@ class CodexBackend:
         await asyncio.gather(*(session.close() for session in list(self._sessions)))
         await self._tasks.close()
         await self._pool.close()
+
+    async def _has_sandbox(self, server: AppServer) -> bool:
+        return await self._sandbox.works(lambda: _try_sandbox(server))
+
+    async def _fit_to_machine(
+        self, spec: SessionSpec, server: AppServer, deadline: float
+    ) -> SessionSpec:
+        with _as_backend_error():
+            async with asyncio.timeout_at(deadline):
+                if spec.access.level is Permissions.FULL or await self._has_sandbox(server):
+                    return spec
+        return replace(spec, access=replace(spec.access, sandboxed=False))
 
     async def _load(self, thread: Thread, spec: SessionSpec, deadline: float) -> None:
         with _as_backend_error():
@@ -138,6 +157,21 @@ class CodexBackend:
             return None
 
 
+async def _try_sandbox(server: AppServer) -> SandboxProblem | None:
+    try:
+        done = await server.call(
+            "command/exec",
+            command=TRIAL_COMMAND,
+            sandboxPolicy={"type": "readOnly"},
+            timeoutMs=SANDBOX_TRIAL_MS,
+        )
+    except ServerGone:
+        raise
+    except RpcError as error:
+        return SandboxProblem(str(error))
+    return SandboxProblem(done["stderr"].strip()) if done["exitCode"] else None
+
+
 @contextlib.contextmanager
 def _as_backend_error(resuming: bool = False) -> Iterator[None]:
     try:
@@ -145,11 +179,9 @@ def _as_backend_error(resuming: bool = False) -> Iterator[None]:
     except ServerGone as error:
         raise BackendError(Failure(Cause.CRASHED, str(error))) from error
     except RpcError as error:
-        is_lost = resuming and not NOT_THE_THREAD.search(str(error))
-        cause = Cause.RESUME_FAILED if is_lost else Cause.OTHER
+        cause = Cause.RESUME_FAILED if resuming and is_lost_thread(str(error)) else Cause.OTHER
         raise BackendError(Failure(cause, str(error))) from error
     except TimeoutError as error:
-        cause = Cause.RESUME_FAILED if resuming else Cause.CRASHED
-        raise BackendError(Failure(cause, "Codex did not answer in time")) from error
+        raise BackendError(Failure(Cause.TIMED_OUT, "Codex did not answer in time")) from error
     except OSError as error:
         raise BackendError(Failure(Cause.OTHER, str(error))) from error

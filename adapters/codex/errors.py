@@ -5,10 +5,12 @@ import re
 from datetime import datetime, timedelta, tzinfo
 
 from adapters.events import Cause, Failure
+from adapters.failures import account_cause, too_old
 from adapters.session import Json
 
 INSTALL = "npm install -g @openai/codex"
 LOGIN = "codex login"
+OLDEST_VERSION = "0.162.0"  # before it, the sandbox fails every command once two files are hidden
 
 # In order: the first that matches the message wins. Codex files all of these under other codes.
 BY_MESSAGE = (
@@ -40,6 +42,12 @@ BY_CODE = {
     "responsestreamdisconnected": Cause.UNREACHABLE,
     "responsetoomanyfailedattempts": Cause.UNREACHABLE,
 }
+# Any other refusal to resume, such as an MCP server's failure, leaves the conversation good.
+LOST_THREAD = re.compile(
+    r"invalid thread id|thread not loaded|no rollout found"
+    r"|failed to read session metadata(?!.*(os error|locked|timed out))",
+    re.DOTALL,
+)
 RESET = re.compile(r"try again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", re.IGNORECASE)
 
 
@@ -51,13 +59,24 @@ def turn_failure(error: Json, zone: tzinfo | None = None) -> Failure:
     if words is not None and code == "other":  # of a 400, Codex passes on only the body
         status = 400
     cause = _cause(message, code, status)
+    if cause in (Cause.REJECTED_INPUT, Cause.OTHER) and not is_context_full(error):
+        cause = account_cause(message) or cause
+    fixes = {Cause.TOO_OLD: INSTALL, Cause.NOT_LOGGED_IN: "" if "environment" in message else LOGIN}
     detail = "\n".join(filter(None, [words or message, error.get("additionalDetails")]))
     return Failure(
         cause,
         detail,
-        fix=LOGIN if cause is Cause.NOT_LOGGED_IN and "environment" not in message else "",
+        fix=fixes.get(cause, ""),
         resets_at=reset_time(message, datetime.now().astimezone(zone), zone),
     )
+
+
+def outdated(version: str) -> Failure | None:
+    return too_old(version, OLDEST_VERSION, INSTALL)
+
+
+def is_lost_thread(refusal: str) -> bool:
+    return bool(LOST_THREAD.search(refusal))
 
 
 def is_context_full(error: Json) -> bool:

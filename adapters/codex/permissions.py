@@ -21,6 +21,9 @@ def thread_permissions(access: Access, directory: Path, scratch: Path | None) ->
     """Parameters and configuration for a thread. A resumed thread needs both again."""
     if access.level is Permissions.FULL:
         return {"approvalPolicy": "never", "sandbox": "danger-full-access"}, {}
+    if not access.sandboxed:  # so every command and patch asks
+        asking = {"approvalPolicy": "untrusted", "approvalsReviewer": "user"}
+        return asking | {"sandbox": "danger-full-access"}, {}
     policy = "untrusted" if access.level is Permissions.ASK else "on-request"
     profile = {"extends": ":workspace", "filesystem": _filesystem(access, directory, scratch)}
     return (
@@ -31,7 +34,10 @@ def thread_permissions(access: Access, directory: Path, scratch: Path | None) ->
 
 def may_write_unasked(access: Access, paths: Iterable[str], directory: Path) -> bool:
     files = [directory / path for path in paths]
-    return bool(files) and all(_is_inside(file, access.writable) for file in files)
+    return bool(files) and all(
+        _is_inside(file, access.writable) or _is_free_without_sandbox(access, file, directory)
+        for file in files
+    )
 
 
 def is_free_read(access: Access, command: str, directory: Path) -> bool:
@@ -101,6 +107,18 @@ def _pinned(guarded: tuple[Path, ...], directory: Path) -> list[Path]:
         for folder in path.resolve().parents
         if directory in folder.parents and not _is_inside(folder, closed)
     ]
+
+
+def _is_free_without_sandbox(access: Access, file: Path, directory: Path) -> bool:
+    """A patch that the sandbox would have let through, had it been able to run."""
+    if access.sandboxed or access.level is not Permissions.WORKSPACE:
+        return False
+    is_guarded = _is_inside(file, (*access.secret, *access.read_only))
+    if is_guarded or not _is_inside(file, [directory]):
+        return False
+    return {".git", *CODEX_GUARDED}.isdisjoint(
+        file.resolve().relative_to(directory.resolve()).parts
+    )
 
 
 def _is_inside(path: Path, roots: Iterable[Path]) -> bool:

@@ -4,11 +4,13 @@ import asyncio
 import shutil
 from dataclasses import dataclass, field
 
-from adapters.codex.errors import INSTALL
-from adapters.codex.server import AppServer, ServerGone
+from adapters.codex.errors import INSTALL, outdated
+from adapters.codex.server import AppServer, RpcError, ServerGone
 from adapters.events import Cause, Failure
+from adapters.failures import version_in
 from adapters.session import BackendError, Json, Launch
 from adapters.tasks import Tasks
+from adapters.transport import programs
 
 
 def find_program(launch: Launch) -> tuple[str, ...]:
@@ -74,10 +76,20 @@ class ServerPool:
         return lease
 
     async def _start(self) -> AppServer:
+        program, env = find_program(self._launch), self._launch.env
         try:
-            return await AppServer.start(find_program(self._launch), self._launch.env)
+            server = await AppServer.start(program, env)
         except OSError as error:
             raise BackendError(Failure(Cause.NOT_INSTALLED, str(error), INSTALL)) from error
+        except RpcError as error:  # an old Codex has no server, or refuses its settings
+            printed = await programs.run([*program, "--version"], env)
+            if failure := outdated(version_in(printed.stdout)):
+                raise BackendError(failure) from error
+            raise
+        if failure := outdated(server.version):
+            await server.stop()
+            raise BackendError(failure)
+        return server
 
     async def _stop_if_unused(self) -> None:
         if self._is_used():  # without waiting for the lock

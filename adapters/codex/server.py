@@ -67,13 +67,17 @@ class Listener(Protocol):
 
 
 class AppServer:
-    def __init__(self, process: asyncio.subprocess.Process, mark: str) -> None:
+    def __init__(
+        self, process: asyncio.subprocess.Process, mark: str, env: Mapping[str, str]
+    ) -> None:
         self.listeners: dict[str, Listener] = {}  # by thread id
         self.version = ""
         self.home = Path()  # CODEX_HOME
+        self.env = env
+        self.family = processes.Family(SERVER_MARK, mark)
+        self.family.adopt(process.pid)
         self._process = process
         self._unloading: dict[str, asyncio.Event] = {}
-        self._mark = mark
         self._ids = itertools.count(1)
         self._replies: dict[int, asyncio.Future[Json]] = {}
         self._stderr: deque[str] = deque(maxlen=STDERR_LINES)
@@ -83,6 +87,7 @@ class AppServer:
         self._tasks = Tasks()
         self._stderr_reader = self._tasks.spawn(self._read_stderr())
         self._reader = self._tasks.spawn(self._read())
+        self._tasks.spawn(self.family.watch())
 
     @classmethod
     async def start(cls, program: Sequence[str], env: Mapping[str, str]) -> "AppServer":
@@ -99,7 +104,7 @@ class AppServer:
             limit=MAX_LINE_BYTES,
             start_new_session=True,
         )
-        server = cls(process, mark)
+        server = cls(process, mark, env)
         client = {"name": "agend", "title": "AgEnD Hermes", "version": "1"}
         abilities = {"experimentalApi": True, "optOutNotificationMethods": UNWANTED}
         try:
@@ -160,11 +165,12 @@ class AppServer:
         """Returns when the server, and everything that it started, has ended."""
         assert self._process.stdin
         self._disconnect("Codex was stopped")
+        await self.family.record()
         self._process.stdin.close()
         await asyncio.wait([self._reader], timeout=EXIT_SECONDS)
         self.kill("Codex was stopped")
         await asyncio.wait([self._reader], timeout=EXIT_SECONDS)
-        await processes.end_marked(SERVER_MARK, self._mark)
+        await self.family.end()
         await self._tasks.close()
 
     async def _exchange(self, method: str, /, **params: object) -> Json:
@@ -208,7 +214,7 @@ class AppServer:
             self.kill(f"Codex sent a message of more than {MAX_LINE_BYTES} bytes")
         await asyncio.wait([self._stderr_reader], timeout=0.2)
         self.kill("\n".join(["Codex exited.", *self._stderr]))
-        await processes.end_marked(SERVER_MARK, self._mark)
+        await self.family.end()
         await self._process.wait()
 
     async def _read_stderr(self) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.codex import instructions, settings
+from adapters.codex import instructions, mcp, settings
 from adapters.codex.pool import Lease
 from adapters.codex.server import RpcError
 from adapters.session import Json, Permissions, SessionSpec
@@ -39,6 +39,7 @@ class Thread:
                     spec, access=replace(spec.access, secret=(*spec.access.secret, login))
                 )
         params = settings.agent_thread(spec, self._own_config, self._mark, self._scratch)
+        params["config"] |= mcp.marks(params, self._own_config, self._mark, self.server.env)
         tools = instructions.declare(spec.tools)
         if spec.resume:
             await self._resume(params, tools)
@@ -74,12 +75,13 @@ class Thread:
     async def unload(self, subagent_ids: Iterable[str] = ()) -> None:
         """Returns when another program can resume the thread."""
         thread_ids = set(filter(None, [self.id, *subagent_ids]))
+        await self.server.family.record()  # a plugin's MCP server has no mark
         try:
             async with asyncio.timeout(UNLOAD_SECONDS):
                 await asyncio.gather(*map(self.server.unload, thread_ids))
         except TimeoutError:
             await asyncio.wait([self.server.check_health()])
-        await self.kill_commands()
+        await asyncio.gather(self.kill_commands(), processes.end_marked(mcp.MARK, self._mark))
         if self._scratch:
             await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
 

@@ -12,9 +12,10 @@ from adapters.kiro.files import SessionFiles
 from adapters.kiro.session import KiroSession
 from adapters.opencode import backend as opencode
 from adapters.opencode.session import OpencodeSession
-from adapters.session import BackendError, Json, Probe, SessionSpec
+from adapters.session import BackendError, Json, Launch, Probe, SessionSpec
 
 ENGINES = ("v2", "v3")
+OLDEST_VERSION = "1.25.0"  # the first with `acp`
 _PROGRAMS = ("kiro-cli", "kiro-cli-chat", "kiro")
 
 
@@ -30,6 +31,10 @@ class KiroBackend(AcpBackend):
     program = "kiro-cli"
     install = "curl -fsSL https://cli.kiro.dev/install | bash"
     login = KiroSession.login
+
+    def __init__(self, launch: Launch) -> None:
+        super().__init__(launch)
+        self.oldest_version = OLDEST_VERSION if self._is_kiro else ""
 
     async def probe(self) -> Probe:
         probe = await super().probe()

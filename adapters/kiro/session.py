@@ -1,6 +1,7 @@
 """Kiro's extensions to ACP, on both of its engines."""
 
 import asyncio
+import re
 import uuid
 from pathlib import Path
 
@@ -18,6 +19,10 @@ from adapters.session import BackendError, Json, Prompt, SessionSpec
 
 STEER_SECONDS = 3.0  # for Kiro to queue a steer, or to clear its queue
 COMPACT_SECONDS = 300.0
+STALL_SECONDS = 60.0  # for a turn to go on after its compaction has failed
+# Kiro says exactly this when its security filter stops a call, and never answers the prompt.
+_FILTERED = "Tool uses were interrupted, waiting for the next user prompt"
+_STEER_RECEIPT = re.compile(r"\s*\[STEERING steer-[\w-]+:(?:[^\[\]]|\[[^\]]*\])*\]")
 _STEER_ECHOES = ("AgentExecutionSteeringInjected", "steering_consumed", "steering_injected")
 _RECALL = "recall:"  # starts the id of a steer that is AgEnD's own
 
@@ -35,7 +40,8 @@ class KiroSession(AcpSession):
         self._steerable = False
         self._compacting = False
         self._subagents_working = False
-        self._limit = ""  # Kiro's latest word in this turn about a rate limit
+        self._trouble: Failure | None = None  # why this turn may end without an answer
+        self._stall: asyncio.TimerHandle | None = None
 
     @property
     def transcript(self) -> Path | None:
@@ -73,15 +79,16 @@ class KiroSession(AcpSession):
         return await super()._converse(turn, prompt)
 
     async def _prompt(self, *blocks: Json) -> Json:
-        self._steerable, self._limit = True, ""
+        self._steerable, self._trouble = True, None
         try:
             reply = await super()._prompt(*blocks)
         finally:
             self._steerable = False
-        if self._limit and (turn := self._turn):
+            self._not_stalled()
+        if self._trouble and (turn := self._turn):
             self._emit_all(turn.updates.end_message())
             if not turn.updates.answer:
-                raise BackendError(Failure(cause_in(self._limit) or Cause.RATE_LIMIT, self._limit))
+                raise BackendError(self._trouble)
         return reply
 
     async def _settle(self) -> None:
@@ -144,7 +151,8 @@ class KiroSession(AcpSession):
                 states = [at(agent, "status", "type") for agent in objects_at(params, "subagents")]
                 self._subagents_working = "working" in states
             case "_kiro.dev/error/rate_limit":
-                self._limit = text_at(params, "message") or "rate limit"
+                words = text_at(params, "message") or "rate limit"
+                self._trouble = Failure(cause_in(words) or Cause.RATE_LIMIT, words)
             case _:
                 super()._on_notification(method, params)
 
@@ -153,7 +161,25 @@ class KiroSession(AcpSession):
         if update.get("sessionUpdate") == "session_info_update" and self._turn:
             self._on_info(info)
         elif "agentSubtaskId" not in info or "toolCallId" in update:  # not a sub-agent's own text
-            super()._on_update(update)
+            self._not_stalled()
+            is_message = update.get("sessionUpdate") == "agent_message_chunk"
+            if is_message and text_at(update, "content", "text").strip() == _FILTERED:
+                self._give_up(Failure(Cause.FILTERED, _FILTERED))
+            else:
+                super()._on_update(update)
+
+    def _tidy(self, message: str) -> str:
+        return _STEER_RECEIPT.sub("", message)
+
+    def _give_up(self, failure: Failure) -> None:
+        """End a turn that Kiro has left open. It takes no other prompt until this is cancelled."""
+        if (turn := self._turn) and not turn.cancelled:
+            turn.failure = failure
+            self._tasks.spawn(self.interrupt())
+
+    def _not_stalled(self) -> None:
+        if self._stall:
+            self._stall.cancel()
 
     def _on_info(self, info: Json) -> None:
         match kind := text_at(info, "kind"):
@@ -184,8 +210,13 @@ class KiroSession(AcpSession):
         asked, self._compacting = self._compacting, False
         if self._turn:
             self._turn.changed.set()
-            if asked and status == "failed":
-                self._turn.failure = Failure(Cause.OTHER, error or "the compaction failed")
+            failure = Failure(Cause.OTHER, error or "the compaction failed")
+            self._not_stalled()
+            if status == "failed" and asked:
+                self._turn.failure = failure
+            elif status == "failed" and self._steerable:
+                self._trouble, loop = failure, asyncio.get_running_loop()
+                self._stall = loop.call_later(STALL_SECONDS, self._give_up, failure)
         if status == "completed":
             self._compacted()
             if self._steerable:

@@ -49,5 +49,12 @@ class OpencodeServer:
         except httpx.HTTPError as error:
             raise ConnectionError(repr(error)) from error
 
+    async def is_missing(self, path: str) -> bool:
+        try:
+            response = await self._client.get(path, timeout=REPLY_SECONDS)
+        except httpx.HTTPError as error:
+            raise ConnectionError(repr(error)) from error
+        return response.status_code == httpx.codes.NOT_FOUND
+
     async def close(self) -> None:
         await self._client.aclose()

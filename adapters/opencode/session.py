@@ -59,6 +59,15 @@ class OpencodeSession(AcpSession):
         if self._server:
             await self._server.close()
 
+    async def _load(self, params: Json) -> Json:
+        try:
+            return await super()._load(params)
+        except AgentError as error:  # its words are the same whatever the cause
+            with contextlib.suppress(ConnectionError):
+                if self._server and await self._server.is_missing(f"/session/{self.id}"):
+                    raise BackendError(Failure(Cause.RESUME_FAILED, str(error))) from error
+            raise
+
     def _list_commands(self, commands: list[Json]) -> None:
         super()._list_commands([*commands, {"name": "compact"}])
 

@@ -6,6 +6,7 @@ import sys
 
 import click
 
+from adapters.transport.processes import FLEET_MARK
 from agend.cli.client import FleetDown
 from agend.errors import UserError
 from agend.fleet import control
@@ -21,7 +22,7 @@ def attach(agent: str) -> None:
     """Open AGENT's conversation in its CLI's own interface. Chat messages wait until you leave."""
     opening = asyncio.run(_take_over(agent))
     env = opening["env"] | {n: os.environ[n] for n in TERMINAL_VARIABLES if n in os.environ}
-    env.pop(control.FLEET_MARK)  # or a restart of the fleet would end it
+    env.pop(FLEET_MARK)  # or a restart of the fleet would end it
     sys.stdout.flush()
     try:
         os.chdir(opening["directory"])

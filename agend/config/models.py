@@ -4,14 +4,23 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from adapters.registry import DEFAULT_BACKEND
-from adapters.session import Permissions
+from adapters.session import START_SECONDS, Permissions
 from agend.config import values
 from agend.config.values import ListOrOne, about
 
 GENERAL_TOPIC = 1
+FORMER_STARTUP_MS = 25_000  # older files spell it out, and it is too short for real starts
 BOT_TOKEN_ENV = "AGEND_BOT_TOKEN"
 GROQ = {
     "base_url": "https://api.groq.com/openai/v1",
@@ -162,7 +171,13 @@ class AgentSettings(Settings):
         values.UserPath | None, about("The repository that this worktree came from.")
     ] = None
     auto_pause_after: Annotated[float, about("Idle minutes until sleep; 0 is never.", ge=0)] = 10
-    startup_timeout_ms: Annotated[int, about("Time allowed for the CLI to start.", gt=0)] = 25_000
+    startup_timeout_ms: Annotated[
+        int,
+        about(
+            "Time allowed for the CLI to start. 25000, the former default, means the default.", gt=0
+        ),
+        AfterValidator(lambda ms: START_SECONDS * 1000 if ms == FORMER_STARTUP_MS else ms),
+    ] = START_SECONDS * 1000
     hang_detector: HangDetector = HangDetector()
     restart_policy: RestartPolicy = RestartPolicy()
     memory_project: Annotated[

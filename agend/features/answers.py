@@ -2,7 +2,7 @@
 
 from adapters.events import Cause, Failure, Outcome, TurnEnded
 from adapters.registry import BACKENDS
-from agend.features.recovery import continue_action
+from agend.features.recovery import continue_action, start_anew_action
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Observed, TurnFinished
 from agend.fleet.channel import Message, Priority
@@ -12,6 +12,8 @@ from agend.fleet.turn import Turn
 from memory.journal import shorten
 
 DETAIL_CHARS = 600
+# A start that fails in these ways may be the conversation's fault. Only the person gives it up.
+UNEXPLAINED = (Cause.TIMED_OUT, Cause.CRASHED, Cause.OTHER)
 
 
 def explain(agent: Agent, failure: Failure) -> tuple[str, str]:
@@ -21,6 +23,8 @@ def explain(agent: Agent, failure: Failure) -> tuple[str, str]:
     if failure.resets_at:
         when = failure.resets_at.astimezone().strftime("%Y-%m-%d %H:%M %Z")
         reason += " " + text("failure.resets_at", when=when)
+    if failure.needed:
+        reason += " " + text("failure.needed", version=failure.needed)
     if failure.fix:
         return reason, text("failure.run", command=failure.fix)
     return reason, text(f"failure.{failure.cause}_remedy")
@@ -75,6 +79,8 @@ def _report_failure(agent: Agent, turn: Turn, failure: Failure) -> None:
     offers = turn.offers
     if not offers and failure.cause is not Cause.REJECTED_INPUT:
         offers = [continue_action(agent, turn, agent.fleet.text("turn.retry"))]
+        if failure.cause in UNEXPLAINED and not turn.sent and agent.conversation.session_id:
+            offers.append(start_anew_action(agent, turn))
     agent.fleet.chat.post(message, [[offer] for offer in offers], buzz_on=turn.work.channel)
 
 

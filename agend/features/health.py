@@ -16,7 +16,14 @@ from agend.fleet.inbox import Stage
 from agend.fleet.tables import Issue
 
 # Failures that will come again until somebody acts, unlike a rate limit or one bad message.
-LASTING = {Cause.NOT_INSTALLED, Cause.NOT_LOGGED_IN, Cause.BILLING, Cause.USAGE_LIMIT}
+LASTING = {
+    Cause.TOO_OLD,
+    Cause.NOT_LOGGED_IN,
+    Cause.BILLING,
+    Cause.USAGE_LIMIT,
+    Cause.ACCOUNT,
+    Cause.NOT_INSTALLED,
+}
 
 
 class Health:

@@ -46,6 +46,18 @@ def continue_button(press: Press) -> str:
     return press.fleet.text("turn.continuing")
 
 
+def start_anew_action(agent: Agent, turn: Turn) -> Action:
+    retry = continue_action(agent, turn, agent.fleet.text("failure.new"))
+    return replace(retry, name="start_anew")
+
+
+def start_anew_button(press: Press) -> str:
+    """`/new`, and then the same request."""
+    agent = press.fleet.agent_named(press.data["agent"])
+    agent.submit(Work(Origin.UPKEEP, job="new", channel=press.channel), first=True)
+    return continue_button(press)
+
+
 def report_interruptions(fleet: Fleet, started: FleetStarted) -> None:
     text = fleet.text
     found = [one for one in started.interrupted if not one.turn.quiet]
@@ -100,6 +112,7 @@ def _request(turn: Turn) -> str:
 
 def install(fleet: Fleet) -> None:
     fleet.tables.actions["continue"] = continue_button
+    fleet.tables.actions["start_anew"] = start_anew_button
     fleet.tables.jobs["leave_conversation"] = leave_conversation
     fleet.bus.subscribe(FleetStarted, partial(report_interruptions, fleet))
     fleet.bus.subscribe(TurnFinished, leave_poisoned_conversation)

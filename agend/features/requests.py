@@ -6,7 +6,8 @@ from uuid import uuid4
 
 from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
 from adapters.redaction.redactor import MASK
-from adapters.session import Decision, Permissions
+from adapters.sandbox import UBUNTU_FIX
+from adapters.session import Decision
 from agend.fleet.agent import Agent
 from agend.fleet.bus import FleetStarted, Observed, SessionClosed, TurnFinished
 from agend.fleet.buttons import Action, Actions
@@ -123,12 +124,14 @@ class Requests:
         self._fleet.db.after_commit(remember)
 
     def _sandbox_advice(self, agent: Agent) -> str:
-        backend = agent.link.backend
-        if agent.settings.permissions is not Permissions.WORKSPACE or agent.name in self._advised:
+        backend, text = agent.link.backend, self._fleet.text
+        problem = backend.sandbox_problem(agent.settings.permissions) if backend else None
+        if problem is None or agent.name in self._advised:
             return ""
         self._advised.add(agent.name)
-        missing = backend.missing_for_sandbox() if backend else ()
-        return self._fleet.text("turn.no_sandbox", packages=" ".join(missing)) if missing else ""
+        if problem.missing:
+            return text("turn.no_sandbox", packages=" ".join(problem.missing))
+        return text("failure.sandbox", command=UBUNTU_FIX)
 
     def _answer(self, key: str, reply: Decision | str) -> None:
         pending = self._pending[key]

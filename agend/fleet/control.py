@@ -19,8 +19,6 @@ from agend.home import Home
 
 Json = dict[str, Any]
 
-# All that a fleet's CLIs start inherits this variable, so that none of it outlives the fleet.
-FLEET_MARK = "AGEND_FLEET"
 SOCKET_NAME = "control.sock"
 LOCK_NAME = "agend.lock"
 MAX_SOCKET_PATH_BYTES = 100  # 107 on Linux, 103 on macOS

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from adapters.events import Cause, Failure
 from adapters.registry import BACKENDS, load_backend
-from adapters.session import Launch, Probe
+from adapters.sandbox import UBUNTU_FIX, SandboxProblem
+from adapters.session import Launch, Permissions, Probe
 from agend.setup.findings import Finding, failed, ok, warning
 
 PROBE_TIMEOUT_SECONDS = 60
@@ -25,7 +26,7 @@ class Cli:
 class CliStatus:
     cli: Cli
     probe: Probe
-    missing_for_sandbox: tuple[str, ...]
+    sandbox_problems: Mapping[Permissions, SandboxProblem | None]
 
     @property
     def is_installed(self) -> bool:
@@ -37,14 +38,24 @@ class CliStatus:
         if not failure:
             return ok(title, f"{name} is ready.")
         problem = _CAUSES.get(failure.cause, f"does not work ({failure.detail})")
+        if failure.needed:
+            name = self.cli.backend
+            problem = f"is too old: {failure.detail}, and {failure.needed} or later is needed"
         fix = f"Run: {failure.fix}" if failure.fix else "Run it in a terminal to see why."
         return failed(title, f"{name} {problem}.", fix)
 
-    def sandbox_findings(self) -> list[Finding]:
-        if not self.missing_for_sandbox or not self.is_installed:
+    def sandbox_findings(self, levels: Iterable[Permissions]) -> list[Finding]:
+        problem = next(filter(None, map(self.sandbox_problems.get, levels)), None)
+        if not problem or not self.is_installed:
             return []
-        detail = "Its sandbox is not available, so every command will ask for your approval."
-        fix = f"Install {' and '.join(self.missing_for_sandbox)} with your package manager."
+        detail = (
+            "Its sandbox cannot run, so commands will ask for approval and then run without it."
+        )
+        if problem.missing:
+            fix = f"Install {' and '.join(problem.missing)} with your package manager."
+        else:
+            detail += f" It said: {problem.detail}"
+            fix = f"Let bwrap make user namespaces. On Ubuntu 24.04, run: {UBUNTU_FIX}"
         return [warning(BACKENDS[self.cli.backend].title, detail, fix)]
 
 
@@ -71,4 +82,4 @@ async def _probe(cli: Cli, env: Mapping[str, str]) -> CliStatus:
         probe = Probe(failure=Failure(Cause.OTHER, f"no answer in {PROBE_TIMEOUT_SECONDS} s"))
     finally:
         await backend.close()
-    return CliStatus(cli, probe, backend.missing_for_sandbox())
+    return CliStatus(cli, probe, {level: backend.sandbox_problem(level) for level in Permissions})

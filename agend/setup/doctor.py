@@ -10,7 +10,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing
 from pathlib import Path
 
-from adapters.session import Permissions
 from agend.channels.telegram.setup import SetupBot, TelegramProblem
 from agend.config import (
     GENERAL_TOPIC,
@@ -138,11 +137,11 @@ def _post_in_topics(
 def _clis(config: Config, variables: Mapping[str, str]) -> Iterator[Finding]:
     agents = config.instances.values()
     used = dict.fromkeys(map(_cli_of, (*agents, *config.reviewers.values())))
-    sandboxed = {_cli_of(agent) for agent in agents if agent.permissions is Permissions.WORKSPACE}
     for status in probe_all(used, cli_environment(variables, config.secret_names)):
         yield status.finding()
-        if status.cli in sandboxed:
-            yield from status.sandbox_findings()
+        yield from status.sandbox_findings(
+            agent.permissions for agent in agents if _cli_of(agent) == status.cli
+        )
 
 
 def _cli_of(instance: Instance) -> Cli:

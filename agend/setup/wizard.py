@@ -13,6 +13,7 @@ from pathlib import Path
 import click
 
 from adapters.registry import BACKENDS
+from adapters.session import Permissions
 from agend.channels.telegram.setup import BadToken, Heard, SetupBot
 from agend.config import environment, name_problem, set_env
 from agend.config.channels import ANONYMOUS_ADMIN
@@ -28,6 +29,12 @@ from agend.setup.first_fleet import RESERVED_NAMES, FirstFleet, name_for
 from agend.setup.group import check_group
 
 CODE_LIFE_SECONDS = 15 * 60
+CLAUDE_LOGINS = (
+    "Anthropic restricts claude.ai logins in other products. Before you use one here, read\n"
+    "    https://code.claude.com/docs/en/legal-and-compliance\n"
+    "For unattended use, put ANTHROPIC_API_KEY in .env, or CLAUDE_CODE_OAUTH_TOKEN from "
+    "`claude setup-token`."
+)
 RECHECK_SECONDS = 2
 FIRST_PROJECT = "my-project"
 
@@ -174,8 +181,10 @@ class Wizard:
         best = min(installed, key=lambda name: installed[name].probe.failure is not None)
         if len(installed) > 1:
             best = self._ask("CLI for your agents", best, tuple(installed))
-        for finding in installed[best].sandbox_findings():
+        for finding in installed[best].sandbox_findings([Permissions.WORKSPACE]):
             show(finding)
+        if best == "claude-code":
+            click.echo(CLAUDE_LOGINS)
         if installed[best].probe.failure:
             click.echo("Your agents cannot answer until that is mended. No restart is needed.")
         return best

@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from adapters.claude import command
+from adapters.claude import command, errors
 from adapters.events import Cause, ToolFinished
 from adapters.scripted.script import Refusal, Shell, Structured
 from adapters.session import Access, BackendError, Launch, Permissions, Query, SessionSpec
@@ -81,8 +81,32 @@ def test_programs_are_looked_for_on_the_launch_path(rig):
         (rig.root / name).touch(0o755)
     attach = [str(rig.root / "claude"), "--resume=abc", "--model=opus"]
     assert rig.backend().attach_command(spec) == attach
-    missing = ("bubblewrap",) if sys.platform == "linux" else ()
-    assert rig.backend().missing_for_sandbox() == missing
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux needs packages")
+async def test_the_probe_names_the_packages_that_the_sandbox_lacks(rig):
+    rig.env["PATH"] = str(rig.root)
+    (rig.root / "socat").touch(0o755)
+    await (backend := rig.backend()).probe()
+    assert backend.sandbox_problem(Permissions.WORKSPACE).missing == ("bubblewrap",)
+    assert backend.sandbox_problem(Permissions.ASK) is None
+
+
+async def test_the_probe_leaves_a_saved_login_alone(rig):
+    asked = rig.root / "asked"
+    backend = rig.backend("sh", "-c", f'echo "$@" >> {asked}; echo 9.0.0', "claude")
+    config = rig.root / "home" / ".claude"
+    config.mkdir(exist_ok=True)
+    (config / ".credentials.json").write_text('{"claudeAiOauth": {"accessToken": "made-up"}}')
+    assert (await backend.probe()).failure is None
+    assert asked.read_text() == "--version\n"
+
+
+async def test_a_cli_that_starts_but_is_too_old_is_refused(rig, monkeypatch):
+    monkeypatch.setattr(errors, "OLDEST_VERSION", "99.0.0")
+    with pytest.raises(BackendError) as raised:
+        await rig.open()
+    assert (raised.value.failure.cause, raised.value.failure.needed) == (Cause.TOO_OLD, "99.0.0")
 
 
 def test_the_adapter_never_imports_the_sdk():

@@ -111,6 +111,8 @@ async def test_provider_errors_are_named_and_the_conversation_survives_them(rig)
         (Refusal(500), Cause.UNREACHABLE),
         (Refusal(529), Cause.UNREACHABLE),
         (Refusal(400, "Your credit balance is too low to access the API"), Cause.BILLING),
+        (Refusal(400, "You're out of extra usage."), Cause.BILLING),
+        (Refusal(400, "This organization has been disabled."), Cause.ACCOUNT),
         (Refusal(413), Cause.REJECTED_INPUT),
     ]:
         ended = (await rig.turn(then=refusal))[-1]
@@ -163,7 +165,7 @@ async def test_refused_input_is_dropped_so_that_later_turns_work(rig):
     assert "plum" in rig.request.text
 
 
-async def test_only_a_stale_corrupt_or_hanging_resume_is_called_one(rig):
+async def test_only_a_stale_or_corrupt_resume_is_called_one(rig):
     async def cause(*argv, **spec):
         with pytest.raises(BackendError) as raised:
             await rig.open(*argv, **spec)
@@ -181,8 +183,13 @@ async def test_only_a_stale_corrupt_or_hanging_resume_is_called_one(rig):
     assert await cause(resume="not an id") is Cause.RESUME_FAILED
     session.transcript.write_bytes(b"\x00\xff{ruined\n" * 10)
     assert await cause(resume=session.id) is Cause.RESUME_FAILED
+    unreadable = session.transcript
+    unreadable.unlink()
+    unreadable.mkdir()
+    assert await cause(resume=session.id) is Cause.OTHER
+    unreadable.rmdir()
     hang = ("sh", "-c", "sleep 300")
-    assert await cause(*hang, resume=session.id, start_timeout=0.3) is Cause.RESUME_FAILED
+    assert await cause(*hang, resume=session.id, start_timeout=0.3) is Cause.TIMED_OUT
     assert not processes.marked(MARK, session.id)
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import socket
 import subprocess
 import tempfile
@@ -38,8 +39,8 @@ def git(rig, directory, *arguments):
 
 
 def need_sandbox(rig):
-    if missing := rig.backend().missing_for_sandbox():
-        pytest.skip(f"the sandbox needs {' and '.join(missing)}")
+    if not all(shutil.which(name, path=rig.env["PATH"]) for name in ("bwrap", "socat")):
+        pytest.skip("the sandbox needs bubblewrap and socat")
 
 
 async def attempt(rig, step, decision=Decision.DENY):

@@ -6,12 +6,22 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.codex import server
+from adapters.codex import errors, server
 from adapters.codex.backend import CodexBackend
-from adapters.events import Cause, Outcome, Spent, ToolFinished, ToolStarted, TurnEnded
+from adapters.events import (
+    ApprovalRequested,
+    Cause,
+    Outcome,
+    Spent,
+    ToolFinished,
+    ToolStarted,
+    TurnEnded,
+)
 from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import Refusal, Shell, Structured, WriteFile
-from adapters.session import Access, BackendError, Launch, Permissions, Prompt, Query
+from adapters.session import Access, BackendError, Decision, Launch, Permissions, Prompt, Query
+from adapters.transport import processes
+from tests.support.machine import break_sandbox, mcp_server
 
 DONE = TurnEnded(Outcome.COMPLETED, "Done.")
 CANCELLED = TurnEnded(Outcome.CANCELLED)
@@ -105,6 +115,10 @@ async def test_only_a_lost_conversation_is_a_failed_resume(codex):
     wrong_provider = codex.open(resume=session.id, options={"provider": "absent"})
     assert await cause_of(wrong_provider) is Cause.OTHER
     assert await cause_of(codex.open(resume=session.id, directory=codex.work / "x")) is Cause.OTHER
+    good = codex.config.read_text()
+    codex.config.write_text(good + '[mcp_servers.down]\ncommand = "false"\nrequired = true\n')
+    assert await cause_of(codex.open(resume=session.id)) is Cause.OTHER
+    codex.config.write_text(good)
     for stale in ("nonsense", "01a2ab95-2a7f-73e2-8fd3-aa56e8025c55"):
         assert await cause_of(codex.open(resume=stale)) is Cause.RESUME_FAILED
     session.transcript.write_bytes(b"\xff\x00 not a rollout\n")
@@ -114,8 +128,50 @@ async def test_only_a_lost_conversation_is_a_failed_resume(codex):
 
 async def test_a_program_that_never_answers_is_given_up_and_ended(codex):
     backend = CodexBackend(Launch(codex.env, ("sh", "-c", "sleep 605")))
-    assert await cause_of(backend.open(replace(codex.spec, start_timeout=0.3))) is Cause.CRASHED
+    assert await cause_of(backend.open(replace(codex.spec, start_timeout=0.3))) is Cause.TIMED_OUT
     await codex.eventually(lambda: not codex.processes())
+
+
+async def test_a_codex_that_is_too_old_is_named_whether_or_not_it_starts(codex, monkeypatch):
+    ancient = ("sh", "-c", '[ "$1" = --version ] && echo codex-cli 0.20.0', "codex")
+    probe = await CodexBackend(Launch(codex.env, ancient)).probe()
+    assert (probe.failure.cause, probe.failure.needed) == (Cause.TOO_OLD, errors.OLDEST_VERSION)
+    monkeypatch.setattr(errors, "OLDEST_VERSION", "99.0.0")
+    assert await cause_of(codex.open()) is Cause.TOO_OLD
+    assert not codex.processes("app-server")
+
+
+@pytest.mark.parametrize("whose", ["home", "work"])
+async def test_an_mcp_server_s_children_survive_a_cancel_and_end_with_their_thread(codex, whose):
+    await codex.open(directory=codex.home.parent)  # so that the server goes on running
+    config = getattr(codex, whose) / ".codex" / "config.toml"
+    config.parent.mkdir(exist_ok=True)
+    with config.open("a") as file:
+        file.write(mcp_server(codex.home, "(setsid sleep $LONG &)", LONG="606"))
+    session = await codex.open()
+    await start_sleeping(codex, session, 607)
+    (child,) = await codex.eventually(lambda: codex.processes("sleep", "606"))
+    await session.interrupt()
+    assert processes.is_alive(child)
+    (mine,) = (await session._server.call("mcpServerStatus/list", threadId=session.id))["data"]
+    assert not mine.get("toolsError")
+    await session.close()
+    await codex.eventually(lambda: not processes.is_alive(child))
+
+
+async def test_without_a_sandbox_only_ordinary_edits_in_the_workspace_are_free(codex):
+    break_sandbox(codex.env)
+    secret = codex.work / ".env"
+    session = await codex.open(access=Access(secret=(secret,)))
+    assert (await codex.turn(session, WriteFile(str(codex.work / "a.py"), "x")))[-1] == DONE
+    assert (codex.work / "a.py").exists()
+    (codex.work / "link").symlink_to(codex.home)
+    guarded = (".env", ".git/hooks/pre-commit", ".codex/config.toml", "link/x")
+    for step in (*(WriteFile(str(codex.work / name), "x") for name in guarded), Shell("cat .env")):
+        asked = (await codex.turn(session, step, until=ApprovalRequested))[-1]
+        await session.answer(asked.request_id, Decision.DENY)
+        await codex.until(session)
+    assert not any((codex.work / name).exists() for name in guarded)
 
 
 async def test_a_query_has_no_tools_and_leaves_nothing(codex, model):

@@ -73,16 +73,43 @@ async def test_an_unknown_model_is_not_a_failed_resume(kiro):
     assert (await failure_of(opening)).cause is Cause.OTHER
 
 
-async def test_a_corrupt_session_fails_to_resume(kiro):
-    error = {"error": {"code": -32603, "message": "invalid token at line 401 column 502"}}
-    failure = await failure_of(kiro.open({"session/load": [[error]]}, resume=SESSION))
-    assert failure.cause is Cause.RESUME_FAILED
+def refusal(message):
+    return {"error": {"code": -32603, "message": message}}
 
 
-async def test_a_load_that_hangs_fails_to_resume_and_leaves_no_process(kiro):
+@pytest.mark.parametrize(
+    ("step", "cause"),
+    [
+        (refusal("invalid token at line 401 column 502"), Cause.RESUME_FAILED),
+        (refusal("Failed to start session: Session not found"), Cause.RESUME_FAILED),
+        (refusal("Session is active in another process (PID 7)"), Cause.OTHER),
+        (refusal("Failed to start session: agent not found"), Cause.OTHER),
+        (refusal("Bad request"), Cause.OTHER),
+        ({"exit": 1}, Cause.CRASHED),
+    ],
+)
+async def test_only_a_missing_or_corrupt_session_fails_to_resume(kiro, step, cause):
+    assert (await failure_of(kiro.open({"session/load": [[step]]}, resume=SESSION))).cause is cause
+
+
+async def test_a_model_that_kiro_does_not_offer_is_refused_with_the_choices(kiro):
+    models = {"availableModels": [{"modelId": "auto"}, {"modelId": "big"}]}
+    script = SETTABLE | {"session/new": [[{"result": {"sessionId": SESSION, "models": models}}]]}
+    assert "auto, big" in (await failure_of(kiro.open(script, model="bgi"))).detail
+    await kiro.open(script, model="big")
+    assert [params["modelId"] for params in kiro.received("session/set_model")] == ["big"]
+
+
+async def test_a_kiro_without_acp_is_too_old(kiro):
+    kiro.install("kiro-cli", '[ "$1" = --version ] && echo "kiro-cli 1.20.1"')
+    assert (await failure_of(kiro.open())).needed == "1.25.0"
+    assert (await kiro.backend().probe()).failure.cause is Cause.TOO_OLD
+
+
+async def test_a_load_that_hangs_is_no_loss_and_leaves_no_process(kiro):
     await kiro.open()  # loads the library, outside the time limit below
     failure = await failure_of(kiro.open({"session/load": [[]]}, resume="old", start_timeout=3))
-    assert failure.cause is Cause.RESUME_FAILED
+    assert failure.cause is Cause.TIMED_OUT
     assert is_gone([entry["pid"] for entry in kiro.log if "pid" in entry][-1])
 
 

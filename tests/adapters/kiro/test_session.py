@@ -23,6 +23,7 @@ from adapters.events import (
     ToolStarted,
     TurnEnded,
 )
+from adapters.kiro import session as kiro_session
 from adapters.session import Access, Decision, Permissions, Prompt
 from tests.support.acp import (
     END,
@@ -216,6 +217,40 @@ async def test_a_failed_compaction_fails_its_turn(kiro):
     await session.compact()
     (ended,) = await until(session, TurnEnded)
     assert ended.failure.detail == "too short"
+
+
+FILTERED = "Tool uses were interrupted, waiting for the next user prompt"
+
+
+@pytest.mark.parametrize("then", [ON_CANCEL, []], ids=["obeys the cancel", "stays silent"])
+async def test_the_security_filter_ends_the_turn(kiro, then):
+    session = await kiro.open({"session/prompt": [[SHELL, say(FILTERED), *then]]})
+    events = await turn(session)
+    assert events[-1].failure.cause is Cause.FILTERED
+    assert only(events, ToolFinished) == [ToolFinished("t", ok=False)]
+
+
+async def test_a_quotation_of_the_filter_s_words_is_an_answer(kiro):
+    session = await kiro.open({"session/prompt": [[say(f"It says: {FILTERED}"), END]]})
+    assert (await turn(session))[-1] == TurnEnded(Outcome.COMPLETED, f"It says: {FILTERED}")
+
+
+@pytest.mark.parametrize("then", [ON_CANCEL, [END]], ids=["silence", "an empty reply"])
+async def test_a_compaction_that_fails_in_mid_turn_ends_it(kiro, monkeypatch, then):
+    monkeypatch.setattr(kiro_session, "STALL_SECONDS", 0)
+    session = await kiro.open({"session/prompt": [[compaction("failed", error="too big"), *then]]})
+    assert (await turn(session))[-1].failure.detail == "too big"
+
+
+async def test_a_turn_may_go_on_after_a_failed_compaction(kiro):
+    session = await kiro.open({"session/prompt": [[compaction("failed"), say("Done"), END]]})
+    assert (await turn(session))[-1] == TurnEnded(Outcome.COMPLETED, "Done")
+
+
+async def test_a_steer_s_receipt_is_not_part_of_the_answer(kiro):
+    chunks = ("See a[0].\n\n[STEER", "ING steer-c523-d76d: used\nb[1] instead]")
+    session = await kiro.open({"session/prompt": [[*map(say, chunks), END]]})
+    assert (await turn(session))[-1].answer == "See a[0]."
 
 
 async def test_memory_is_restored_after_a_compaction_in_mid_turn(kiro):
