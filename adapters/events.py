@@ -30,6 +30,7 @@ class Outcome(StrEnum):
 class Cause(StrEnum):
     NOT_INSTALLED = "not_installed"
     TOO_OLD = "too_old"
+    NO_DIRECTORY = "no_directory"  # the working directory is gone
     NOT_LOGGED_IN = "not_logged_in"
     RATE_LIMIT = "rate_limit"
     USAGE_LIMIT = "usage_limit"
@@ -105,6 +106,8 @@ class ApprovalRequested:
     subject: str = ""  # the file, or the CLI's reason for asking
     detail: str = ""  # the command, diff or plan
     can_remember: bool = True  # whether "allow from now on" is on offer
+    network: bool = False  # whether allowing it opens the network
+    writes: tuple[str, ...] = ()  # the folders that allowing it opens for writing
 
 
 @dataclass(frozen=True, slots=True)

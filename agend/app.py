@@ -1,132 +1,219 @@
-"""Puts a fleet together from its configuration, and runs it."""
+"""The one place that builds services and hands them out. Nothing here runs until it is started."""
 
-import asyncio
-import contextlib
-import os
-import signal
-from collections.abc import Callable, Coroutine, Iterator
+import time
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
 
-import structlog
-
-from adapters.redaction.redactor import Redactor, secrets_among
-from adapters.transport import processes
-from agend.channels.terminal.channel import TerminalChannel
-from agend.config import Config, environment
-from agend.config.proxy import sparing_loopback
-from agend.errors import UserError
-from agend.features import install_features
-from agend.fleet import control
-from agend.fleet.bus import Reconfigured
-from agend.fleet.channel import Channel
-from agend.fleet.fleet import Fleet
-from agend.fleet.server import serve
-from agend.fleet.standby import Standby
+from adapters.redaction.redactor import Redactor
+from adapters.registry import load_backend
+from agend.background import Background
+from agend.config import Config
+from agend.config.live import LiveConfig
+from agend.control.server import ControlServer
+from agend.features.lifecycle import models, sleeping
+from agend.features.lifecycle.attaching import Attaching
+from agend.features.lifecycle.crashes import Crashes
+from agend.features.lifecycle.hangs import Hangs
+from agend.features.lifecycle.pausing import Pausing
+from agend.features.lifecycle.subagents import LateResults
+from agend.features.lifecycle.waking import Waking
+from agend.features.progress.messages import ProgressMessages
+from agend.features.status.commands import StatusCommands
+from agend.features.status.report import HealthReport
+from agend.fleet.agents import Agents
+from agend.fleet.approvals import Approvals
+from agend.fleet.backends import Backends, LoadBackend
+from agend.fleet.briefing import Briefing
+from agend.fleet.bus import Bus
+from agend.fleet.cancelling import Cancelling
+from agend.fleet.commands import Commands
+from agend.fleet.directories import Directories
+from agend.fleet.driver import TurnDriver
+from agend.fleet.events import TurnBegan, TurnFinished
+from agend.fleet.held import HeldWork
+from agend.fleet.jobs import Jobs
+from agend.fleet.outcome import Outcomes
+from agend.fleet.recorder import Recorder
+from agend.fleet.recovery import Recovery
+from agend.fleet.retention import Retention
+from agend.fleet.retries import Retries
+from agend.fleet.router import Router
+from agend.fleet.sessions import SessionManager
+from agend.fleet.spec import Specs
+from agend.fleet.steering import Steering
+from agend.fleet.supervisor import Supervisor
+from agend.fleet.tools import Toolbox
+from agend.fleet.tracker import TurnTracker
+from agend.fleet.transcripts import TranscriptFollower
+from agend.fleet.worker import Worker
+from agend.health import Health
 from agend.home import Home
-from agend.locales import Following
-from memory import integrity
+from agend.messaging.channel import Channel
+from agend.messaging.chat import Chat
+from agend.messaging.delivery import Delivery
+from agend.messaging.store import MessageStore
+from agend.services.background_model import BackgroundModel
+from agend.services.hops import follow_hops
+from agend.services.reloading import Reloader
+from agend.services.status import StatusLines
 from memory.db import Database
-
-log = structlog.get_logger()
-
-
-@contextlib.contextmanager
-def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator[Fleet]:
-    """A fleet that is ready and not yet running. No other process can use its home meanwhile.
-
-    With `standby`, Telegram is left alone.
-    """
-    with control.exclusive(home):
-        own, shared, redact = _split_environment(home, config)
-        with contextlib.closing(Database(home.database)) as db:
-            fleet = Fleet(home, config, db, redact, shared | {processes.FLEET_MARK: str(home.root)})
-            token = own.get(config.channel.bot_token_env) if config.channel else None
-            if token and config.channel and config.channel.group_id is not None:
-                telegram = _telegram(fleet, token, own)
-                fleet.chat.channels.append(Standby(telegram) if standby else telegram)
-            alone = standby or not fleet.chat.channels
-            fleet.chat.channels.append(TerminalChannel(fleet, keeps_unseen=alone))
-            install_features(fleet)
-            yield fleet
+from memory.journal import Journal
 
 
-async def run(fleet: Fleet, during: Callable[[], Coroutine[Any, Any, None]] | None = None) -> None:
-    """Until SIGTERM, SIGINT or `agend stop`, or until `during` returns."""
-    stop = asyncio.Event()
-    fleet.tables.requests["stop"] = lambda _: stop.set()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    end_strays = partial(processes.end_marked, processes.FLEET_MARK, str(fleet.home.root))
-    await end_strays()  # those of a run that was killed, which may still hold its conversations
-    if problem := integrity.inspect(fleet.db.path):
-        raise problem
-    try:
-        await fleet.start()
-        async with serve(fleet), asyncio.TaskGroup() as group:
-            tasks = [group.create_task(c.run(fleet.router)) for c in fleet.chat.channels]
-            tasks.append(group.create_task(fleet.db.watch()))
-            if during:
-                tasks.append(group.create_task(during()))
-                tasks[-1].add_done_callback(lambda _: stop.set())
-            log.info("fleet running", agents=len(fleet.agents))
-            await stop.wait()
-            for task in tasks:
-                task.cancel()
-    except* (UserError, integrity.StorageError) as errors:
-        raise errors.exceptions[0] from None
-    finally:
-        await fleet.stop()
-        await end_strays()
-        log.info("fleet stopped")
+class App:
+    """Only what starts a fleet holds this. The core and the features get the parts they name."""
 
+    def __init__(
+        self,
+        home: Home,
+        config: Config,
+        db: Database,
+        redact: Redactor,
+        env: Mapping[str, str],
+        *,
+        load: LoadBackend = load_backend,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        """`env` is the environment of the CLIs."""
+        self.home, self.db, self.redact, self.clock = home, db, redact, clock
+        self.config = LiveConfig(config)
+        self.text = text = self.config.text
+        self.channels: list[Channel] = []
 
-def require_token(home: Home, config: Config) -> None:
-    """Say what is missing before Telegram can be served."""
-    if config.channel is None:
-        return
-    name = config.channel.bot_token_env
-    if not (os.environ | environment(home, config.path)).get(name):
-        raise UserError(
-            f"The bot token is missing. Get one from @BotFather, and add the line {name}=TOKEN to "
-            f"{home.env_file}, or run `agend init`."
+        # What everything stands on.
+        self.bus = bus = Bus(db)
+        self.background = background = Background(db)
+        self.journal = journal = Journal(db, redact)
+        self.messages = MessageStore(db)
+        self.chat = chat = Chat(db, self.messages, redact)
+        self.agents = agents = Agents(text)
+        self.backends = backends = Backends(env, load)
+
+        # Where features plug in.
+        self.commands = commands = Commands(text)
+        self.jobs = jobs = Jobs(db, chat, text)
+        self.briefing = Briefing()
+        self.toolbox = Toolbox(db, redact)
+        self.retries = retries = Retries(chat, text, redact)
+        self.outcomes = Outcomes(db, bus, chat, text, retries)
+        self.retention = Retention(db, journal, self.messages, chat.buttons)
+        self.health = Health()
+        self.status = StatusLines(text)
+        self.server = ControlServer(home, db, redact, background)
+
+        # From the queue to the CLI, and back.
+        self.specs = specs = Specs(home, config.path, self.briefing, self.toolbox)
+        recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
+        self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
+        tracker = TurnTracker(db, bus, redact, recorder, transcripts, self.outcomes)
+        self.sessions = sessions = SessionManager(
+            db, bus, chat, text, background, backends, specs, directories, transcripts, tracker
         )
-    if config.channel.group_id is None:
-        raise UserError(f"{config.path}: fill in channel.group_id, or run `agend init`.")
+        self.driver = TurnDriver(db, bus, redact, background, self.briefing, sessions, tracker)
+        self.worker = Worker(db, transcripts, tracker, self.driver, jobs)
+
+        # From the person to the queue.
+        held = HeldWork(db, bus, chat, text, redact)
+        steering = Steering(db, chat, text, background, self.driver, held)
+        approvals = Approvals(db, chat, text, redact, journal, background)
+        self.cancelling = Cancelling(background, sessions, self.driver, jobs, held)
+        self.router = Router(
+            db, chat, text, redact, agents, commands, retries, self.driver, steering, approvals
+        )
+        self.supervisor = Supervisor(
+            *(db, bus, redact, self.config, agents, background, backends),
+            *(transcripts, sessions, self.worker, held),
+        )
+
+        held.install(commands)
+        steering.install(commands, bus)
+        self.cancelling.install(commands)
+        approvals.install(commands, bus)
+        Recovery(chat, text, agents, retries, sessions).install(commands, bus, jobs)
+        bus.subscribe(TurnFinished, self.retention.prune_journal)
+        background.add_loop(self.retention.run)
+        background.add_loop(partial(transcripts.follow, agents))
+
+        # What two or more features share.
+        bus.subscribe(TurnBegan, follow_hops)
+        self.model = BackgroundModel(db, bus, redact, self.config, backends)
+        self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
+        self.reloader.install(self.server, self.health, background)
+
+    def connect(self, channel: Channel) -> None:
+        delivery = Delivery(channel, self.db, self.messages, self.text)
+        self.channels.append(channel)
+        self.chat.connect(delivery)
+        self.health.add_check(delivery.issues)
+        self.background.add_loop(delivery.run)
 
 
-def _split_environment(
-    home: Home, config: Config
-) -> tuple[dict[str, str], dict[str, str], Redactor]:
-    """AgEnD's own secrets, the variables that the CLIs get, and a redactor that knows both."""
-    from_files = environment(home, config.path)
-    variables = os.environ | from_files
-    own = {name: variables[name] for name in config.secret_names if variables.get(name)}
-    shared = {name: value for name, value in variables.items() if value not in own.values()}
-    for name in variables.keys() - shared.keys():
-        os.environ.pop(name, None)  # an SDK adds this process's environment to its child's
-    keys = {name: value for name, value in shared.items() if name.endswith(("_KEY", "_TOKEN"))}
-    return (
-        own,
-        sparing_loopback(shared),
-        Redactor([*own.values(), *secrets_among(keys | from_files)]),
+def _status(app: App) -> None:
+    StatusCommands(app.text, app.agents, app.status).install(app.commands)
+    report = HealthReport(app.db, app.redact, app.config, app.agents, app.status, app.health)
+    report.install(app.bus, app.server)
+
+
+def _progress(app: App) -> None:
+    ProgressMessages(app.db, app.chat, app.text, app.background).install(app.bus, app.status)
+
+
+def _lifecycle(app: App) -> None:
+    db, chat, text, agents, bus = app.db, app.chat, app.text, app.agents, app.bus
+    background, sessions, commands = app.background, app.sessions, app.commands
+    waking = Waking(db, chat, text, sessions)
+    models.install(commands, app.redact)
+    Pausing(text, agents, background, sessions, waking).install(commands, bus)
+    crashes = Crashes(db, chat, text, agents, background, sessions, app.cancelling, waking)
+    crashes.install(commands, bus, app.health)
+    Hangs(db, chat, text).install(commands, bus, app.health, background)
+    LateResults(db, chat, text, agents, background).install(bus)
+    attaching = Attaching(
+        text, agents, background, app.backends, app.specs, sessions, app.transcripts
     )
+    attaching.install(bus, app.server)
+    background.add_loop(partial(sleeping.watch, app.config, agents, sessions))
 
 
-def _telegram(fleet: Fleet, token: str, secrets: dict[str, str]) -> Channel:
-    from agend.channels.telegram.channel import (
-        TelegramChannel,  # late: python-telegram-bot is heavy
-    )
+def _context(app: App) -> None: ...
 
-    text = Following(source=lambda: fleet.text)
-    channel = TelegramChannel(
-        fleet.config, token, fleet.db, fleet.home, text, fleet.redact, secrets
-    )
 
-    def reconfigure(_: Reconfigured) -> None:
-        # An agent that was removed keeps its topic until its last turn has been answered.
-        instances = {name: agent.configured for name, agent in fleet.agents.items()}
-        channel.configure(fleet.config.model_copy(update={"instances": instances}))
+def _usage(app: App) -> None: ...
 
-    fleet.bus.subscribe(Reconfigured, reconfigure)
-    return channel
+
+def _sharing(app: App) -> None: ...
+
+
+def _cooperation(app: App) -> None: ...
+
+
+def _schedules(app: App) -> None: ...
+
+
+def _spawning(app: App) -> None: ...
+
+
+def _memory(app: App) -> None: ...
+
+
+def _skills(app: App) -> None: ...
+
+
+def _reflection(app: App) -> None: ...
+
+
+# Their order is that of the command menu, and decides nothing else.
+FEATURES: tuple[Callable[[App], None], ...] = (
+    _status,
+    _progress,
+    _context,
+    _sharing,
+    _lifecycle,
+    _usage,
+    _memory,
+    _cooperation,
+    _schedules,
+    _skills,
+    _reflection,
+    _spawning,
+)

@@ -7,7 +7,7 @@ from pathlib import Path
 from textwrap import wrap
 
 from agend.demo.tour import play
-from agend.fleet.control import Json
+from agend.control.protocol import Json
 
 WIDTH, HEIGHT, HEADER = 390, 310, 42  # of one panel, in pixels
 GAP, PADDING, LINE, BUTTON = 8, 10, 19, 28

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import structlog
 
@@ -13,15 +14,25 @@ from memory import integrity
 from memory.integrity import StorageError
 
 log = structlog.get_logger()
+T = TypeVar("T")
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 OPENING_WAIT_MS = 5000  # for another process's lock, while no event loop depends on us
 RUNNING_WAIT_MS = 25
 WATCH_SECONDS = 0.25
+FIRST_RETRY_SECONDS = 0.05  # another process's lock is mostly brief
+RETRY_SECONDS = 1.0
+_PASSING_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN")
 
 
 class Damaged(sqlite3.OperationalError):
     """Callers wait it out as they do a full disk, so nothing is dropped before `watch` raises."""
+
+
+def is_storage_trouble(error: BaseException) -> bool:
+    """Whether the same write may succeed later, if only after a repair."""
+    name = getattr(error, "sqlite_errorname", "")
+    return isinstance(error, Damaged) or name.startswith(_PASSING_ERRORS)
 
 
 class Database:
@@ -97,6 +108,21 @@ class Database:
             callbacks, self._on_commit = self._on_commit, []
             for callback in callbacks:
                 _run_committed(callback)
+
+    async def persist(self, write: Callable[[], T]) -> T:
+        """Run `write` in a transaction, again and again until the disk takes it."""
+        pause = 0.0
+        while True:
+            try:
+                with self.transaction():
+                    return write()
+            except sqlite3.OperationalError as error:
+                if not is_storage_trouble(error):
+                    raise
+                if not pause:
+                    log.error("cannot write to the database; waiting", error=str(error))
+            pause = min(2 * pause or FIRST_RETRY_SECONDS, RETRY_SECONDS)
+            await asyncio.sleep(pause)
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Run `callback` once the present transaction has committed, or now if there is none."""

@@ -8,8 +8,8 @@ import click
 
 from adapters.transport.processes import FLEET_MARK
 from agend.cli.client import FleetDown
+from agend.control import protocol
 from agend.errors import UserError
-from agend.fleet import control
 from agend.home import Home
 
 # The CLI gets the fleet's logins and settings, and this terminal's abilities.
@@ -31,9 +31,9 @@ def attach(agent: str) -> None:
         raise UserError(f"Cannot open {agent}'s CLI: {error}. See `agend doctor`.") from None
 
 
-async def _take_over(agent: str) -> control.Json:
+async def _take_over(agent: str) -> protocol.Json:
     params = {"agent": agent, "pid": os.getpid()}
-    connection = await control.open_stream(Home.from_environment(), "attach", params)
+    connection = await protocol.open_stream(Home.from_environment(), "attach", params)
     if connection is None:
         raise FleetDown
     try:

@@ -8,7 +8,7 @@ import click
 from agend.channels.terminal.client import Client
 from agend.cli.client import FleetDown
 from agend.cli.options import existing, last_config_option
-from agend.fleet import control
+from agend.control import protocol
 from agend.home import Home
 
 
@@ -28,7 +28,7 @@ def chat(agent: str | None, config_path: Path | None) -> None:
 
 
 async def _join(home: Home, agent: str | None) -> None:
-    connection = await control.open_stream(home, "chat", {"agent": agent})
+    connection = await protocol.open_stream(home, "chat", {"agent": agent})
     if connection is None:
         raise FleetDown
     try:
@@ -38,9 +38,9 @@ async def _join(home: Home, agent: str | None) -> None:
 
 
 def _host(home: Home, path: Path, agent: str | None) -> None:
-    from agend import app, log
+    from agend import log, runtime
     from agend.config import load
 
-    with app.open_fleet(home, load(path, home), standby=True) as fleet:
+    with runtime.open_fleet(home, load(path, home), standby=True) as fleet:
         log.configure(home, fleet.redact, console=False)
-        asyncio.run(app.run(fleet, lambda: _join(home, agent)))
+        asyncio.run(runtime.run(fleet, lambda: _join(home, agent)))

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from agend.control import protocol
 from agend.errors import UserError
-from agend.fleet import control
 from agend.home import Home
 
 REPLY_SECONDS = 30
@@ -16,8 +16,8 @@ class FleetDown(UserError):
 
 
 def ask_running(call: str, **params: object) -> Any:
-    """Run an entry of `Tables.requests` in the running fleet. Raises `FleetDown`."""
-    client = control.connect(Home.from_environment())
+    """Run an entry of `ControlServer.requests` in the running fleet. Raises `FleetDown`."""
+    client = protocol.connect(Home.from_environment())
     if client is None:
         raise FleetDown
     client.settimeout(REPLY_SECONDS)
@@ -40,14 +40,13 @@ def ask(call: str, **params: object) -> Any:
         return _ask_stopped(call, params)
 
 
-def _ask_stopped(call: str, params: control.Json) -> Any:
+def _ask_stopped(call: str, params: protocol.Json) -> Any:
     from agend import log
-    from agend.app import open_fleet
     from agend.config import Config, load
-    from agend.fleet.server import answer
+    from agend.runtime import open_fleet
 
     home = Home.from_environment()
     path = home.last_config
     with open_fleet(home, load(path, home) if path.exists() else Config(path=path)) as fleet:
         log.configure(home, fleet.redact, console=False)
-        return json.loads(json.dumps(answer(fleet, call, params)))
+        return json.loads(json.dumps(fleet.server.answer(call, params)))

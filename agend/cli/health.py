@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 import click
 
 from agend.cli.client import FleetDown, ask, ask_running
-from agend.fleet.control import Json
+from agend.control.protocol import Json
 from agend.home import Home
 from memory import integrity
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import click
 
 from agend.cli.client import FleetDown, ask_running
+from agend.control import protocol
 from agend.errors import UserError
-from agend.fleet import control
 from agend.home import Home
 
 PATIENCE_SECONDS = 30
@@ -22,7 +22,7 @@ def stop() -> None:
     except FleetDown:
         click.echo("The fleet is not running.")
         return
-    _wait_until(lambda: not control.is_locked(Home.from_environment()), "stop")
+    _wait_until(lambda: not protocol.is_locked(Home.from_environment()), "stop")
     click.echo("Stopped.")
 
 

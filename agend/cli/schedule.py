@@ -6,7 +6,7 @@ import click
 
 from agend.cli.client import ask
 from agend.cli.health import as_json_option, table, to_json
-from agend.fleet.control import Json
+from agend.control.protocol import Json
 from agend.printable import printable
 from agend.wording import clip
 

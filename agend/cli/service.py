@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from agend.cli.options import existing, last_config_option
+from agend.control import protocol
 from agend.errors import UserError
-from agend.fleet import control
 from agend.home import Home
 from agend.setup.service import manager_for, program_for
 from memory.files import write_atomically
@@ -29,7 +29,7 @@ def install(config_path: Path | None, only_print: bool, start: bool, allow_sleep
         return
     needed = _check_that_it_can_start(home, path)
     is_new = not manager.file.exists()
-    if start and is_new and (client := control.connect(home)):
+    if start and is_new and (client := protocol.connect(home)):
         client.close()
         raise UserError("The fleet is running by hand. Run `agend stop`, then this again.")
     home.create()

@@ -13,15 +13,15 @@ from textwrap import indent
 import click
 
 from adapters.scripted.server import ScriptedModel
-from agend import app, log
+from agend import log, runtime
+from agend.app import App
 from agend.channels.terminal.view import View
 from agend.config import load
+from agend.control import protocol
 from agend.demo import story
 from agend.errors import UserError
-from agend.fleet import control
-from agend.fleet.channel import Priority
-from agend.fleet.fleet import Fleet
 from agend.home import Home
+from agend.messaging.messages import Priority
 from memory.files import write_atomically
 from reflection.cadence import ReviewKind
 
@@ -30,10 +30,10 @@ READING_SECONDS = 1.2  # the pause before each line, when somebody is watching
 
 
 class Topic:
-    def __init__(self, name: str, connection: control.Connection) -> None:
+    def __init__(self, name: str, connection: protocol.Connection) -> None:
         self._name = name
         self._connection = connection
-        self.frames: list[control.Json] = []  # in both directions
+        self.frames: list[protocol.Json] = []  # in both directions
         self.view = View(lambda text: click.echo(indent(text, "    ")))
 
     async def say(self, line: str) -> None:
@@ -58,9 +58,9 @@ class Topic:
         await self.until(answer=True)
 
 
-def play() -> list[control.Json]:
+def play() -> list[protocol.Json]:
     """Returns what passed in the first agent's topic."""
-    frames: list[control.Json] = []
+    frames: list[protocol.Json] = []
     with tempfile.TemporaryDirectory(prefix="agend-demo-") as folder:
         root = Path(folder).resolve()
         home = Home(root / "agend")
@@ -72,16 +72,16 @@ def play() -> list[control.Json]:
             # None of the person's logins, settings, proxies or CLIs: only the bundled one.
             os.environ.clear()
             os.environ.update(model.configure(root), PATH=os.defpath, LANG="C.UTF-8")
-            with app.open_fleet(home, load(home.config, home)) as fleet:
+            with runtime.open_fleet(home, load(home.config, home)) as fleet:
                 log.configure(home, fleet.redact, console=False)
-                asyncio.run(app.run(fleet, partial(_tour, fleet, script, model, frames)))
+                asyncio.run(runtime.run(fleet, partial(_tour, fleet, script, model, frames)))
     if not frames:  # Ctrl-C stops a fleet without an error
         raise click.Abort
     return frames
 
 
 async def _tour(
-    fleet: Fleet, script: story.Story, model: ScriptedModel, frames: list[control.Json]
+    fleet: App, script: story.Story, model: ScriptedModel, frames: list[protocol.Json]
 ) -> None:
     try:
         async with _topic(fleet, "shop") as shop, _topic(fleet, "docs") as docs:
@@ -115,7 +115,7 @@ async def _teach(shop: Topic, docs: Topic, model: ScriptedModel) -> None:
     _aside(f"In the request that docs sent to its model: {told[0].strip()}")
 
 
-async def _stay_quiet(fleet: Fleet, docs: Topic) -> None:
+async def _stay_quiet(fleet: App, docs: Topic) -> None:
     await _scene("3. A review that finds nothing says nothing.")
     for question in story.QUESTIONS[1:]:
         await docs.exchange(question)
@@ -135,8 +135,8 @@ async def _learn_a_skill(shop: Topic) -> None:
 
 
 @asynccontextmanager
-async def _topic(fleet: Fleet, agent: str) -> AsyncIterator[Topic]:
-    connection = await control.open_stream(fleet.home, "chat", {"agent": agent})
+async def _topic(fleet: App, agent: str) -> AsyncIterator[Topic]:
+    connection = await protocol.open_stream(fleet.home, "chat", {"agent": agent})
     assert connection is not None
     try:
         yield Topic(agent, connection)

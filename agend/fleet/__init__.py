@@ -1,1 +1,1 @@
-"""The core: agents, their turns, and the tables that features plug into."""
+"""The core: agents, their queues and their turns. docs/architecture.md has the map."""

@@ -1,33 +1,27 @@
-"""One agent: its settings, its queue, and the loop that takes its work in order."""
-
-from __future__ import annotations
+"""One agent's state: its settings, its queue, and what it is doing. It reaches no other."""
 
 import asyncio
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from typing import TYPE_CHECKING
 
-import structlog
-
+from adapters.session import Access, Backend, Session, SessionSpec
+from agend.config import Instance
 from agend.errors import UserError
-from agend.fleet.bus import TurnInterrupted, WorkQueued
-from agend.fleet.channel import GENERAL, Message
-from agend.fleet.conversation import Conversation, Conversations
-from agend.fleet.driver import Driver
-from agend.fleet.inbox import MAX_QUEUE_DEPTH, Inbox, Origin, Stage, Work
-from agend.fleet.link import Link
-from agend.fleet.outside import OutsideWork
-from agend.fleet.store import RETRY_SECONDS, Store, is_storage_trouble, persist
-from agend.fleet.turn import Turn
+from agend.fleet.conversation import CONVERSATION, Conversation
+from agend.fleet.inbox import Inbox, Stage
+from agend.fleet.overrides import Overrides, Setting
+from agend.fleet.turn import RunningTurn, Turn
+from agend.fleet.work import Handover, Origin, Work
+from agend.locales import Translator
+from agend.messaging.address import GENERAL, Address, AgentThread
+from agend.stored import Store
+from memory.db import Database
 
-if TYPE_CHECKING:
-    from agend.config import Instance
-    from agend.fleet.fleet import Fleet
-
-log = structlog.get_logger()
+MAX_QUEUE_DEPTH = 200
+MAX_AHEAD = 50  # further room for what goes first, so that a full queue can still be steered
 
 
 class State(StrEnum):
@@ -48,166 +42,138 @@ class Hold:
 
     state: State
     explanation: str = ""  # for a person who writes to it meanwhile
+    lift: Callable[[], None] | None = None  # called when a person gives it work
+
+
+@dataclass(eq=False, slots=True)
+class RunningCli:
+    session: Session
+    backend: Backend
+    spec: SessionSpec  # what it was started with, which may be older than the agent's settings
+    access: Access  # the spec's, or stricter
+    closing: bool = False
 
 
 class Agent:
-    def __init__(self, fleet: Fleet, configured: Instance) -> None:
-        self.fleet = fleet
+    def __init__(
+        self, configured: Instance, db: Database, redact: Callable[[str], str], text: Translator
+    ) -> None:
         self.name = configured.name
         self.configured = configured  # as in fleet.yaml; most code wants `settings`
-        self.store = Store(fleet.db, self.name)
-        self.conversations = Conversations(self.store)
-        self.inbox = Inbox(fleet.db, self.name, fleet.redact)
-        self.driver = Driver(self)
-        self.link = Link(self, self.driver.hear)
-        self.outside = OutsideWork(self)
+        self.store = Store(db, self.name)
+        self.inbox = Inbox(db, self.name, redact)
         self.holds: dict[str, Hold] = {}
+        self.changed = asyncio.Event()  # its queue or its holds
+
+        # Only the core sets these.
+        self.cli: RunningCli | None = None
+        self.running: RunningTurn | None = None
+        self.job: Work | None = None
+        self.outside_turn: Turn | None = None  # one seen only in the transcript
         self.waiting_for: set[str] = set()  # keys of messages that the person must act on
-        self._floor = asyncio.Lock()
-        self._stirred = asyncio.Event()
+        self.last_heard = time.monotonic()
+
+        self._text = text
+        self._overrides = Overrides(self.store, configured)
+        self._turn_lock = asyncio.Lock()
+
+    @property
+    def address(self) -> Address:
+        return GENERAL if self.configured.general_topic else Address(AgentThread(self.name))
 
     @property
     def settings(self) -> Instance:
-        """fleet.yaml, with what was changed from chat. A later edit of that key wins again."""
-        changes = {
-            key: value
-            for key, (value, replaced) in self.store.get("overrides", {}).items()
-            if getattr(self.configured, key) == replaced
-        }
-        return self.configured.model_copy(update=changes) if changes else self.configured
-
-    def override(self, **values: str | None) -> None:
-        """Change `backend`, `model` or `effort` from the next turn on, durably."""
-        changes = {key: (value, getattr(self.configured, key)) for key, value in values.items()}
-        self.store.set("overrides", self.store.get("overrides", {}) | changes)
+        return self._overrides.applied(self.configured)
 
     @property
-    def place(self) -> str:
-        return GENERAL if self.configured.general_topic else self.name
+    def next_settings(self) -> Instance:
+        """As they will be once every handover in the queue has run."""
+        moves = [work for work in self.inbox.at(Stage.QUEUED) if work.job == Handover.kind]
+        backend = Handover.of(moves[-1]).backend if moves else None
+        return self._overrides.applied(self.configured, backend)
+
+    def override(self, backend: str, setting: Setting, value: str | None) -> None:
+        """From the next turn on that backend, durably."""
+        self._overrides.set(self.configured, backend, setting, value)
+
+    def override_backend(self, backend: str) -> None:
+        self._overrides.set_backend(self.configured, backend)
 
     @property
     def conversation(self) -> Conversation:
-        return self.conversations.current
+        return self.store.get(CONVERSATION)
+
+    @conversation.setter
+    def conversation(self, conversation: Conversation) -> None:
+        if conversation != self.conversation:
+            self.store.set(CONVERSATION, conversation)
 
     @property
     def turn(self) -> Turn | None:
-        return self.driver.turn
+        return self.running.turn if self.running else None
+
+    @property
+    def has_background_work(self) -> bool:
+        return self.cli is not None and self.cli.session.has_background_work
+
+    @property
+    def attached(self) -> bool:
+        """The conversation is open in a terminal."""
+        return any(hold.state is State.ATTACHED for hold in self.holds.values())
 
     @property
     def busy(self) -> bool:
         """In a turn, a job, or anything else that runs between turns."""
-        return self.turn is not None or self._floor.locked()
+        return self.running is not None or self._turn_lock.locked()
 
     @property
     def state(self) -> State:
         if self.waiting_for:
             return State.WAITING
-        if self.turn:
+        if self.running or self.job:
             return State.WORKING
         for hold in self.holds.values():
             return hold.state
-        if self.outside.turn or self.link.has_background_work:
+        if self.outside_turn or self.has_background_work:
             return State.WORKING
-        return State.IDLE if self.link.session else State.SLEEPING
+        return State.IDLE if self.cli else State.SLEEPING
 
-    def submit(self, work: Work, *, first: bool = False, stage: Stage = Stage.QUEUED) -> Work:
-        """Queue work durably, in the caller's transaction."""
-        if work.origin is not Origin.UPKEEP and self.inbox.count() >= MAX_QUEUE_DEPTH:
-            full = self.fleet.text("fleet.queue_full", agent=self.name, limit=MAX_QUEUE_DEPTH)
-            raise UserError(full)
-        self.stir()
-        self.fleet.bus.publish(WorkQueued(self, work.origin))
+    def submit(
+        self, work: Work, *, first: bool = False, stage: Stage = Stage.QUEUED, owed: bool = False
+    ) -> Work:
+        """Queue it in the caller's transaction. A full queue still takes what is `owed`."""
+        limit = MAX_QUEUE_DEPTH + (MAX_AHEAD if first else 0)
+        if not (owed or work.job) and self.inbox.count() >= limit:
+            raise UserError(self._text("fleet.queue_full", agent=self.name, limit=limit))
+        if work.origin is Origin.PERSON:
+            for lift in [hold.lift for hold in self.holds.values() if hold.lift]:
+                lift()
+        self.changed.set()
         return self.inbox.add(work, stage, first=first)
 
-    def resubmit(self, work: Work, *, first: bool = True) -> None:
-        """Queue work that `Originals` put aside. It is whole again, or the person is told."""
-        work, whole = self.fleet.originals.restore(work)
-        self.submit(work, first=first)
-        if not whole:
-            self.fleet.chat.post(Message(self.place, self.fleet.text("turn.secret_not_kept")))
+    def requeue(self, works: list[Work]) -> None:
+        self.inbox.move(works, Stage.QUEUED)
+        self.changed.set()
 
-    def stir(self) -> None:
-        """Have the loop look at the queue again."""
-        self._stirred.set()
+    def next_work(self) -> Work | None:
+        """A hold stops turns. Jobs pass it, since one may be what lifts it."""
+        queued = self.inbox.at(Stage.QUEUED, limit=-1 if self.holds else 1)
+        return next((work for work in queued if work.job or not self.holds), None)
 
     def hold(self, reason: str, hold: Hold) -> None:
         self.holds[reason] = hold
 
     def release(self, reason: str) -> None:
         self.holds.pop(reason, None)
-        self.stir()
+        self.changed.set()
 
     @asynccontextmanager
     async def between_turns(self) -> AsyncIterator[None]:
         """Waits for the present turn, and keeps the next one waiting. A job is already inside."""
-        async with self._floor:
-            await self._turn_over()
+        async with self._turn_lock:
+            await self.turn_over()
             yield
 
-    async def new_conversation(self, reason: str) -> None:
-        """The next turn starts with no history. Call it from a job or between turns."""
-        await self.link.sleep()
-        await self.outside.finish()
-        await persist(self.fleet.db, partial(self.conversations.restart, reason))
-
-    async def compact(self) -> bool:
-        """Have the CLI compact its history; whether it did. From a job or between turns."""
-        if self.conversation.session_id is None:
-            return False
-        await self._turn_over()
-        turn = await persist(self.fleet.db, partial(self.driver.begin, Work(Origin.UPKEEP)))
-        await self.driver.drive(turn)
-        return turn.compacted
-
-    async def recover(self) -> list[TurnInterrupted]:
-        """Close the turn that the last run left open."""
-        cut_off = self.inbox.at(Stage.RUNNING)
-        found = [TurnInterrupted(self, Turn(work, sent=True, heard=True)) for work in cut_off]
-        for interrupted in found:
-            await self.outside.recover(interrupted.turn)
-        return found
-
-    async def run(self) -> None:
-        while True:
-            self._stirred.clear()
-            if self._next() is None:
-                await self._stirred.wait()
-                continue
-            async with self.between_turns():
-                await self.outside.catch_up()
-                await self.outside.finish()
-                if taken := await persist(self.fleet.db, self._take):
-                    await (self.driver.drive(taken) if isinstance(taken, Turn) else self._do(taken))
-
-    def _next(self) -> Work | None:
-        """A hold stops turns. Jobs pass it, since one may be what lifts it."""
-        queued = self.inbox.at(Stage.QUEUED, limit=-1 if self.holds else 1)
-        return next((work for work in queued if work.job or not self.holds), None)
-
-    def _take(self) -> Turn | Work | None:
-        work = None if self.turn else self._next()
-        return self.driver.begin(work) if work and not work.job else work
-
-    async def _do(self, work: Work) -> None:
-        try:
-            await self.fleet.tables.jobs[work.job](self, work)
-            problem = None
-        except UserError as error:
-            problem = str(error)
-        except Exception as error:
-            if is_storage_trouble(error):  # it stays in the queue, as after a crash
-                await asyncio.sleep(RETRY_SECONDS)
-                return
-            log.exception("job failed", agent=self.name, job=work.job)
-            problem = self.fleet.text("fleet.internal_error")
-
-        def close() -> None:
-            self.inbox.remove(work)
-            if problem:
-                self.fleet.chat.post(Message(self.place, problem))
-
-        await persist(self.fleet.db, close)
-
-    async def _turn_over(self) -> None:
+    async def turn_over(self) -> None:
         while self.turn:
             await self.turn.finished.wait()

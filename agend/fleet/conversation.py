@@ -1,27 +1,27 @@
-"""What AgEnD remembers of an agent's present conversation, and what it tells it each turn."""
+"""What AgEnD remembers of an agent's present conversation."""
 
-from __future__ import annotations
+from dataclasses import dataclass, field
+from enum import StrEnum
 
-import contextlib
-import sqlite3
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
-
-import structlog
-
-from agend.fleet.store import Store
-from agend.fleet.tables import Told
-
-if TYPE_CHECKING:
-    from agend.fleet.agent import Agent
-
-log = structlog.get_logger()
+from agend.stored import Key
 
 
-@dataclass(frozen=True)
+class Reason(StrEnum):
+    """Why a conversation began."""
+
+    FIRST = "first"
+    NEW = "new"
+    HANDOVER = "handover"
+    GATEKEEPER = "gatekeeper"
+    MOVED = "moved"  # fleet.yaml names another backend or directory
+    RESUME_FAILED = "resume_failed"
+    REJECTED_INPUT = "rejected_input"
+
+
+@dataclass(frozen=True, slots=True)
 class Conversation:
     session_id: str | None = None  # None until its first prompt is sent
-    reason: str = "first"  # why it began
+    reason: Reason = Reason.FIRST
     backend: str = ""
     directory: str = ""
     transcript: str | None = None
@@ -32,42 +32,4 @@ class Conversation:
     context_used: float | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Conversations:
-    store: Store
-
-    @property
-    def current(self) -> Conversation:
-        return Conversation(**self.store.get("conversation", {}))
-
-    def update(self, **changes: Any) -> None:
-        current = self.current
-        if (changed := replace(current, **changes)) != current:
-            self.store.set("conversation", vars(changed))
-
-    def restart(self, reason: str) -> None:
-        self.store.set("conversation", vars(Conversation(reason=reason)))
-
-
-def recall(agent: Agent) -> str:
-    """The whole briefing again, in the middle of a turn."""
-    text, told = brief(agent, lost=True)
-    with contextlib.suppress(sqlite3.OperationalError):  # the next turn repeats it anyway
-        agent.conversations.update(told=told)
-    return text
-
-
-def brief(agent: Agent, *, lost: bool) -> tuple[str, dict[str, str]]:
-    """What to tell the model now, and each briefer's state once it has been told."""
-    told = dict(agent.conversation.told)
-    texts = []
-    for name, briefer in agent.fleet.tables.briefers.items():
-        try:
-            news = briefer(agent, Told(told.get(name), lost))
-        except Exception:  # the turn is worth more than one part of its briefing
-            log.exception("briefer failed", agent=agent.name, briefer=name)
-            continue
-        if news is not None:
-            texts.append(news.text)
-            told[name] = news.state
-    return "\n\n".join(filter(None, texts)), told
+CONVERSATION = Key[Conversation]("conversation", Conversation())

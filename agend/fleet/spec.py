@@ -1,70 +1,100 @@
 """From an agent's settings to what its CLI is asked for."""
 
-from __future__ import annotations
-
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from adapters.session import Access, SessionSpec
+from adapters.session import Access, Permissions, SessionSpec
 from adapters.tools.classify import Classifier
-from agend.fleet.conversation import recall
-
-if TYPE_CHECKING:
-    from agend.fleet.agent import Agent
-
-
-def classifier_for(agent: Agent) -> Classifier:
-    settings = agent.settings
-    own = (settings.working_directory / settings.wiki_path,) if settings.wiki_path else ()
-    return Classifier((agent.fleet.home.wiki, *own))
+from agend.config import Instance
+from agend.fleet.agent import Agent
+from agend.fleet.backends import options_of
+from agend.fleet.briefing import Briefing
+from agend.fleet.tools import Toolbox
+from agend.home import Home
 
 
-def secret_paths(agent: Agent) -> tuple[Path, ...]:
-    """What would give an agent the bot, or the person's authority over the fleet."""
-    home = agent.fleet.home
-    database = [home.database.with_name(home.database.name + end) for end in ("", "-wal", "-shm")]
-    env_files = dict.fromkeys([home.env_file, agent.fleet.config.path.with_name(".env")])
-    # One that is missing needs a guard only where the agent could create it.
-    guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
-    return (*guarded, *database, home.run)
+@dataclass(frozen=True, slots=True)
+class Specs:
+    home: Home
+    config_path: Path
+    briefing: Briefing
+    toolbox: Toolbox
 
+    def of(self, agent: Agent) -> SessionSpec:
+        home, settings = self.home, agent.settings
+        return SessionSpec(
+            directory=settings.working_directory,
+            resume=agent.conversation.session_id,
+            model=settings.model,
+            effort=settings.effort,
+            instructions=self.briefing.instructions(agent),
+            access=Access(
+                settings.permissions,
+                secret=self.secret_paths(agent),
+                read_only=self._read_only_paths(agent),
+                writable=(home.drafts(agent.name),),
+                cache=home.cache(agent.name),
+                network=settings.allow_network,
+            ),
+            tools=self.toolbox.offered_to(agent),
+            options=options_of(settings),
+            classifier=self.classifier(agent),
+            recall=partial(self.briefing.recall, agent),
+            start_timeout=settings.startup_timeout_ms / 1000,
+        )
 
-def _read_only_paths(agent: Agent) -> tuple[Path, ...]:
-    home = agent.fleet.home
-    shared = (agent.fleet.config.path, home.skills, home.wiki, home.uploads / agent.name)
-    # The rest of the home says who may talk, and what other agents are told.
-    return (*shared, home.root) if _can_reach(agent, home.root) else shared
+    def classifier(self, agent: Agent) -> Classifier:
+        settings = agent.configured
+        own = (settings.working_directory / settings.wiki_path,) if settings.wiki_path else ()
+        return Classifier((self.home.wiki, *own))
 
+    def secret_paths(self, agent: Agent) -> tuple[Path, ...]:
+        """What would give an agent the bot, or the person's authority over the fleet."""
+        database = self.home.database
+        files = [database.with_name(database.name + end) for end in ("", "-wal", "-shm")]
+        env_files = dict.fromkeys([self.home.env_file, self.config_path.with_name(".env")])
+        # One that is missing needs a guard only where the agent could create it.
+        guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
+        return (*guarded, *files, self.home.run)
 
-def _can_reach(agent: Agent, path: Path) -> bool:
-    return path.resolve().is_relative_to(agent.settings.working_directory.resolve())
-
-
-def spec_for(agent: Agent) -> SessionSpec:
-    fleet, settings = agent.fleet, agent.settings
-    home, tables = fleet.home, fleet.tables
-    parts = (instruct(agent) for instruct in tables.instructions)
-    return SessionSpec(
-        directory=settings.working_directory,
-        resume=agent.conversation.session_id,
-        model=settings.model,
-        effort=settings.effort,
-        instructions="\n\n".join(filter(None, parts)),
-        access=Access(
-            settings.permissions,
-            secret=secret_paths(agent),
-            read_only=_read_only_paths(agent),
-            writable=(home.drafts(agent.name),),
-        ),
-        tools=tuple(tool for toolbox in tables.tools for tool in toolbox(agent)),
-        options=fleet.backends.options(settings),
-        classifier=classifier_for(agent),
-        recall=lambda: recall(agent),
-        start_timeout=settings.startup_timeout_ms / 1000,
-    )
+    def _read_only_paths(self, agent: Agent) -> tuple[Path, ...]:
+        home = self.home
+        shared = (self.config_path, home.skills, home.wiki, home.uploads / agent.name)
+        # The rest of the home says who may talk, and what other agents are told.
+        return (*shared, home.root) if _can_reach(agent, home.root) else shared
 
 
 def fingerprint(spec: SessionSpec) -> object:
     """Equal for two specs that one running CLI can serve."""
     return replace(spec, resume=None, tools=(), recall=str), [tool.name for tool in spec.tools]
+
+
+def least(*levels: Permissions) -> Permissions:
+    return min(levels, key=list(Permissions).index)
+
+
+def tightened(access: Access, settings: Instance) -> Access:
+    """No more than either allows."""
+    network = access.network and settings.allow_network
+    return replace(access, level=least(access.level, settings.permissions), network=network)
+
+
+def waiting_settings(agent: Agent) -> list[str]:
+    """The keys whose new values wait for the end of the agent's turn or background work."""
+    cli, settings = agent.cli, agent.settings
+    if cli is None or not (agent.turn or agent.has_background_work):
+        return []
+    in_force = {
+        "backend": agent.conversation.backend or settings.backend,
+        "working_directory": cli.spec.directory,
+        "model": cli.spec.model,
+        "effort": cli.spec.effort,
+        "permissions": cli.access.level,
+        "allow_network": cli.access.network,
+    }
+    return [key for key, value in in_force.items() if getattr(settings, key) != value]
+
+
+def _can_reach(agent: Agent, path: Path) -> bool:
+    return path.resolve().is_relative_to(agent.configured.working_directory.resolve())

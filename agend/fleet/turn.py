@@ -1,4 +1,4 @@
-"""One turn of one agent, while it lasts."""
+"""One turn of one agent: what features see of it, and what the core tracks while it lasts."""
 
 import asyncio
 import time
@@ -6,32 +6,22 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from agend.fleet.answer import Remark
-from agend.fleet.buttons import Action
-from agend.fleet.inbox import Origin, Work
+from agend.fleet.work import Origin, Work
+
+PROGRESS_KEY = "progress:"  # with a turn's id, the key of its progress message
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True)
 class Turn:
     work: Work
-    id: str = ""  # the same after a restart, for work that came from the inbox
     started: float = field(default_factory=time.monotonic)
-    sent: bool = False  # the CLI has the prompt
-    heard: bool = False  # the model has said or done something
-    remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
-    compacted: bool = False
-    cancelled: bool = False  # the person asked to stop it
-    ends_due: int = 1  # more when the CLI began a turn of its own just as this one was sent
-    raw_answer: str = ""  # unredacted, so only for an agent that waits for it
     finished: asyncio.Event = field(default_factory=asyncio.Event)
+    _unique: str = field(default_factory=lambda: uuid4().hex)
 
-    # Features set these to shape the message that ends the turn.
-    quiet: bool = False  # post no answer and no failure; set when it begins, no progress either
-    awaited: bool = False  # by a person who did not begin it, so its answer buzzes
-    preface: str = ""
-    offers: list[Action] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.id = self.id or str(self.work.id or uuid4().hex)
+    @property
+    def id(self) -> str:
+        """The same after a restart, for work that came from the inbox."""
+        return str(self.work.id or self._unique)
 
     @property
     def origin(self) -> Origin:
@@ -45,3 +35,21 @@ class Turn:
     @property
     def elapsed(self) -> float:
         return time.monotonic() - self.started
+
+
+@dataclass(eq=False, slots=True)
+class RunningTurn:
+    """Only the core reads or changes this. Features get its facts in `TurnFinished`."""
+
+    turn: Turn
+    starting: asyncio.Task[None] | None = None
+    sent: bool = False  # the CLI has the prompt
+    heard: bool = False  # the model has said or done something
+    remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
+    raw_answer: str = ""
+    steered: bool = False
+    compacted: bool = False
+    cancelled: bool = False  # the person asked to stop it
+    withdrawn: bool = False  # its message is being sent again, with more
+    restarted: bool = False  # its CLI was stopped to tighten its permissions
+    ends_due: int = 1  # more when the CLI began a turn of its own just as this one was sent

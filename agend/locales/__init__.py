@@ -15,7 +15,7 @@ def catalogue(locale: str, area: str) -> dict[str, str]:
         return tomllib.load(file)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Translator:
     locale: str = "en"
 
@@ -24,11 +24,3 @@ class Translator:
         return catalogue(self.locale, area)[name].format(**values)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Following(Translator):
-    """For what outlives a reload: it speaks as `source` does at the time."""
-
-    source: Callable[[], Translator]
-
-    def __call__(self, key: str, /, **values: object) -> str:
-        return self.source()(key, **values)

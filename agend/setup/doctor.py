@@ -21,7 +21,7 @@ from agend.config import (
     load,
 )
 from agend.config.env import env_warnings
-from agend.fleet import control
+from agend.control import protocol
 from agend.home import Home
 from agend.setup.clis import Cli, cli_environment, probe_all
 from agend.setup.findings import Finding, failed, ok, warning
@@ -42,7 +42,7 @@ def examine(home: Home, path: Path, *, post_in_topics: bool) -> Iterator[Finding
     if problem := _directory_problem(home.root):
         yield failed("Home", f"{problem}.", "Correct that, or set AGEND_HOME to another folder.")
         return
-    if client := control.connect(home):
+    if client := protocol.connect(home):
         client.close()
     yield ok("Fleet", "running." if client else "not running.")
     try:

@@ -19,8 +19,8 @@ from agend.config import environment, name_problem, set_env
 from agend.config.channels import ANONYMOUS_ADMIN
 from agend.config.loader import USUAL_TOKEN_NAMES
 from agend.config.models import BOT_TOKEN_ENV, system_locale
+from agend.control import protocol
 from agend.errors import UserError
-from agend.fleet import control
 from agend.home import Home
 from agend.locales import LOCALES
 from agend.setup.clis import Cli, cli_environment, probe_all
@@ -61,7 +61,7 @@ class Wizard:
     def run(self) -> FirstFleet:
         self._check_flags()
         # The lock keeps a running fleet's messages from being read here instead.
-        with control.exclusive(self._home), ExitStack() as stack:
+        with protocol.exclusive(self._home), ExitStack() as stack:
             bot, token_name = self._connect(stack)
             group_id, owner = self._pair(bot)
             group_id = self._wait_for_rights(bot, group_id)

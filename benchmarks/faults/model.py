@@ -6,7 +6,7 @@ import re
 import time
 
 from adapters.scripted.script import Shell, Structured
-from agend.features.recovery import CONTINUE_PROMPT
+from agend.fleet.recovery import CONTINUE_PROMPT
 
 MARKER = re.compile(r"(JOB|TOOL|STEER|RAN)-(\d+)")
 ANSWER = re.compile(r"(Done|Finished) (\d+)((?: \d+)*) \(reply (\d+)\)")

@@ -5,121 +5,101 @@ and `drained`. Whoever can open the socket owns the fleet, and so counts as a li
 """
 
 import asyncio
-from collections import deque
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass, field
 from functools import partial
 from uuid import uuid4
 
+from agend.control.protocol import Connection, Json
+from agend.control.server import ControlServer
 from agend.errors import UserError
 from agend.fleet.agent import Agent
-from agend.fleet.channel import MIRROR, Incoming, Message, ProgressView, Receiver, Tap
-from agend.fleet.control import Connection, Json
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Stage
+from agend.fleet.agents import Agents
+from agend.health import Issue
+from agend.messaging.address import Thread
+from agend.messaging.channel import Receiver
+from agend.messaging.messages import Incoming, Message, Outgoing, ProgressView, Tap
+from agend.messaging.store import MessageStore
+from agend.stored import Codec
+from memory.db import Database
 
 USER = "owner"
-UNSEEN_KEPT = 100  # messages for each place, while no terminal is open and nothing else shows them
-OFFERS_KEPT = 100
 DRAIN_CHECK_SECONDS = 0.05
 
+_MESSAGE, _PROGRESS = Codec[Message](), Codec[ProgressView]()
 
+
+@dataclass(slots=True)
 class TerminalChannel:
-    name = "terminal"
+    db: Database
+    messages: MessageStore
+    agents: Agents
+    server: ControlServer
+    name: str = "terminal"
+    _clients: dict[Connection, Thread] = field(default_factory=dict)
 
-    def __init__(self, fleet: Fleet, *, keeps_unseen: bool) -> None:
-        self._fleet = fleet
-        self._keeps_unseen = keeps_unseen
-        self._clients: dict[Connection, str] = {}  # each one's place
-        self._offers: deque[Message] = deque(maxlen=OFFERS_KEPT)  # for one that joins later
-        fleet.tables.streams["chat"] = self._converse
+    def serves(self, thread: Thread) -> bool:
+        return thread in self._clients.values()
 
-    def post(self, message: Message) -> None:
-        if message.place in self._clients.values() or not self._keeps_unseen:
-            self._fleet.db.after_commit(partial(self._deliver, message))
-        elif message.place != MIRROR:
-            key = _unseen_key(message.place)
-            unseen = [*self._fleet.store.get(key, []), _frame(message)]
-            self._fleet.store.set(key, unseen[-UNSEEN_KEPT:])
-
-    def amend(self, key: str, footer: str) -> None:
-        self._fleet.db.after_commit(partial(self._send, None, {"type": "amend", "key": key}))
+    def accept(self, outgoing: Outgoing) -> None:
+        self.db.after_commit(partial(self._send, outgoing.address.thread, _frame(outgoing)))
 
     def show(self, view: ProgressView) -> None:
-        if self._clients:
-            self._send(view.place, {"type": "progress"} | asdict(view))
+        if self.serves(view.address.thread):
+            self._send(view.address.thread, {"type": "progress"} | _PROGRESS.encode(view))
 
-    def issues(self) -> Sequence[tuple[str, str]]:
+    def issues(self) -> Sequence[Issue]:
         return ()
 
     async def run(self, receiver: Receiver) -> None:
         """The control socket does the listening."""
+        self.server.streams["chat"] = partial(self._converse, receiver)
 
-    def _deliver(self, message: Message) -> None:
-        if message.buttons:
-            self._offers.append(message)
-        if self._clients:
-            self._send(message.place, _frame(message))
-
-    def _send(self, place: str | None, frame: Json) -> None:
+    def _send(self, thread: Thread, frame: Json) -> None:
         for client, at in self._clients.items():
-            if place in (None, at):
+            if at == thread:
                 client.send(frame)
 
-    async def _converse(self, params: Json, client: Connection) -> None:
+    async def _converse(self, receiver: Receiver, params: Json, client: Connection) -> None:
         agent = self._choose(params.get("agent"))
-        client.send({"type": "joined", "agent": agent.name, "all": list(self._fleet.agents)})
-        self._catch_up(client, agent.place)
-        self._clients[client] = agent.place
+        client.send({"type": "joined", "agent": agent.name, "all": list(self.agents)})
+        for missed in await self.db.persist(partial(self.messages.catch_up, agent.address.thread)):
+            client.send(_frame(missed))
+        self._clients[client] = agent.address.thread
         try:
             while frame := await client.receive():
-                await self._obey(frame, agent, client)
+                await self._obey(receiver, frame, agent, client)
         finally:
             del self._clients[client]
 
-    async def _obey(self, frame: Json, agent: Agent, client: Connection) -> None:
-        router, place = self._fleet.router, agent.place
+    async def _obey(
+        self, receiver: Receiver, frame: Json, agent: Agent, client: Connection
+    ) -> None:
         if "say" in frame:
-            said, key = frame["say"], frame.get("replies_to")
-            router.receive(Incoming(uuid4().hex, self.name, place, USER, said, replies_to=key))
+            here, key = agent.address.on(self.name), frame.get("replies_to")
+            receiver.receive(Incoming(uuid4().hex, here, USER, frame["say"], replies_to=key))
         elif "tap" in frame:
-            toast = router.tap(Tap(self.name, place, USER, frame["tap"]))
-            client.send({"type": "toast", "text": toast})
+            client.send({"type": "toast", "text": receiver.tap(Tap(self.name, USER, frame["tap"]))})
         elif "drain" in frame:
             await asyncio.sleep(DRAIN_CHECK_SECONDS)  # lets what a command spawned begin
-            while _has_work(agent):
+            while _has_work(agent) or self.messages.undelivered(self.name):
                 await asyncio.sleep(DRAIN_CHECK_SECONDS)
             client.send({"type": "drained"})
 
     def _choose(self, name: str | None) -> Agent:
-        agents = self._fleet.agents.values()
         if name:
-            return self._fleet.agent_named(name)
-        if not agents:
-            raise UserError(f"{self._fleet.config.path} has no agent. Add one under `instances`.")
-        return min(agents, key=lambda agent: agent.configured.general_topic)
-
-    def _catch_up(self, client: Connection, place: str) -> None:
-        find = self._fleet.chat.buttons.find
-        for message in self._offers:
-            if message.place == place and find(message.buttons[0][0].token):
-                client.send(_frame(message))
-        for frame in self._fleet.store.get(_unseen_key(place), []):
-            client.send(frame)
-        self._fleet.store.set(_unseen_key(place), None)
+            return self.agents.named(name)
+        if not self.agents:
+            raise UserError("fleet.yaml has no agent. Add one under `instances`.")
+        return min(self.agents.values(), key=lambda agent: agent.configured.general_topic)
 
 
 def _has_work(agent: Agent) -> bool:
-    if agent.waiting_for:
-        return False
-    return agent.turn is not None or (
-        not agent.holds and (agent.busy or agent.inbox.count(Stage.QUEUED) > 0)
-    )
+    running = agent.turn or agent.job or agent.next_work() or (agent.busy and not agent.holds)
+    return bool(running) and not agent.waiting_for
 
 
-def _frame(message: Message) -> Json:
-    return asdict(message) | {"type": "message", "files": list(map(str, message.files))}
-
-
-def _unseen_key(place: str) -> str:
-    return f"terminal_unseen:{place}"
+def _frame(outgoing: Outgoing) -> Json:
+    if isinstance(outgoing, Message):
+        return {"type": "message", **_MESSAGE.encode(outgoing)}
+    return {"type": "amend", "key": outgoing.key}

@@ -11,8 +11,8 @@ from functools import partial
 import click
 
 from agend.channels.terminal.view import View
+from agend.control.protocol import Connection
 from agend.errors import UserError
-from agend.fleet.control import Connection
 
 
 class Client:

@@ -6,8 +6,8 @@ from textwrap import indent
 
 import click
 
-from agend.fleet.channel import Priority
-from agend.fleet.control import Json
+from agend.control.protocol import Json
+from agend.messaging.messages import Priority
 from agend.printable import printable
 
 

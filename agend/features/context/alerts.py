@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import structlog
 
 from adapters.events import Event
-from agend.features.cancelling import cancel
+from agend.fleet.cancelling import cancel
 from agend.features.context.jobs import queue_job
 from agend.features.context.resume import Reason
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
 from agend.fleet.bus import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import Message
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Press

@@ -9,7 +9,7 @@ from agend.features.context.resume import Reason, resume_block
 from agend.features.context.summaries import PATIENCE_SECONDS, Summaries, file_of
 from agend.fleet.agent import Agent
 from agend.fleet.bus import FleetStarted
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.fleet import Fleet
 from agend.fleet.inbox import Work
 from agend.fleet.store import persist

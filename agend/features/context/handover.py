@@ -10,7 +10,7 @@ from agend.features.context.jobs import asker, queue_job, refuse_if_attached
 from agend.features.context.resume import Reason
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.fleet import Fleet
 from agend.fleet.inbox import Work
 from agend.fleet.store import persist

@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 from adapters.events import Cause, Failure
 from adapters.session import Json
 from agend.features.context import handover
-from agend.features.recovery import continuation, continue_action
+from agend.fleet.recovery import continuation, continue_action
 from agend.fleet.agent import Agent
 from agend.fleet.bus import FleetStarted, TurnBegan, TurnFinished
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import Message
 from agend.fleet.fleet import Fleet
 from agend.fleet.inbox import Origin, Work

@@ -5,7 +5,7 @@ from pydantic import Field
 from adapters.session import Json
 from agend.errors import UserError
 from agend.features.memory.shared import ENGLISH, explained, knowledge_of, scopes_of
-from agend.features.toolkit import Arguments, Line, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Line, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 from memory.provenance import Evidence

@@ -8,7 +8,7 @@ from adapters.events import Outcome
 from agend.features.cooperation.courier import deliver, subject_of
 from agend.features.cooperation.errands import Errand, Errands, State
 from agend.features.cooperation.letters import Kind, Letter
-from agend.features.trails import Trail
+from agend.services.hops import Trail
 from agend.fleet.agent import Agent
 from agend.fleet.bus import FleetStarted, Reconfigured, TurnFinished, TurnInterrupted, WorkDiscarded
 from agend.fleet.fleet import Fleet

@@ -8,10 +8,10 @@ from agend.errors import UserError
 from agend.features.cooperation.courier import COPY_CHARS, deliver, line_for
 from agend.features.cooperation.delegation import Setback, stall
 from agend.features.cooperation.letters import Letter
-from agend.features.toolkit import needs_leave
-from agend.features.trails import Trail, trail_of
+from agend.fleet.tools import needs_leave
+from agend.services.hops import Trail, trail_of
 from agend.fleet.agent import Agent
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Press

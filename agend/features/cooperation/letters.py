@@ -7,7 +7,7 @@ from typing import Self
 
 from adapters.redaction.redactor import MASK
 from adapters.session import Json
-from agend.features.trails import Trail
+from agend.services.hops import Trail
 from agend.fleet.inbox import Origin, Work
 from agend.fleet.originals import MASK_NOTE
 

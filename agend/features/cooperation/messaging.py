@@ -14,8 +14,8 @@ from agend.features.cooperation.courier import subject_of
 from agend.features.cooperation.errands import Errand, Errands, State
 from agend.features.cooperation.letters import Kind, Letter
 from agend.features.cooperation.roster import colleague, select
-from agend.features.toolkit import Arguments, Line, Text, Texts, Tool, ToolSet, offer
-from agend.features.trails import trail_of
+from agend.fleet.tools import Arguments, Line, Text, Texts, Tool, ToolSet, offer
+from agend.services.hops import trail_of
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 

@@ -8,7 +8,7 @@ from adapters.session import Json
 from agend.errors import UserError
 from agend.features.cooperation.errands import Errands
 from agend.features.status import activity, by_urgency
-from agend.features.toolkit import Arguments, Line, Texts, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Line, Texts, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 from agend.fleet.inbox import Stage

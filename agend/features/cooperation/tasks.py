@@ -10,7 +10,7 @@ from adapters.session import Json
 from agend.errors import UserError
 from agend.features.cooperation.board import MAX_UNFINISHED_TASKS, Board, Status, Task, Urgency
 from agend.features.cooperation.roster import member
-from agend.features.toolkit import Arguments, Line, Texts, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Line, Texts, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command

@@ -8,7 +8,7 @@ from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.listing import Decide, Item, Listing, decide_each
 from agend.features.memory.shared import explained, knowledge_of, scopes_at, scopes_of
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press
 from agend.locales import Translator

@@ -6,8 +6,8 @@ from itertools import groupby
 
 from agend.errors import UserError
 from agend.features.memory.shared import explain
-from agend.features.paging import Page, turn_to
-from agend.fleet.buttons import Action, Spends
+from agend.messaging.paging import Page, turn_to
+from agend.messaging.buttons import Action, Spends
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Context, Press
 from agend.locales import Translator

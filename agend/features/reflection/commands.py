@@ -8,7 +8,7 @@ from agend.features.memory.commands import decide_typed, first_word, page_number
 from agend.features.memory.listing import Listing
 from agend.features.memory.shared import explained
 from agend.features.reflection.desk import Desk
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import GENERAL
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press

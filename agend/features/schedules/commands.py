@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agend.errors import UserError
-from agend.features.paging import Page, turn_to
+from agend.messaging.paging import Page, turn_to
 from agend.features.schedules.planner import Changes, Planner
 from agend.features.schedules.refusal import Refusal
 from agend.features.schedules.store import Schedule
 from agend.features.schedules.syntax import parse_addition
 from agend.features.schedules.timing import show
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import GENERAL
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press

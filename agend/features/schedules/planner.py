@@ -7,8 +7,8 @@ from agend.features.schedules.refusal import Refusal
 from agend.features.schedules.runner import Clock, Runner
 from agend.features.schedules.store import PERSON, Schedule, Schedules
 from agend.features.schedules.timing import moment_of, next_run, plain, zone_named
-from agend.features.toolkit import needs_leave
-from agend.features.trails import trail_of
+from agend.fleet.tools import needs_leave
+from agend.services.hops import trail_of
 from agend.fleet.agent import Agent
 from agend.fleet.channel import Message
 from agend.fleet.fleet import Fleet

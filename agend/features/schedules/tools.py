@@ -7,7 +7,7 @@ from pydantic import Field
 from adapters.session import Json
 from agend.features.schedules.planner import Changes, Planner
 from agend.features.schedules.store import Schedule
-from agend.features.toolkit import Arguments, Line, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Line, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.fleet import Fleet
 from agend.wording import clip

@@ -3,7 +3,7 @@
 from adapters.events import Outcome
 from agend.features.schedules.store import Schedule
 from agend.features.schedules.timing import show
-from agend.features.trails import Trail
+from agend.services.hops import Trail
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Steered, TurnBegan, TurnFinished
 from agend.fleet.fleet import Fleet

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePath
 
-from agend.features.git import MAX_OUTPUT_BYTES, Git, GitError
+from agend.git import MAX_OUTPUT_BYTES, Git, GitError
 from agend.features.sharing.boundary import Boundary
 from agend.features.sharing.copies import keep
 from agend.fleet.agent import Agent

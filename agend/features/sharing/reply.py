@@ -10,7 +10,7 @@ from adapters.redaction.redactor import MASK
 from agend.errors import UserError
 from agend.features.sharing.boundary import Boundary, holds_a_secret
 from agend.features.sharing.copies import keep
-from agend.features.toolkit import Arguments, Texts, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Texts, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
 from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet

@@ -8,7 +8,7 @@ from agend.features.memory.shared import knowledge_of
 from agend.features.skills.outcomes import Update
 from agend.features.skills.shared import explain, library_of
 from agend.fleet.bus import FleetStarted
-from agend.fleet.buttons import Action, Spends
+from agend.messaging.buttons import Action, Spends
 from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.store import persist

@@ -11,7 +11,7 @@ from agend.features.memory.listing import Item, Listing
 from agend.features.memory.shared import scopes_at
 from agend.features.skills import changes
 from agend.features.skills.shared import explain, library_of, skills_of
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import GENERAL
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Context, Press

@@ -6,7 +6,7 @@ from agend.features.memory import views
 from agend.features.memory.shared import explained, knowledge_of
 from agend.features.skills.outcomes import Update
 from agend.features.skills.updates import start
-from agend.fleet.buttons import Action, Spends
+from agend.messaging.buttons import Action, Spends
 from agend.fleet.channel import Message
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Press

@@ -6,7 +6,7 @@ from uuid import uuid4
 from agend.features.memory.shared import ENGLISH, knowledge_of
 from agend.features.skills.shared import explain, library_of
 from agend.fleet.agent import Agent
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import GENERAL, Message, Priority
 from agend.fleet.fleet import Fleet
 from memory.proposals import Proposal, ProposalState

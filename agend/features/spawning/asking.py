@@ -14,9 +14,9 @@ from agend.config.instances import FILE_PREFIX
 from agend.errors import UserError
 from agend.features.spawning.building import build, tell_caller
 from agend.features.spawning.plan import Plan, check, least, locate, worktree_for
-from agend.features.toolkit import Arguments, Line, Texts, Tool, ToolSet, offer
+from agend.fleet.tools import Arguments, Line, Texts, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Call, Command, Press

@@ -8,7 +8,7 @@ from pathlib import Path
 from agend.config import set_values
 from agend.errors import UserError
 from agend.features.cooperation.courier import notify
-from agend.features.git import Git, GitError
+from agend.git import Git, GitError
 from agend.features.spawning.plan import Plan, check, entry_for, written
 from agend.fleet.bus import FleetStarted
 from agend.fleet.channel import Message, Priority

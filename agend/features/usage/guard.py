@@ -15,7 +15,7 @@ from agend.config import CostGuard
 from agend.features.usage.figures import dollars, title
 from agend.features.usage.meter import Meter
 from agend.fleet.agent import Agent, Hold, State
-from agend.fleet.buttons import Action
+from agend.messaging.buttons import Action
 from agend.fleet.channel import GENERAL, Message, Priority
 from agend.fleet.fleet import Fleet
 from agend.fleet.tables import Issue, Press

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from agend.errors import UserError
-from agend.features.attaching import attach
+from agend.features.lifecycle.attaching import attach
 from agend.fleet.agent import State
 from tests.support.still_fleet import with_every_feature
 

@@ -104,7 +104,7 @@ async def test_a_held_message_shows_the_code_that_it_asks_for(still):
 async def test_a_masked_option_is_answered_by_its_number(still, monkeypatch):
     answers = []
     monkeypatch.setattr(
-        "agend.features.requests.Requests._answer", lambda _, key, reply: answers.append(reply)
+        "agend.fleet.approvals.Requests._answer", lambda _, key, reply: answers.append(reply)
     )
     still.say("web", "Choose")
     await take_turn(still, "web", QuestionAsked("1", "Which?", ("None", PASTED)))

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from agend.errors import UserError
-from agend.features import toolkit
-from agend.features.toolkit import Arguments, Texts, Tool, ToolSet, offer
+from agend.fleet import tools as toolkit
+from agend.fleet.tools import Arguments, Texts, Tool, ToolSet, offer
 from tests.support.clis import PROJECT
 from tests.support.still_fleet import SECRET, with_every_feature
 

@@ -1,6 +1,6 @@
 import pytest
 
-from agend.fleet.parsing import near_miss, split_command
+from agend.messaging.parsing import near_miss, split_command
 
 NOT_PROSE = r"""/42 / /{id} /:id /訂單 ／42 ?id=4 #top .7z ._old :8080 =1 &x (id) [0] * %20 \x ~ +1
 @2 @home @fleet_bot/42 @robot.example é""".split()  # noqa: SIM905

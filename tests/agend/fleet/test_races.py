@@ -10,7 +10,9 @@ import pytest
 from adapters.events import Outcome, Spent, SubagentFinished, TurnEnded, TurnStarted
 from adapters.session import Query, QueryReply
 from agend.config.models import HangDetector
-from agend.features import answers, hangs, progress, subagents
+from agend.features.lifecycle import hangs
+from agend.features.lifecycle import subagents
+from agend.features import answers, progress
 from agend.fleet import agent as agent_module
 from agend.fleet import fleet as fleet_module
 from agend.fleet import store

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from agend.config import load, read_env
-from agend.fleet import control
+from agend.control import protocol as control
 from agend.setup.first_fleet import FirstFleet, name_for
 from tests.support.clis import AGEND
 from tests.support.telegram import ANONYMOUS_ADMIN, BOT_NAME, GROUP, OWNER, STRANGER, TOKEN

@@ -13,7 +13,7 @@ from agend.channels.telegram.inbound import content
 from agend.channels.telegram.inbound.content import Attachment
 from agend.channels.telegram.outbound.styled import encodable, units
 from agend.config import GENERAL_TOPIC, Access
-from agend.fleet.parsing import addressee, split_command
+from agend.messaging.parsing import addressee, split_command
 
 ANONYMOUS_ADMIN = 1087968824
 PASTE_UNITS = 3800  # clients split a long paste somewhere between here and the limit

@@ -1,6 +1,7 @@
 import pytest
 
-from agend.features import cooperation, schedules, trails
+from agend.services import hops as trails
+from agend.features import cooperation, schedules
 from tests.support.still_fleet import StillFleet
 
 

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from agend.features import git as git_module
+from agend import git as git_module
 from tests.support.still_fleet import SECRET, with_every_feature
 
 KEY_LINE = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj"

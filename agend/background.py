@@ -1,0 +1,58 @@
+"""The owner of every task that runs beside the agents."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+import structlog
+
+from adapters.tasks import Tasks
+from memory.db import Database
+
+log = structlog.get_logger()
+
+RESTART_PAUSE_SECONDS = 5
+
+Routine = Callable[[], Coroutine[Any, Any, object]]
+
+
+class Background:
+    """Nothing runs before `open`, so a command can work on a stopped fleet's data."""
+
+    def __init__(self, db: Database) -> None:
+        self.tasks = Tasks()
+        self._db = db
+        self._loops: list[Routine] = []
+        self._is_open = False
+
+    def spawn(self, routine: Routine) -> None:
+        """Run it once, when the present transaction has committed."""
+        if self._is_open:
+            self._db.after_commit(lambda: self.tasks.spawn(routine()))
+
+    def add_loop(self, routine: Routine) -> None:
+        """Run it for as long as the fleet runs."""
+        self._loops.append(routine)
+
+    def keep_running(self, routine: Routine) -> asyncio.Task[None]:
+        async def run() -> None:
+            while True:
+                try:
+                    await routine()
+                    return
+                except Exception:
+                    log.exception("a loop failed and will start again", loop=repr(routine))
+                    await asyncio.sleep(RESTART_PAUSE_SECONDS)
+
+        return self.tasks.spawn(run())
+
+    def open(self) -> None:
+        self._is_open = True
+
+    def start_loops(self) -> None:
+        for routine in self._loops:
+            self.keep_running(routine)
+
+    async def close(self) -> None:
+        self._is_open = False
+        await self.tasks.close()

@@ -1,0 +1,31 @@
+"""Starting a CLI because the person asked, with no turn to take."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from adapters.session import BackendError
+from agend.fleet.agent import Agent
+from agend.fleet.failures import explain
+from agend.fleet.sessions import SessionManager
+from agend.locales import Translator
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+from memory.db import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Waking:
+    db: Database
+    chat: Chat
+    text: Translator
+    sessions: SessionManager
+
+    async def wake_and_report(self, agent: Agent, success: str) -> None:
+        try:
+            await self.sessions.wake(agent)
+            report = success
+        except BackendError as error:
+            report = "⚠️ " + "\n".join(explain(agent, error.failure, self.text))
+        await self.db.persist(
+            partial(self.chat.post, Message(agent.address, report, Priority.REPLY))
+        )

@@ -1,0 +1,100 @@
+"""Chat commands and button presses: where they are added, and what their handlers are given.
+
+A handler is not async, so it cannot wait for an agent: it queues a job or spawns a task. It runs
+in one transaction. A `UserError` undoes what it wrote, and is shown to the person.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from agend.errors import UserError
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.locales import Translator
+from agend.messaging.address import Address, SharedThread
+from agend.messaging.buttons import Action, Rows
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Incoming, Message, Priority
+
+A = TypeVar("A", bound=Action)
+
+# The most used go first. The rest stay in the order that they were added.
+_MENU_RANKS = {"status": -4, "steer": -3, "cancel": -2, "new": -1, "help": 1}
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """Where a person acted, and how to answer them there."""
+
+    _chat: Chat
+    _agents: Agents
+    text: Translator
+    address: Address
+
+    @property
+    def in_general(self) -> bool:
+        return self.address.thread is SharedThread.GENERAL
+
+    @property
+    def agent_here(self) -> Agent | None:
+        return self._agents.at(self.address.thread)
+
+    @property
+    def agent(self) -> Agent:
+        if (agent := self.agent_here) is None:
+            raise UserError(self.text("fleet.no_agent_here"))
+        return agent
+
+    def subject(self, name: str = "") -> Agent | None:
+        """The agent that is named, else this thread's. None, in General, is the whole fleet."""
+        return self._agents.named(name) if name else None if self.in_general else self.agent
+
+    def reply(self, text: str, buttons: Rows = (), **fields: Any) -> None:
+        """`fields` are further fields of `Message`."""
+        self._chat.post(Message(self.address, text, Priority.REPLY, **fields), buttons)
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Context):
+    incoming: Incoming
+    args: str  # what follows the command's name; for a plain message, all of it
+
+
+@dataclass(frozen=True, slots=True)
+class Press(Context):
+    message: str  # the key of the message; reply with `key=press.message` to redraw it
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    run: Callable[[Call], None]
+    description: str | None  # a locale key; None keeps it out of the menu and /help
+    anyone: bool  # also for people admitted only because access is open
+
+
+class Commands:
+    def __init__(self, text: Translator) -> None:
+        self.by_name: dict[str, Command] = {}
+        self.presses: dict[str, tuple[type[Action], Callable[[Press, Any], str]]] = {}
+        self._text = text
+
+    def add(
+        self,
+        name: str,
+        run: Callable[[Call], None],
+        description: str | None,
+        *,
+        anyone: bool = False,
+    ) -> None:
+        assert name not in self.by_name, name
+        self.by_name[name] = Command(run, description, anyone)
+
+    def on_press(self, action: type[A], handle: Callable[[Press, A], str]) -> None:
+        """`handle` returns a short acknowledgement."""
+        assert action.kind not in self.presses, action.kind
+        self.presses[action.kind] = action, handle
+
+    def menu(self) -> list[tuple[str, str]]:
+        ranked = sorted(self.by_name.items(), key=lambda item: _MENU_RANKS.get(item[0], 0))
+        return [(name, self._text(one.description)) for name, one in ranked if one.description]

@@ -1,0 +1,95 @@
+"""What the core tells its observers, once it is decided and stored."""
+
+from dataclasses import dataclass
+
+from adapters.events import Event, Outcome, TurnEnded
+from agend.fleet.agent import Agent
+from agend.fleet.conversation import Reason
+from agend.fleet.turn import Turn
+from agend.fleet.work import Work
+
+
+@dataclass(frozen=True, slots=True)
+class AgentsChanged:
+    """At start, and whenever the configuration or the set of agents has changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class TurnBegan:
+    agent: Agent
+    turn: Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Observed:
+    """A redacted event, already in the journal. Each tool call comes once."""
+
+    agent: Agent
+    turn: Turn | None  # None for a background sub-agent's work between turns
+    event: Event  # never TurnStarted; TurnEnded only for an early end inside a longer turn
+
+
+@dataclass(frozen=True, slots=True)
+class Steered:
+    """The CLI echoed a steer."""
+
+    agent: Agent
+    turn: Turn
+    work: Work
+
+
+@dataclass(frozen=True, slots=True)
+class TurnFinished:
+    agent: Agent
+    turn: Turn
+    ended: TurnEnded
+    raw_answer: str = ""  # unredacted, so only for an agent that waits for it
+    sent: bool = True  # the CLI had the prompt
+    heard: bool = True  # the model said or did something
+    steered: bool = False
+    cancelled: bool = False  # the person asked to stop it, though it may have ended first
+    retried: bool = False  # the core has queued the same work again
+
+    @property
+    def completed(self) -> bool:
+        return self.ended.outcome is Outcome.COMPLETED
+
+    def again(self) -> Work:
+        return self.turn.work.again(begun=self.heard)
+
+
+@dataclass(frozen=True, slots=True)
+class TurnInterrupted:
+    """Found at start: the last run ended in the middle of this turn. It gets no TurnFinished."""
+
+    agent: Agent
+    turn: Turn
+
+
+@dataclass(frozen=True, slots=True)
+class FleetStarted:
+    """Every agent exists and has recovered; none has taken work yet."""
+
+    interrupted: tuple[TurnInterrupted, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class WorkDiscarded:
+    agent: Agent
+    work: Work
+
+
+@dataclass(frozen=True, slots=True)
+class ConversationStarted:
+    """Comes during the conversation's first turn, before the briefers are asked."""
+
+    agent: Agent
+    turn: Turn
+    reason: Reason
+
+
+@dataclass(frozen=True, slots=True)
+class SessionClosed:
+    agent: Agent
+    crashed: bool
+    seconds_open: float

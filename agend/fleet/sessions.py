@@ -1,0 +1,154 @@
+"""Each agent's running CLI: starting it, resuming its conversation, hearing it, stopping it."""
+
+import asyncio
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import structlog
+
+from adapters.events import Cause, Failure, Outcome, TurnEnded
+from adapters.session import Backend, BackendError, Session, SessionSpec
+from agend.background import Background
+from agend.fleet.agent import Agent, RunningCli
+from agend.fleet.backends import Backends
+from agend.fleet.bus import Bus
+from agend.fleet.conversation import Conversation, Reason
+from agend.fleet.directories import Directories
+from agend.fleet.events import SessionClosed
+from agend.fleet.spec import Specs, fingerprint, tightened
+from agend.fleet.tracker import TurnTracker
+from agend.fleet.transcripts import TranscriptFollower
+from agend.locales import Translator
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
+from memory.db import Database
+
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True, slots=True)
+class SessionManager:
+    db: Database
+    bus: Bus
+    chat: Chat
+    text: Translator
+    background: Background
+    backends: Backends
+    specs: Specs
+    directories: Directories
+    transcripts: TranscriptFollower
+    tracker: TurnTracker
+    # By agent. Changes are taken in order, so a wake that comes during a sleep waits for it.
+    _locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    _listeners: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+
+    async def wake(self, agent: Agent) -> Session:
+        """The session, started or restarted to match the settings. Raises `BackendError`."""
+        async with self._locks[agent.name]:
+            self.directories.require(agent)
+            settings, saved = agent.settings, agent.conversation
+            here = (settings.backend, str(settings.working_directory))
+            if saved.session_id and (saved.backend, saved.directory) != here:
+                await self._close(agent)
+                await self.db.persist(partial(_restart, agent, Reason.MOVED))
+            backend, spec = await self.backends.get(settings), self.specs.of(agent)
+            if cli := agent.cli:
+                is_same = (cli.backend, fingerprint(cli.spec)) == (backend, fingerprint(spec))
+                if is_same and cli.access == spec.access:
+                    return cli.session
+                # A restart would end its background work, so only a tightening cannot wait.
+                if agent.has_background_work and await self._restrict(agent, cli):
+                    return cli.session
+            await self._close(agent)
+            session = await self._open(agent, backend, spec)
+            cli = agent.cli = RunningCli(session, backend, spec, spec.access)
+            agent.last_heard = time.monotonic()
+            self._listeners[agent.name] = self.background.tasks.spawn(self._listen(agent, cli))
+            return cli.session
+
+    async def sleep(self, agent: Agent) -> None:
+        """Stop the CLI. The conversation resumes at the next `wake`."""
+
+        async def close() -> None:
+            async with self._locks[agent.name]:
+                await self._close(agent)
+
+        await asyncio.shield(self.background.tasks.spawn(close()))  # never left half stopped
+
+    async def new_conversation(self, agent: Agent, reason: Reason) -> None:
+        """The next turn starts with no history. Call it from a job or between turns."""
+        await self.sleep(agent)
+        await self.transcripts.finish(agent)
+        await self.db.persist(partial(_restart, agent, reason))
+
+    async def tighten(self, agent: Agent) -> None:
+        """Have stricter permissions hold from the next tool call, at the cost of a restart."""
+        async with self._locks[agent.name]:
+            if agent.cli and not await self._restrict(agent, agent.cli):
+                if agent.running:
+                    agent.running.restarted = True
+                await self._close(agent)
+
+    async def _restrict(self, agent: Agent, cli: RunningCli) -> bool:
+        """Whether the CLI now allows no more than the settings do."""
+        access = tightened(cli.access, agent.settings)
+        if access == cli.access:
+            return True
+        if await cli.session.restrict(access):
+            cli.access = access
+            return True
+        if agent.has_background_work:
+            notice = Message(agent.address, self.text("turn.tightened_background"))
+            await self.db.persist(partial(self.chat.post, notice))
+        return False
+
+    async def _open(self, agent: Agent, backend: Backend, spec: SessionSpec) -> Session:
+        try:
+            await self.directories.prepare(agent, spec)
+            return await backend.open(spec)
+        except OSError as error:
+            raise BackendError(Failure(Cause.OTHER, str(error))) from error
+        except BackendError as error:
+            if error.failure.cause is not Cause.RESUME_FAILED:
+                raise
+            log.warning("cannot resume", agent=agent.name, detail=error.failure.detail)
+        session = await backend.open(replace(spec, resume=None))
+
+        def start_afresh() -> None:
+            _restart(agent, Reason.RESUME_FAILED)
+            self.chat.post(Message(agent.address, self.text("turn.resume_failed")))
+
+        await self.db.persist(start_afresh)
+        return session
+
+    async def _close(self, agent: Agent) -> None:
+        if cli := agent.cli:
+            cli.closing = True
+            await cli.session.close()
+        if listener := self._listeners.pop(agent.name, None):
+            await asyncio.wait([listener])
+
+    async def _listen(self, agent: Agent, cli: RunningCli) -> None:
+        opened_at = time.monotonic()
+        forced = False  # a CLI that ignores a cancel is ended, and that is no crash
+        try:
+            async for event in cli.session.events():
+                forced = isinstance(event, TurnEnded) and event.outcome is Outcome.CANCELLED
+                await self.tracker.hear(agent, event)
+        except Exception:
+            log.exception("lost the CLI's events", agent=agent.name)
+        agent.cli = None
+        crashed = not (cli.closing or forced)
+        crash = TurnEnded(Outcome.FAILED, failure=Failure(Cause.CRASHED))
+        while agent.running and agent.running.sent:  # only an adapter's bug leaves a turn open
+            await self.tracker.hear(agent, crash if crashed else TurnEnded(Outcome.CANCELLED))
+        if not cli.closing:
+            await cli.session.close()
+        closed = SessionClosed(agent, crashed, time.monotonic() - opened_at)
+        await self.db.persist(partial(self.bus.publish, closed))
+
+
+def _restart(agent: Agent, reason: Reason) -> None:
+    agent.conversation = Conversation(reason=reason)

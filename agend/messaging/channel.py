@@ -1,0 +1,43 @@
+"""All that the fleet knows about a chat platform, and all that a platform knows of the fleet."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from agend.health import Issue
+from agend.messaging.address import Thread
+from agend.messaging.messages import Incoming, Outgoing, ProgressView, Tap
+
+
+class Receiver(Protocol):
+    """Calls return at once and never wait for an agent. When they return, the input is stored.
+
+    They join the caller's transaction if there is one, and raise only if storage fails.
+    """
+
+    def receive(self, incoming: Incoming) -> None: ...
+
+    def withdraw(self, thread: Thread, incoming_id: str) -> bool:
+        """Take back a thread's latest message, to send it again with more. False if too late."""
+
+    def tap(self, tap: Tap) -> str:
+        """Returns a short acknowledgement for the person who tapped."""
+
+    def menu(self) -> Sequence[tuple[str, str]]:
+        """Each command's name and description."""
+
+
+class Channel(Protocol):
+    name: str
+
+    def serves(self, thread: Thread) -> bool:
+        """Whether it shows this thread now. Asked as each message is stored."""
+
+    def accept(self, outgoing: Outgoing) -> None:
+        """Take it from the message store, within a transaction. If this raises, it comes again."""
+
+    def show(self, view: ProgressView) -> None: ...
+
+    def issues(self) -> Sequence[Issue]: ...
+
+    async def run(self, receiver: Receiver) -> None:
+        """Serve until cancelled. Raises `UserError` when only a person can mend it."""

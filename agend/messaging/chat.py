@@ -1,0 +1,90 @@
+"""The one way out to people: redacts a message, and stores it for the channels that serve it."""
+
+from dataclasses import replace
+from uuid import uuid4
+
+import structlog
+
+from adapters.redaction.redactor import Redactor
+from agend.messaging.buttons import Buttons, Rows
+from agend.messaging.delivery import Delivery
+from agend.messaging.messages import Amendment, Message, Outgoing, Priority, ProgressView
+from agend.messaging.store import MessageStore
+from memory.db import Database
+
+log = structlog.get_logger()
+
+
+class Chat:
+    def __init__(self, db: Database, store: MessageStore, redact: Redactor) -> None:
+        self.buttons = Buttons(db)
+        self._db = db
+        self._store = store
+        self._redact = redact
+        self._deliveries: list[Delivery] = []
+        self._absent: list[str] = []
+
+    def connect(self, delivery: Delivery) -> None:
+        self._deliveries.append(delivery)
+
+    def keep_for(self, channel: str) -> None:
+        """Keep what would have notified a person there, for a channel that is not being run."""
+        self._absent.append(channel)
+
+    def post(self, message: Message, buttons: Rows = ()) -> None:
+        """Stored in the caller's transaction, if there is one, and delivered once that commits."""
+        redact = self._redact.in_approval if message.priority is Priority.APPROVAL else self._redact
+        message = replace(
+            message,
+            text=redact(message.text),
+            code=redact(message.code),
+            details=redact(message.details),
+            preface=redact(message.preface),
+            footer=redact(message.footer),
+        )
+        with self._db.transaction():
+            if buttons or message.key:
+                key = message.key or uuid4().hex
+                rows = [[replace(one, label=redact(one.label)) for one in row] for row in buttons]
+                keyboard = self.buttons.offer(key, message.address, rows)
+                message = replace(message, key=key, buttons=keyboard)
+            self._send(message)
+
+    def settle(self, key: str, footer: str) -> None:
+        """Retire a message's buttons, if it still has any, and say what became of it."""
+        with self._db.transaction():
+            if address := self.buttons.withdraw(key):
+                self.amend(Amendment(address, key, footer))
+
+    def settle_all(self, prefix: str, footer: str) -> None:
+        for key in self.buttons.messages(prefix):
+            self.settle(key, footer)
+
+    def amend(self, amendment: Amendment) -> None:
+        self._send(replace(amendment, footer=self._redact(amendment.footer)))
+
+    def show(self, view: ProgressView) -> None:
+        """Progress is not stored: only the newest matters."""
+        view = replace(view, text=self._redact(view.text), line=self._redact(view.line))
+        for delivery in self._deliveries:
+            try:
+                delivery.channel.show(view)
+            except Exception:
+                log.exception("a channel refused progress", channel=delivery.channel.name)
+
+    def _send(self, outgoing: Outgoing) -> None:
+        thread, only = outgoing.address.thread, outgoing.address.channel
+        serving = [
+            delivery
+            for delivery in self._deliveries
+            if only in ("", delivery.channel.name) and delivery.channel.serves(thread)
+        ]
+        later = [
+            name
+            for name in self._absent
+            if only in ("", name) and (isinstance(outgoing, Amendment) or outgoing.buzzes_on(name))
+        ]
+        channels = [*(delivery.channel.name for delivery in serving), *later]
+        self._store.add(outgoing, channels, unseen=not serving)
+        for delivery in serving:
+            self._db.after_commit(delivery.notify)

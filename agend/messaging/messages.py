@@ -1,0 +1,96 @@
+"""What goes out to people, and what comes in from them."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+from agend.messaging.address import Address
+
+
+class Priority(IntEnum):
+    """Lower goes first. Progress comes after all of these."""
+
+    APPROVAL = 0
+    REPLY = 1
+    ANSWER = 2
+    NOTICE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class KeyboardButton:
+    label: str
+    token: str  # opaque ASCII, at most 64 bytes
+
+
+Keyboard = tuple[tuple[KeyboardButton, ...], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Already redacted when a channel gets it. Shown in the order text, code, details, footer."""
+
+    address: Address
+    text: str
+    priority: Priority = Priority.NOTICE
+    markdown: bool = False  # otherwise `text` is shown exactly as it is
+    code: str = ""  # a command or diff, in a fixed-width block
+    details: str = ""  # collapsed when long
+    preface: str = ""  # plain text above everything else, collapsed after line one when long
+    footer: str = ""
+    buttons: Keyboard = ()
+    files: tuple[Path, ...] = ()  # copies in the home, which nothing changes
+    buzz: bool = False  # whether the phone should notify
+    buzz_on: str = ""  # the one channel that may; empty for each
+    key: str | None = None  # a later message with the same key replaces this one in place
+    asks_for_text: bool = False  # opens the reply box; the reply comes with `replies_to=key`
+
+    def buzzes_on(self, channel: str) -> bool:
+        return self.buzz and self.buzz_on in ("", channel)
+
+
+@dataclass(frozen=True, slots=True)
+class Amendment:
+    """Takes the buttons off the message with this key, and adds a last line."""
+
+    address: Address
+    key: str
+    footer: str
+
+
+Outgoing = Message | Amendment
+
+
+@dataclass(frozen=True, slots=True)
+class ProgressView:
+    """The present state of one turn's progress message. Only the newest matters."""
+
+    address: Address
+    key: str
+    text: str  # plain
+    line: str  # the same in one line, for the board that shows every busy agent
+    buttons: Keyboard = ()
+    final: bool = False  # the digest; dropped if the message was never shown
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    """What a person who is allowed to talk has said."""
+
+    id: str  # unique across channels, and the same if it is delivered again
+    address: Address  # where it was said, and so where a reply goes
+    user: str
+    text: str
+    listed: bool = True  # false for someone admitted only because access is open
+    forwards: tuple[str, ...] = ()  # other people's messages, passed on with the text
+    quoted: str = ""  # the message that this one replies to
+    replies_to: str | None = None  # that message's key, if it has one
+    images: tuple[Path, ...] = ()
+    files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Tap:
+    channel: str
+    user: str
+    token: str  # untrusted
+    listed: bool = True

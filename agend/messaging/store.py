@@ -1,0 +1,63 @@
+"""Every message, stored once, and which channels have yet to take it."""
+
+import time
+from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import Field
+
+from agend.messaging.address import Thread
+from agend.messaging.messages import Outgoing
+from agend.stored import Codec
+from memory.db import Database
+
+KEPT_SECONDS = 30 * 86_400
+MOST_KEPT = 10_000
+MOST_CAUGHT_UP = 100
+
+# A message has every field of an amendment, so it is tried first.
+_CODEC = Codec[Annotated[Outgoing, Field(union_mode="left_to_right")]]()
+
+
+class MessageStore:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, outgoing: Outgoing, channels: Iterable[str], *, unseen: bool) -> None:
+        message_id = self._db.insert(
+            "INSERT INTO messages (at, thread, key, unseen, body) VALUES (?, ?, ?, ?, ?)",
+            *(time.time(), outgoing.address.thread.value, outgoing.key, unseen),
+            _CODEC.dumps(outgoing),
+        )
+        for channel in channels:
+            self._db.execute("INSERT INTO undelivered VALUES (?, ?)", channel, message_id)
+
+    def undelivered(self, channel: str) -> list[int]:
+        sql = "SELECT message FROM undelivered WHERE channel = ? ORDER BY message"
+        return [row[0] for row in self._db.all(sql, channel)]
+
+    def take(self, channel: str, message_id: int) -> Outgoing:
+        """It counts as delivered once the caller's transaction commits."""
+        sql = "DELETE FROM undelivered WHERE channel = ? AND message = ?"
+        self._db.execute(sql, channel, message_id)
+        return _CODEC.loads(
+            self._db.all("SELECT body FROM messages WHERE id = ?", message_id)[0][0]
+        )
+
+    def catch_up(self, thread: Thread) -> list[Outgoing]:
+        """For someone who joins: what nobody was there to see, and what can still be pressed."""
+        rows = self._db.all(
+            "SELECT body FROM messages WHERE thread = ? AND (unseen OR id IN"
+            " (SELECT MAX(id) FROM messages JOIN buttons ON message = key GROUP BY key))"
+            " ORDER BY id DESC LIMIT ?",
+            *(thread.value, MOST_CAUGHT_UP),
+        )
+        self._db.execute("UPDATE messages SET unseen = 0 WHERE thread = ? AND unseen", thread.value)
+        return [_CODEC.loads(row[0]) for row in reversed(rows)]
+
+    def prune(self) -> None:
+        self._db.execute(
+            "DELETE FROM messages WHERE (at < ? OR id <= (SELECT MAX(id) FROM messages) - ?)"
+            " AND id NOT IN (SELECT message FROM undelivered)",
+            *(time.time() - KEPT_SECONDS, MOST_KEPT),
+        )

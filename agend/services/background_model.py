@@ -1,0 +1,59 @@
+"""The model that reviews and summarises, beside the agents' turns."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from adapters.events import Cause, Failure, Spent
+from adapters.redaction.redactor import Redactor
+from adapters.session import BackendError, Query, QueryReply
+from agend.config.live import LiveConfig
+from agend.fleet.agent import Agent
+from agend.fleet.backends import Backends, options_of
+from agend.fleet.bus import Bus
+from memory.db import Database
+
+MAX_BACKGROUND_CALLS = 2
+TIMEOUT_SECONDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class BackgroundSpent:
+    """On the bus."""
+
+    agent: Agent
+    backend: str
+    purpose: str  # "review" or "summary"
+    spent: Spent
+
+
+@dataclass(frozen=True, slots=True)
+class BackgroundModel:
+    db: Database
+    bus: Bus
+    redact: Redactor
+    config: LiveConfig
+    backends: Backends
+    _slots: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(MAX_BACKGROUND_CALLS)
+    )
+
+    async def ask(self, agent: Agent, query: Query, purpose: str) -> QueryReply:
+        """Put a question about `agent` to its reviewer's model. Raises `BackendError`."""
+        reviewers = self.config.current.reviewers
+        settings = reviewers.get(agent.configured.reflection.reviewer, agent.settings)
+        query = replace(
+            query,
+            text=self.redact(query.text),
+            model=settings.model,
+            effort=settings.effort,
+            options=options_of(settings),
+        )
+        try:
+            async with self._slots, asyncio.timeout(TIMEOUT_SECONDS):
+                reply = await (await self.backends.get(settings)).ask(query)
+        except TimeoutError:
+            raise BackendError(Failure(Cause.UNREACHABLE, "the model did not reply")) from None
+        spent = BackgroundSpent(agent, settings.backend, purpose, reply.spent)
+        await self.db.persist(partial(self.bus.publish, spent))
+        return reply

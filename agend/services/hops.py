@@ -1,0 +1,35 @@
+"""How each turn came about, so that one budget bounds messages and schedules together."""
+
+from adapters.session import Permissions
+from agend.fleet.agent import Agent
+from agend.fleet.events import TurnBegan
+from agend.fleet.work import Origin, Work
+from agend.stored import Key, Model
+
+
+class HopContext(Model):
+    chain: int = 0  # none until an agent sends a message
+    hops: int = 0  # messages, results and schedules since the person last had a say
+    errand: int | None = None  # the delegation that the turn works on
+    watched: bool = False  # the chain began with a person's message
+    returning: bool = False  # the turn reads a result, or word that there is none
+
+
+# On work, and in an agent's store for its latest turn.
+HOPS = Key[HopContext]("trail", HopContext())
+
+
+def hops_of(work: Work) -> HopContext:
+    return HopContext(watched=True) if work.origin is Origin.PERSON else work.tag(HOPS)
+
+
+def follow_hops(began: TurnBegan) -> None:
+    """A turn that the CLI begins by itself keeps the last context, or it would renew the budget."""
+    if began.turn.origin not in (Origin.BACKEND, Origin.UPKEEP):
+        began.agent.store.set(HOPS, hops_of(began.turn.work))
+
+
+def needs_approval(caller: Agent, target: Agent) -> bool:
+    """Under `ask` the person sees every action, so an agent may not have a freer one take it."""
+    asks = Permissions.ASK
+    return caller.configured.permissions == asks and target.configured.permissions != asks

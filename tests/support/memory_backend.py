@@ -1,0 +1,170 @@
+"""A backend with no process, which keeps the `Session` contract and plays scripted turns."""
+
+import asyncio
+import itertools
+from dataclasses import dataclass, field
+
+from adapters import events
+from adapters.events import Category, Failure, Outcome, TurnEnded
+from adapters.session import BackendError, Probe, QueryReply
+
+_ids = itertools.count(1)
+
+
+class Gate:
+    """A step that holds its turn until the test opens it. Steers get in as it opens."""
+
+    def __init__(self):
+        self.reached, self._open = asyncio.Event(), asyncio.Event()
+
+    async def __call__(self, *_):
+        self.reached.set()
+        await self._open.wait()
+
+    def open(self):
+        self._open.set()
+
+
+class UseTool:
+    """A step that calls a fleet tool. `reply` is what it returned."""
+
+    def __init__(self, tool, /, **arguments):
+        self.name, self.arguments, self.reply = tool, arguments, None
+
+    async def __call__(self, session):
+        (tool,) = [tool for tool in session.spec.tools if tool.name == self.name]
+        call_id = f"call-{next(_ids)}"
+        session.emit(events.ToolStarted(call_id, self.name, Category.OTHER, self.name))
+        self.reply = await tool.call(self.arguments)
+        session.emit(events.ToolFinished(call_id, self.reply.ok, self.reply.text))
+
+
+@dataclass
+class Script:
+    """What every backend of one fleet plays, and what they were asked."""
+
+    scenes: list = field(default_factory=list)
+    prompts: list = field(default_factory=list)  # each with its session
+    sessions: list = field(default_factory=list)
+    queries: list = field(default_factory=list)
+    open_failures: list = field(default_factory=list)  # one for each of the next starts
+    probes: dict = field(default_factory=dict)  # by backend
+    can_restrict: bool = True
+
+    async def reply(self, query):
+        """Answers reviews and summaries. Replace it to script them."""
+        return '{"verdict": "no_action", "memories": [], "skills": [], "wiki": []}'
+
+    def steps_for(self, text):
+        scene = next((scene for scene in self.scenes if scene[0] in text), None)
+        if scene is None:
+            return ["OK"]
+        self.scenes.remove(scene)
+        return scene[1]
+
+
+class MemorySession:
+    transcript = None
+
+    def __init__(self, backend, spec, script):
+        self.backend, self.spec, self.access, self._script = backend, spec, spec.access, script
+        self.id = spec.resume or f"session-{next(_ids)}"
+        self.has_background_work = self.closed = False
+        self.steers, self.answers = [], {}
+        self._events, self._turn, self.offered = asyncio.Queue(), None, []
+
+    def emit(self, event):
+        self._events.put_nowait(event)
+
+    def crash(self):
+        self._end(TurnEnded(Outcome.FAILED, failure=Failure(events.Cause.CRASHED)))
+        self.emit(None)
+
+    async def events(self):
+        while event := await self._events.get():
+            yield event
+
+    async def send(self, prompt):
+        self._script.prompts.append((self, prompt))
+        self._turn = asyncio.create_task(self._play(self._script.steps_for(prompt.text)))
+
+    async def compact(self):
+        steps = self._script.steps_for("/compact")
+        self._turn = asyncio.create_task(self._play([*steps, events.Compacted()]))
+
+    async def steer(self, steer_id, text):
+        self.offered.append((steer_id, text))
+        return self._turn is not None
+
+    async def interrupt(self):
+        self._end(TurnEnded(Outcome.CANCELLED))
+
+    async def restrict(self, access):
+        if self._script.can_restrict:
+            self.access = access
+        return self._script.can_restrict
+
+    async def answer(self, request_id, reply):
+        self.answers[request_id].set_result(reply)
+
+    async def close(self):
+        self.closed = True
+        await self.interrupt()
+        self.emit(None)
+
+    async def _play(self, steps):
+        ended = TurnEnded(Outcome.COMPLETED)
+        for step in steps:
+            match step:
+                case str():
+                    self.emit(events.AssistantText(step))
+                    ended = TurnEnded(Outcome.COMPLETED, step)
+                case Failure():
+                    ended = TurnEnded(Outcome.FAILED, failure=step)
+                case events.ApprovalRequested() | events.QuestionAsked():
+                    answer = self.answers[step.request_id] = asyncio.Future()
+                    self.emit(step)
+                    await answer
+                case _ if callable(step):
+                    await step(self)
+                    for steer_id, text in self.offered if step is not steps[-1] else ():
+                        self.steers.append(text)
+                        self.emit(events.SteerDelivered(steer_id))
+                    self.offered = []
+                case _:
+                    self.emit(step)
+        self._turn = None
+        self.emit(ended)
+
+    def _end(self, ended):
+        if self._turn:
+            self._turn.cancel()
+            self._turn, self.offered = None, []
+            self.emit(ended)
+
+
+class MemoryBackend:
+    def __init__(self, name, script):
+        self.name, self._script = name, script
+
+    def sandbox_problem(self, level):
+        return None
+
+    async def probe(self):
+        return self._script.probes.get(self.name, Probe("1.0"))
+
+    async def open(self, spec):
+        if self._script.open_failures:
+            raise BackendError(self._script.open_failures.pop(0))
+        self._script.sessions.append(MemorySession(self.name, spec, self._script))
+        return self._script.sessions[-1]
+
+    async def ask(self, query):
+        self._script.queries.append(query)
+        return QueryReply(await self._script.reply(query))
+
+    def attach_command(self, spec):
+        return ["true"]
+
+    async def close(self):
+        pass
