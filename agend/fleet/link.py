@@ -32,6 +32,7 @@ class Link:
         self._hear = hear
         self._opened_as: object = None
         self._listening: asyncio.Task[None] | None = None
+        self._opening: asyncio.Timeout | None = None
         self._closing = False
         self._changing = asyncio.Lock()
 
@@ -62,21 +63,32 @@ class Link:
 
     async def sleep(self) -> None:
         """Stop the CLI. The conversation resumes at the next `wake`."""
+        if self._opening and not self._opening.expired():  # a start may hang for minutes
+            self._opening.reschedule(0)
         async with self._changing:
             await self._close()
+
+    async def _open_unless_stopped(self, backend: Backend, spec: SessionSpec) -> Session:
+        try:
+            async with asyncio.timeout(None) as self._opening:
+                return await backend.open(spec)
+        except TimeoutError:
+            raise BackendError(Failure(Cause.OTHER, "the start was stopped")) from None
+        finally:
+            self._opening = None
 
     async def _open(self, backend: Backend, spec: SessionSpec) -> Session:
         agent, fleet = self._agent, self._agent.fleet
         try:
             await _prepare_folders(agent, spec)
-            return await backend.open(spec)
+            return await self._open_unless_stopped(backend, spec)
         except OSError as error:
             raise BackendError(Failure(Cause.OTHER, str(error))) from error
         except BackendError as error:
             if error.failure.cause is not Cause.RESUME_FAILED:
                 raise
             log.warning("cannot resume", agent=agent.name, detail=error.failure.detail)
-        session = await backend.open(replace(spec, resume=None))
+        session = await self._open_unless_stopped(backend, replace(spec, resume=None))
 
         def start_afresh() -> None:
             agent.conversations.restart("resume_failed")

@@ -45,6 +45,21 @@ def test_a_start_that_times_out_keeps_the_conversation_until_the_person_gives_it
     assert fleet.conversation("web")["session_id"] not in (first, None)
 
 
+def test_a_start_that_hangs_holds_up_neither_new_nor_a_stop(fleet):
+    install(fleet.env, "claude", "exec sleep 301")
+    fleet.start(web={"backend": "claude-code", "startup_timeout_ms": 600_000})
+    fleet.say("web", "hello")
+    fleet.wait_for(lambda: fleet.children("sleep 301"))
+    fleet.say("web", "/cancel")
+    fleet.expect("web", "Cancelled")
+    fleet.say("web", "/new clean")
+    fleet.wait_for(lambda: not fleet.children("sleep 301"))
+    fleet.say("web", "hello again")
+    fleet.wait_for(lambda: fleet.children("sleep 301"))
+    assert fleet.stop() == 0
+    assert not fleet.children()
+
+
 @pytest.mark.parametrize("backend", ["claude-code", "codex"])
 def test_where_the_sandbox_cannot_run_commands_ask_and_work_until_it_is_mended(fleet, backend):
     bwrap = break_sandbox(fleet.env)

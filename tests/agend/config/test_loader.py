@@ -274,3 +274,9 @@ def test_an_existing_fleet_keeps_its_meaning(home):
     assert fleet.channel.access.allowed_users == {"7", "8"}
     assert (fleet.defaults.locale, fleet.defaults.cost_guard.daily_limit_usd) == ("zh-TW", 12)
     assert fleet.instances["tiles"].tool_progress == "off"
+
+
+@pytest.mark.parametrize(("stated", "allowed"), [(25_000, 240_000), (60_000, 60_000)])
+def test_only_the_former_default_start_time_is_read_as_the_present_one(load, stated, allowed):
+    loaded = load(f"defaults: {{startup_timeout_ms: {stated}}}\ninstances: {{a: }}")
+    assert loaded.instances["a"].startup_timeout_ms == allowed
