@@ -69,3 +69,23 @@ def test_findings_arrive_however_the_turn_ends_and_announcements_do_not(fleet, b
     fleet.expect("web", "⚠️")
     assert fleet.shown("web").count(FINDINGS) == 2
     assert not any("Let me check" in text for text in fleet.shown("web"))
+
+
+def test_messy_markdown_is_shown_as_it_was_meant(fleet):
+    fleet.start(web=QUIET)
+    fleet.on(
+        "report",
+        "😀 **注意：**24*60*60 in [a.py](/src/a.py:3)\n\n1. Install\n   ```sh\n   npm ci\n   ```\n"
+        "- [ ] Commit\n\n| PR | State |\n|-|-|\n| [#12](https://example.com/12) | open |",
+    )
+
+    fleet.say("web", "report")
+
+    answer = fleet.expect("web", "注意")
+    assert answer.text == (
+        "😀 注意：24*60*60 in a.py (/src/a.py:3)\n\n1. Install\nnpm ci\n☐ Commit\n\n"
+        "PR — State\n• #12 — open"
+    )
+    assert answer.styled("bold") == ["注意：", "PR — State"]
+    assert answer.styled("pre") == ["npm ci"]
+    assert answer.styled("text_link") == ["#12"]

@@ -71,7 +71,7 @@ def simplified(part: Part, reason: str, text: Translator) -> list[Part]:
     if part.body.spans and part.file:
         return [replace(part, body=styled(part.body.text))]
     if part.body.spans:
-        return _in_pieces(part, styled(unlink(part.body).text), PART_UNITS)
+        return _in_pieces(part, unlink(part.body), PART_UNITS)
     if not part.file:
         return [replace(part, body=Styled(), file=File("message.txt", content=part.body.text))]
     if part.file.photo:

@@ -1,16 +1,12 @@
 """Text with styles attached, and how to cut it to Telegram's sizes. No markup, so no escaping."""
 
-import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 
 MAX_ENTITIES = 100  # Telegram silently ignores the rest
 SPANS_PER_PIECE = MAX_ENTITIES - 1  # leaves one for a name above
 ELLIPSIS = "…"
 _BREAKS = ("\n\n", "\n", "。", ". ", "，", " ")  # best first
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCKS = ("pre", "blockquote", "expandable_blockquote")
 
 
@@ -41,6 +37,11 @@ class Styled:
         )
         return Styled(self.text[start:end], tuple(spans))
 
+    def within(self, style: str, detail: str = "") -> "Styled":
+        inner = (span for span in self.spans if span.style != style)
+        whole = Span(style, 0, len(self.text), detail)
+        return Styled(self.text, (whole, *inner)) if self.text else self
+
 
 NOTHING = Styled()
 
@@ -51,25 +52,28 @@ def units(text: str) -> int:
 
 
 def encodable(text: str) -> str:
-    return _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", text)
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
-def styled(text: str, style: str = "") -> Styled:
-    text = encodable(text)
-    return Styled(text, (Span(style, 0, len(text)),) if style and text else ())
+def styled(text: str, style: str = "", detail: str = "") -> Styled:
+    plain = Styled(encodable(text))
+    return plain.within(style, detail) if style else plain
+
+
+def concat(pieces: Iterable[Styled]) -> Styled:
+    text = ""
+    spans: list[Span] = []
+    for piece in pieces:
+        shift = len(text)
+        spans += (span.between(span.start + shift, span.end + shift) for span in piece.spans)
+        text += piece.text
+    return Styled(text, tuple(spans))
 
 
 def join(pieces: Iterable[Styled], separator: str = "\n\n") -> Styled:
     """Blank pieces are left out."""
-    text = ""
-    spans: list[Span] = []
-    for piece in pieces:
-        if piece.text.strip():
-            text += separator if text else ""
-            shift = len(text)
-            spans += (s.between(s.start + shift, s.end + shift) for s in piece.spans)
-            text += piece.text
-    return Styled(text, tuple(spans))
+    gap = Styled(separator)
+    return concat([one for piece in pieces if piece.text.strip() for one in (gap, piece)][1:])
 
 
 def split(whole: Styled, limit: int) -> Iterator[Styled]:
@@ -94,27 +98,13 @@ def shorten(text: str, limit: int) -> str:
     return clip(styled(text), limit).text
 
 
-def unlink(whole: Styled, wanted: Callable[[str], bool] = lambda _: True) -> Styled:
-    """Take off the links whose address is `wanted`, and write the address after the label."""
-    kept: list[Span] = []
-    additions: dict[int, str] = {}
-    for span in whole.spans:
-        if span.style != "text_link" or not wanted(span.detail):
-            kept.append(span)
-        elif span.detail not in whole.text[span.start : span.end]:
-            additions[span.end] = f" ({span.detail})"
-    points = sorted(additions)
-    shifts = list(accumulate((len(additions[point]) for point in points), initial=0))
-    pieces = pairwise([0, *points, len(whole.text) + 1])
-    text = "".join(whole.text[start:end] + additions.get(end, "") for start, end in pieces)
-    spans = (
-        span.between(
-            span.start + shifts[bisect_right(points, span.start)],
-            span.end + shifts[bisect_left(points, span.end)],
-        )
-        for span in kept
-    )
-    return Styled(text, tuple(spans))
+def unlink(whole: Styled) -> Styled:
+    """Plain text, with each link's address after its label."""
+    text = whole.text
+    for span in sorted(whole.spans, key=lambda span: -span.end):
+        if span.style == "text_link" and span.detail != text[span.start : span.end]:
+            text = f"{text[: span.end]} ({span.detail}){text[span.end :]}"
+    return Styled(text)
 
 
 def _first_break(whole: Styled, limit: int) -> int:

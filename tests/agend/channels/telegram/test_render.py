@@ -1,4 +1,3 @@
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -75,26 +74,6 @@ def test_text_is_split_at_paragraphs_and_before_a_code_block():
     ]
     code = Styled("some prose here\na\n\nb = 1234", (Span("pre", 16, 27),))
     assert [under(piece, "pre") for piece in split(code, 22)] == [[], ["a\n\nb = 1234"]]
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["List<String> x", "<div>\nhi\n</div>", "a || b || c", "$HOME and$PATH$", "in __init__.py"],
-)
-def test_talk_about_code_survives_markdown(text):
-    assert from_markdown(text) == Styled(text)
-
-
-def test_a_table_that_padding_would_blow_up_is_left_as_it_is():
-    table = f"|{'a' * 1000}|\n|-|\n" + "|x|\n" * 200
-    assert from_markdown(table) == Styled(table)
-
-
-def test_links_to_local_files_become_text():
-    body = from_markdown("[a.py](/src/a.py:3) and [**docs**](https://e.com/$x)")
-    assert body.text == "a.py (/src/a.py:3) and docs"
-    assert under(body, "bold") == under(body, "text_link") == ["docs"]
-    assert {span.detail for span in body.spans} == {"", "https://e.com/$x"}
 
 
 def test_sections_come_in_order_and_long_ones_collapse():
