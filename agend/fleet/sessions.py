@@ -43,6 +43,7 @@ class SessionManager:
     # By agent. Changes are taken in order, so a wake that comes during a sleep waits for it.
     _locks: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _listeners: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    _starts: dict[str, asyncio.Timeout] = field(default_factory=dict)
 
     async def wake(self, agent: Agent) -> Session:
         """The session, started or restarted to match the settings. Raises `BackendError`."""
@@ -75,6 +76,8 @@ class SessionManager:
             async with self._locks[agent.name]:
                 await self._close(agent)
 
+        if (start := self._starts.get(agent.name)) and not start.expired():
+            start.reschedule(0)  # it may hang for minutes
         await asyncio.shield(self.background.tasks.spawn(close()))  # never left half stopped
 
     async def new_conversation(self, agent: Agent, reason: Reason) -> None:
@@ -107,14 +110,14 @@ class SessionManager:
     async def _open(self, agent: Agent, backend: Backend, spec: SessionSpec) -> Session:
         try:
             await self.directories.prepare(agent, spec)
-            return await backend.open(spec)
+            return await self._start(agent, backend, spec)
         except OSError as error:
             raise BackendError(Failure(Cause.OTHER, str(error))) from error
         except BackendError as error:
             if error.failure.cause is not Cause.RESUME_FAILED:
                 raise
             log.warning("cannot resume", agent=agent.name, detail=error.failure.detail)
-        session = await backend.open(replace(spec, resume=None))
+        session = await self._start(agent, backend, replace(spec, resume=None))
 
         def start_afresh() -> None:
             _restart(agent, Reason.RESUME_FAILED)
@@ -122,6 +125,15 @@ class SessionManager:
 
         await self.db.persist(start_afresh)
         return session
+
+    async def _start(self, agent: Agent, backend: Backend, spec: SessionSpec) -> Session:
+        try:
+            async with asyncio.timeout(None) as self._starts[agent.name]:
+                return await backend.open(spec)
+        except TimeoutError:
+            raise BackendError(Failure(Cause.OTHER, "the start was stopped")) from None
+        finally:
+            del self._starts[agent.name]
 
     async def _close(self, agent: Agent) -> None:
         if cli := agent.cli:
