@@ -1,3 +1,3 @@
 """AgEnD Hermes: the program that joins chat, agents and memory."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -3,14 +3,12 @@
 import ast
 import fnmatch
 import re
-from dataclasses import fields
 from string import Formatter
 
 import pytest
 
 from agend.locales import LOCALES, catalogue
 from tests.support.clis import PROJECT
-from tests.support.installed import installed_tables
 
 SOURCE = PROJECT / "agend"
 
@@ -40,8 +38,8 @@ def as_pattern(node):
     return "".join(str(part.value) if isinstance(part, ast.Constant) else "*" for part in parts)
 
 
-def is_constant_definition(node):
-    return isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "").isupper()
+def is_key_definition(node):
+    return isinstance(node, ast.Call) and ast.unparse(node.func).startswith("Key[")
 
 
 @pytest.mark.parametrize("locale", sorted(set(LOCALES) - {"en"}))
@@ -49,14 +47,12 @@ def test_a_locale_has_the_keys_and_placeholders_of_english(locale):
     assert placeholders(locale) == ENGLISH
 
 
-def test_every_key_in_the_source_exists(nodes, tmp_path):
-    tables = installed_tables(tmp_path)
-    registered = (getattr(tables, field.name) for field in fields(tables))
-    # Buttons, jobs and requests are named like keys.
-    known = [*ENGLISH, *(name for table in registered if isinstance(table, dict) for name in table)]
+def test_every_key_in_the_source_exists(nodes, fleet):
+    # Buttons and requests are named like keys.
+    known = [*ENGLISH, *fleet.app.commands.presses, *fleet.app.server.requests]
     heads = {node.values[0] for node in nodes if isinstance(node, ast.JoinedStr) and node.values}
-    # So are stored values, each by a constant.
-    stored = {node.value for node in nodes if is_constant_definition(node)}
+    # So are stored values.
+    stored = {key for node in nodes if is_key_definition(node) for key in node.args}
     strings = {as_pattern(node) for node in set(nodes) - heads - stored}
     keys = {s for s in strings if re.fullmatch(rf"({AREAS})\.[\w*]+", s) and not FILE_NAME.match(s)}
 

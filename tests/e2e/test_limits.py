@@ -6,7 +6,7 @@ import resource
 import psutil
 import pytest
 
-from agend.fleet.inbox import MAX_QUEUE_DEPTH
+from agend.fleet.agent import MAX_QUEUE_DEPTH
 from reflection.review.reply import MAX_REPLY_CHARS
 from tests.support.fleet import Gate
 from tests.support.transcripts import prompt_line

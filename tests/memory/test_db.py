@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from agend.fleet.store import persist
 from memory.db import Database
 from memory.integrity import StorageError
 
@@ -129,7 +128,7 @@ async def test_a_scrub_does_not_wait_for_a_reader_and_ends_when_the_reader_does(
 async def test_under_a_lock_writes_wait_off_the_loop_and_reads_go_on(watched, other):
     assert 0 < lock_wait_ms(watched) <= 50
     other.execute("BEGIN IMMEDIATE")
-    write = asyncio.create_task(persist(watched, lambda: put(watched, "late")))
+    write = asyncio.create_task(watched.persist(lambda: put(watched, "late")))
     await until(lambda: watched.locked)
     assert lock_wait_ms(watched) == 0
     with watched.transaction(lazy=True):

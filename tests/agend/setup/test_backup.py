@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from agend.config import load, set_env, set_values
-from agend.fleet.inbox import Inbox, Origin, Stage, Work
+from agend.fleet.inbox import Inbox, Stage
+from agend.fleet.work import Origin, Work
 from agend.home import Home
 from memory.db import Database
 from tests.support.telegram import TOKEN

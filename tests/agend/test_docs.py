@@ -7,7 +7,6 @@ import pytest
 
 from agend.cli import COMMANDS, cli
 from tests.support.clis import PROJECT
-from tests.support.installed import installed_tables
 
 PAGES = sorted([*PROJECT.glob("README*.md"), *PROJECT.glob("docs/**/*.md")])
 
@@ -33,9 +32,9 @@ def is_broken(page, link):
     return not target.exists() or (bool(anchor) and anchor not in anchors(target))
 
 
-def test_the_chat_reference_lists_exactly_the_chat_commands(tmp_path):
+def test_the_chat_reference_lists_exactly_the_chat_commands(fleet):
     cells = " ".join(first for first, _ in rows("chat-commands.md"))
-    assert set(re.findall(r"`/(\w+)", cells)) == installed_tables(tmp_path).commands.keys()
+    assert set(re.findall(r"`/(\w+)", cells)) == fleet.app.commands.by_name.keys()
 
 
 def test_the_command_line_reference_lists_exactly_the_commands_and_their_subcommands():

@@ -1,0 +1,153 @@
+"""Moments too brief for a real CLI to hit on request, most of them made by a full disk."""
+
+import json
+import sqlite3
+from dataclasses import replace
+
+import pytest
+
+from adapters.events import Outcome, TurnEnded, TurnStarted
+from adapters.session import Query
+from agend.features.lifecycle import hangs
+from agend.features.progress import messages as progress
+from agend.fleet import jobs
+from agend.fleet.turn import Turn
+from agend.fleet.work import Job, Origin, Work
+from agend.services.background_model import BackgroundSpent
+from agend.stored import Key
+from memory import db
+from memory.journal import EntryKind
+
+SECRET = "sk-ant-api03-" + "aB3x" * 12
+DONE = Key[bool]("done", False)
+
+
+class Chore(Job, kind="chore"):
+    pass
+
+
+class Disk:
+    """While `refuses` is set, statements that begin with it fail as on a full disk."""
+
+    def __init__(self, db):
+        self.refuses, self.refusals = None, 0
+        self._execute, db.execute = db.execute, self.execute
+
+    def fill(self):
+        self.refuses = ("INSERT", "UPDATE", "DELETE")
+
+    def execute(self, sql, *values):
+        if self.refuses and sql.startswith(self.refuses):
+            self.refusals += 1
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorname = "SQLITE_FULL"
+            raise error
+        return self._execute(sql, *values)
+
+
+@pytest.fixture
+def disk(fleet, monkeypatch):
+    for module in (db, jobs):
+        monkeypatch.setattr(module, "RETRY_SECONDS", 0.001)
+    return Disk(fleet.db)
+
+
+@pytest.fixture
+def tracker(fleet):
+    return fleet.app.driver.tracker
+
+
+def begin(fleet, text="hello"):
+    web = fleet.agent("web")
+    with fleet.db.transaction():
+        return fleet.app.driver.tracker.begin(web, web.submit(Work(Origin.PERSON, text, text)))
+
+
+async def wait_out(disk, fleet, work, meanwhile=lambda: None):
+    disk.fill()
+    task = fleet.app.background.tasks.spawn(work)
+    await fleet.until(lambda: disk.refusals > 1 or task.done())
+    disk.refuses = None
+    meanwhile()
+    return await task
+
+
+async def test_a_scrub_that_finds_the_disk_full_does_not_undo_the_turns_beginning(fleet, disk):
+    disk.refuses = "PRAGMA wal_checkpoint"
+    running = begin(fleet, f"use {SECRET}")
+    assert disk.refusals == 1
+    assert fleet.agent("web").running is running
+    assert fleet.app.journal.count("web", EntryKind.USER) == 1
+
+
+async def test_the_clis_own_turn_does_not_displace_one_begun_while_the_disk_was_full(
+    fleet, disk, tracker
+):
+    def take_from_the_queue():
+        begin(fleet).sent = True
+
+    web = fleet.agent("web")
+    await wait_out(disk, fleet, tracker.hear(web, TurnStarted()), take_from_the_queue)
+    for answer in ("Its own.", "The person's."):
+        await tracker.hear(web, TurnEnded(Outcome.COMPLETED, answer))
+    assert [message.text for message in fleet.posted] == ["Its own.", "The person's."]
+    assert web.inbox.count() == 0
+
+
+async def test_the_clis_own_answer_outlives_the_cancelled_turn_that_it_joined(fleet, tracker):
+    web, running = fleet.agent("web"), begin(fleet)
+    await tracker.hear(web, TurnStarted())
+    await tracker.finish(web, running, TurnEnded(Outcome.CANCELLED))
+    await tracker.hear(web, TurnEnded(Outcome.COMPLETED, "The survey is done."))
+    assert fleet.posted[-1].text == "The survey is done."
+
+
+async def test_a_cli_that_dies_while_its_prompt_waits_for_the_disk_fails_the_turn(fleet, disk):
+    web = fleet.agent("web")
+    await fleet.app.sessions.wake(web)
+    driving = fleet.app.driver.drive(web, begin(fleet))
+    await wait_out(disk, fleet, driving, fleet.session("web").crash)
+    assert "crashed" in fleet.posted[-1].text
+
+
+async def test_a_job_that_meets_a_full_disk_runs_when_there_is_room(fleet, disk):
+    async def chore(agent, *_):
+        agent.store.set(DONE, True)
+
+    web = fleet.agent("web")
+    fleet.app.jobs.add(Chore, chore)
+    web.submit(Chore().as_work())
+    fleet.app.background.tasks.spawn(fleet.app.worker.run(web))
+    await wait_out(disk, fleet, fleet.idle())
+    assert web.store.get(DONE)
+    assert fleet.posted == []
+
+
+async def test_a_full_disk_does_not_throw_away_a_reviewers_reply(fleet, disk):
+    fleet.app.bus.subscribe(BackgroundSpent, lambda spent: spent.agent.store.set(DONE, True))
+    asking = fleet.app.model.ask(fleet.agent("web"), Query("", ""), "review")
+    assert "no_action" in (await wait_out(disk, fleet, asking)).text
+    assert len(fleet.script.queries) == 1
+
+
+async def test_recovery_waits_for_a_full_disk(fleet, disk, tmp_path):
+    message = {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {}}]}
+    record = {"type": "assistant", "sessionId": "s", "parentUuid": None, "message": message}
+    (tmp_path / "transcript").write_text(json.dumps(record) + "\n")
+    web = fleet.agent("web")
+    web.conversation = replace(web.conversation, transcript=str(tmp_path / "transcript"))
+    await wait_out(disk, fleet, fleet.app.transcripts.recover(web, Turn(Work(Origin.PERSON))))
+    assert fleet.app.journal.count("web", EntryKind.TOOL_CALL) == 1
+
+
+async def test_progress_and_the_hang_alert_come_after_a_full_disk(fleet, disk, monkeypatch):
+    monkeypatch.setattr(progress, "FIRST_SHOWN_SECONDS", 0.001)
+    monkeypatch.setattr(progress, "TICK_SECONDS", 0.001)
+    monkeypatch.setattr(hangs, "CHECK_SECONDS", 0.001)
+    await fleet.start(hang_detector={"timeout_minutes": 1e-6})
+    begin(fleet)
+    disk.fill()
+    await fleet.until(lambda: disk.refusals > 20)
+    disk.refuses = None
+    await fleet.expect("web", "stuck")
+    await fleet.until(lambda: any(view.buttons for view in fleet.channel.views))

@@ -1,0 +1,55 @@
+from adapters.events import Cause, Failure
+from agend.fleet.work import CONTINUE_PROMPT
+from tests.support.memory_backend import Gate
+
+
+async def cut_off(fleet, *agents):
+    await fleet.start()
+    for agent in agents:
+        fleet.on(f"work for {agent}", gate := Gate())
+        fleet.say(agent, f"work for {agent}")
+        await gate.reached.wait()
+    await fleet.restart()
+
+
+async def test_a_turn_that_a_restart_cut_off_runs_again_only_on_continue(fleet):
+    await cut_off(fleet, "web")
+    notice = await fleet.expect("web", "interrupted this turn")
+    await fleet.idle()
+    assert len(fleet.prompts()) == 1
+    fleet.press(notice, "Continue")
+    await fleet.expect("web", "OK")
+    assert fleet.prompts()[-1].text == CONTINUE_PROMPT + "work for web"
+
+
+async def test_several_share_one_message_in_which_each_button_acts_alone(fleet):
+    await cut_off(fleet, "web", "api")
+    notice = await fleet.expect("general", "interrupted 2 turns")
+    for agent in ("web", "api"):
+        fleet.press(notice, f"Continue {agent}")
+        await fleet.expect(agent, "OK")
+
+
+async def test_a_slow_start_keeps_the_conversation_until_the_person_gives_it_up(fleet):
+    await fleet.start()
+    fleet.say("web", "hello")
+    await fleet.idle()
+    first = fleet.session("web").id
+    await fleet.restart()
+    fleet.script.open_failures.append(Failure(Cause.TIMED_OUT))
+    failure = await fleet.answer_to("web", "carry on")
+    assert fleet.agent("web").conversation.session_id == first
+    fleet.press(failure, failure.buttons[1][0].label)
+    await fleet.until(lambda: fleet.prompts("carry on"))
+    assert fleet.session("web").id != first
+
+
+async def test_input_that_is_refused_twice_in_a_row_ends_the_conversation(fleet):
+    await fleet.start()
+    for text in ("first", "second"):
+        assert not any("fresh" in message.text for message in fleet.posted)
+        fleet.on(text, Failure(Cause.REJECTED_INPUT))
+        fleet.say("web", text)
+        await fleet.idle()
+    await fleet.expect("web", "A fresh conversation")
+    assert fleet.agent("web").conversation.session_id is None
