@@ -43,7 +43,7 @@ def init(
             f"\nRun `agend start{f' --config {path}' if config_path else ''}`, then {advice}"
         )
         return
-    from agend.cli.start import run_fleet
+    from agend.cli.foreground import run_fleet
 
     click.echo(f"\nNow {advice} Ctrl-C stops the fleet; `agend install` runs it for good.")
     run_fleet(path)

@@ -1,16 +1,13 @@
 """agend start"""
 
-import asyncio
-import os
 import sys
 from pathlib import Path
 
 import click
 
-from agend import log, runtime
-from agend.cli.options import config_option, existing
-from agend.config import environment, load
-from agend.config.env import env_warnings
+from agend.cli.foreground import run_fleet
+from agend.cli.options import config_option
+from agend.config import load
 from agend.home import Home
 
 
@@ -31,34 +28,6 @@ def start(ctx: click.Context, config_path: Path | None, or_init: bool) -> None:
             _first_run(ctx)
             return
     run_fleet(config_path or home.config)
-
-
-def run_fleet(path: Path) -> None:
-    home = Home.from_environment()
-    config = load(existing(path), home)
-    runtime.require_token(home, config)
-    restart, variables = asyncio.Event(), dict(os.environ)
-
-    def restart_if_sound(_: object) -> None:
-        runtime.require_token(home, load(existing(path), home))
-        restart.set()
-
-    async def until_restart() -> None:
-        await restart.wait()
-
-    with runtime.open_fleet(home, config) as fleet:
-        log.configure(home, fleet.redact, console=True)
-        home.remember_config(path)
-        click.echo(f"Running the fleet in {path}")
-        for warning in (*config.warnings, *env_warnings(environment(home, path))):
-            click.echo(f"Warning: {fleet.redact(warning)}", err=True)
-        if config.channel is None:
-            click.echo("No Telegram channel is set up. Talk to the agents with `agend chat`.")
-        fleet.server.requests["restart"] = restart_if_sound
-        asyncio.run(runtime.run(fleet, until_restart))
-    if restart.is_set():  # in place, so that a terminal or a service manager keeps its process
-        command = [sys.executable, "-P", "-m", "agend", "start", "--config", str(path)]
-        os.execve(sys.executable, command, variables)
 
 
 def _filled_in(path: Path, home: Home) -> Path | None:

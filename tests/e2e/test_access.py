@@ -5,13 +5,9 @@ import subprocess
 
 import pytest
 
-from adapters.redaction.redactor import Redactor
 from adapters.scripted.script import Ask, Shell, WriteFile
-from agend.config import Config
-from agend.features import install_features
-from agend.fleet.fleet import Fleet
-from agend.home import Home
 from tests.support.clis import AGEND
+from tests.support.memory_fleet import MemoryFleet
 from tests.support.telegram import ANONYMOUS_ADMIN, OWNER, STRANGER, TOKEN
 
 ANOTHER_GROUP = -1009999999999
@@ -26,13 +22,12 @@ LISTED_ONLY = "allowed_users"
 
 
 @pytest.fixture
-def commands(db):
+def commands(tmp_path):
     """Every chat command, those outside the menu too."""
-    home = Home(db.path.parent)
-    fleet = Fleet(home, Config(path=home.config), db, Redactor(), {})
-    install_features(fleet)
-    assert fleet.tables.commands.keys() > FOR_ANYONE
-    return list(fleet.tables.commands)
+    still = MemoryFleet(tmp_path / "still", seed="")
+    still.db.close()
+    assert still.app.commands.by_name.keys() > FOR_ANYONE
+    return list(still.app.commands.by_name)
 
 
 def start(fleet, mode):

@@ -42,10 +42,11 @@ async def test_unknown_and_empty_arguments_are_forgiven(echoing):
     assert (reply.ok, reply.text) == (True, "7")
 
 
-async def test_a_failure_names_its_cause_and_writes_nothing(echoing):
+async def test_a_failure_names_its_cause_and_writes_nothing(echoing, crashes):
     assert await echoing.refusal("full", "echo", text="refuse") == "Refused."
     assert "text: Field required" in await echoing.refusal("full", "echo")
     assert "failed inside AgEnD" in await echoing.refusal("full", "echo", text="x", parts=0)
+    crashes.clear()
     too_long = "x" * tools.MAX_ARGUMENT_CHARACTERS
     assert "the limit is" in await echoing.refusal("full", "echo", text=too_long)
     assert echoing.agent("full").store.get(SAID) == ""
