@@ -56,6 +56,7 @@ from agend.services.background_model import BackgroundModel
 from agend.services.hops import follow_hops
 from agend.services.reloading import Reloader
 from agend.services.status import StatusLines
+from agend.services.task_board import TaskBoard
 from memory.db import Database
 from memory.journal import Journal
 
@@ -137,6 +138,7 @@ class App:
         # What two or more features share.
         bus.subscribe(TurnBegan, follow_hops)
         self.model = BackgroundModel(db, bus, redact, self.config, backends)
+        self.task_board = TaskBoard(db)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
 

@@ -6,20 +6,26 @@ import time
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
+from agend.fleet.agent import Agent
 from memory.db import Database
 
 MAX_UNFINISHED_TASKS = 500
 FINISHED_TASKS_KEPT = 200
+UNFINISHED_SHOWN = 50
+FINISHED_SHOWN = 5
 
 
-class Urgency(StrEnum):
+class TaskPriority(StrEnum):
     URGENT = "urgent"
     HIGH = "high"
     NORMAL = "normal"
     LOW = "low"
 
 
-class Status(StrEnum):
+_MARKS = {TaskPriority.URGENT: "‼️ ", TaskPriority.HIGH: "❗ "}
+
+
+class TaskStatus(StrEnum):
     """In the order that they are listed."""
 
     CLAIMED = "claimed"
@@ -34,8 +40,8 @@ class Task:
     title: str
     created_by: str
     description: str = ""
-    priority: Urgency = Urgency.NORMAL
-    status: Status = Status.OPEN
+    priority: TaskPriority = TaskPriority.NORMAL
+    status: TaskStatus = TaskStatus.OPEN
     assignee: str = ""
     depends_on: tuple[int, ...] = ()
     result: str = ""
@@ -43,11 +49,16 @@ class Task:
 
     @property
     def finished(self) -> bool:
-        return self.status in (Status.DONE, Status.CANCELLED)
+        return self.status in (TaskStatus.DONE, TaskStatus.CANCELLED)
+
+    @property
+    def line(self) -> str:
+        heading = f"#{self.id} {_MARKS.get(self.priority, '')}{self.title}"
+        return f"{heading} · {self.assignee}" if self.assignee else heading
 
 
 @dataclass(frozen=True, slots=True)
-class Board:
+class TaskBoard:
     db: Database
 
     def find(self, typed_id: str) -> Task | None:
@@ -56,9 +67,9 @@ class Board:
 
     def unfinished(self) -> list[Task]:
         tasks = [task for task in self._newest_first() if not task.finished]
-        statuses, urgencies = list(Status), list(Urgency)
+        statuses, priorities = list(TaskStatus), list(TaskPriority)
         return sorted(
-            tasks, key=lambda t: (statuses.index(t.status), urgencies.index(t.priority), t.id)
+            tasks, key=lambda t: (statuses.index(t.status), priorities.index(t.priority), t.id)
         )
 
     def finished(self) -> list[Task]:
@@ -79,6 +90,16 @@ class Board:
             self.db.execute("DELETE FROM board WHERE id = ?", old.id)
         return replace(task, id=task_id)
 
+    def for_summary(self, agent: Agent) -> str:
+        """Only the agent's own tasks, so that others' work causes it no new summary."""
+
+        def own(tasks: list[Task]) -> list[Task]:
+            sees_all = agent.configured.general_topic
+            return [t for t in tasks if sees_all or agent.name in (t.assignee, t.created_by)]
+
+        tasks = own(self.unfinished())[:UNFINISHED_SHOWN] + own(self.finished())[:FINISHED_SHOWN]
+        return "\n".join(f"- [{' x'[t.finished]}] {t.line} ({t.status})" for t in tasks)
+
     def _newest_first(self) -> list[Task]:
         return [_task(row) for row in self.db.all("SELECT * FROM board ORDER BY changed_at DESC")]
 
@@ -88,5 +109,7 @@ def _task(row: sqlite3.Row) -> Task:
     del saved["changed_at"]
     saved["depends_on"] = tuple(json.loads(row["depends_on"]))
     return Task(
-        priority=Urgency(saved.pop("priority")), status=Status(saved.pop("status")), **saved
+        priority=TaskPriority(saved.pop("priority")),
+        status=TaskStatus(saved.pop("status")),
+        **saved,
     )
