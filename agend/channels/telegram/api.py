@@ -1,20 +1,21 @@
-"""The Bot API calls that AgEnD makes. Each raises only `Failure`, which never holds the token."""
+"""The Bot API calls that AgEnD makes. Each raises only `ApiError`, which never holds the token."""
 
 import logging
 import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from datetime import timedelta
 from enum import Enum, auto
-from typing import Any
+from typing import Any, BinaryIO
 
 import httpx
 from telegram import (
     Bot,
     ForceReply,
-    InlineKeyboardButton,
     InlineKeyboardMarkup,
+    InputFile,
     LinkPreviewOptions,
     MessageEntity,
     error,
@@ -22,19 +23,15 @@ from telegram import (
 from telegram.request import HTTPXRequest
 
 from adapters.redaction.redactor import Redactor
-from agend.channels.telegram.outbound.parts import Part
-from agend.channels.telegram.outbound.styled import Styled, encodable, shorten, units
 from agend.channels.telegram.transport import transport_to
 from agend.config import GENERAL_TOPIC
 
-MAX_TOAST_UNITS = 200
-MAX_COMMAND_DESCRIPTION_UNITS = 256
 CALL_SECONDS = 15  # generous, because a send that times out may be shown twice
 TRANSFER_SECONDS = 120
 _NO_PREVIEW = LinkPreviewOptions(is_disabled=True)
 
 
-class Problem(Enum):
+class ApiProblem(Enum):
     TOKEN = auto()
     FLOOD = auto()  # `number` is the seconds to wait
     MIGRATED = auto()  # `number` is the group's new id
@@ -52,20 +49,36 @@ class Problem(Enum):
 
 
 _BAD_REQUESTS = {
-    Problem.NOT_MODIFIED: "message is not modified",
-    Problem.MESSAGE_GONE: r"message to \w+ not found|message can't be edited|message_id_invalid",
-    Problem.TOPIC_GONE: "message thread not found|topic_deleted|topic_id_invalid",
-    Problem.TOPIC_CLOSED: "topic_closed",
-    Problem.TOO_BIG: "file is too big",
-    Problem.SHUT_OUT: "chat not found|rights to send (text|a message)|need administrator rights"
+    ApiProblem.NOT_MODIFIED: "message is not modified",
+    ApiProblem.MESSAGE_GONE: r"message to \w+ not found|message can't be edited|message_id_invalid",
+    ApiProblem.TOPIC_GONE: "message thread not found|topic_deleted|topic_id_invalid",
+    ApiProblem.TOPIC_CLOSED: "topic_closed",
+    ApiProblem.TOO_BIG: "file is too big",
+    ApiProblem.SHUT_OUT: "chat not found|rights to send (text|a message)|need administrator rights"
     "|chat_write_forbidden|chat_restricted|peer_id_invalid|channel_private|was deactivated",
 }
 
 
-class Failure(Exception):
-    def __init__(self, problem: Problem, reason: str, number: int = 0) -> None:
+class ApiError(Exception):
+    def __init__(self, problem: ApiProblem, reason: str, number: int = 0) -> None:
         super().__init__(reason)
         self.problem, self.reason, self.number = problem, reason, number
+
+
+@dataclass(frozen=True, slots=True)
+class MessageBody:
+    """A message's text, or its file's caption, as the API takes it."""
+
+    text: str
+    entities: Sequence[MessageEntity] | None
+    keyboard: InlineKeyboardMarkup | None
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    name: str
+    content: BinaryIO
+    photo: bool
 
 
 class Api:
@@ -115,13 +128,12 @@ class Api:
             await self._bot.delete_webhook()
 
     async def set_menu(self, menu: Sequence[tuple[str, str]]) -> None:
-        commands = [(name, shorten(about, MAX_COMMAND_DESCRIPTION_UNITS)) for name, about in menu]
         with self._failures():
-            await self._bot.set_my_commands(commands)
+            await self._bot.set_my_commands(menu)
 
     async def answer_tap(self, query: str, toast: str) -> None:
         with self._failures():
-            await self._bot.answer_callback_query(query, shorten(toast, MAX_TOAST_UNITS) or None)
+            await self._bot.answer_callback_query(query, toast or None)
 
     async def download(self, file_id: str) -> bytes:
         with self._failures():
@@ -131,28 +143,38 @@ class Api:
             except error.InvalidToken as missing:  # the library's name for any 404
                 raise error.BadRequest("file not found") from missing
 
-    async def send(self, chat: int, topic: int, part: Part, data: bytes = b"") -> int:
-        """Returns the message's id. `data` is the content of the part's file."""
-        text, entities = part.body.text, _entities(part.body)
+    async def send(
+        self,
+        chat: int,
+        topic: int,
+        body: MessageBody,
+        file: Upload | None,
+        *,
+        buzz: bool,
+        asks_for_text: bool,
+    ) -> int:
+        """Returns the message's id."""
         options: dict[str, Any] = {
             "message_thread_id": None if topic == GENERAL_TOPIC else topic,
-            "disable_notification": not part.buzz,
-            "reply_markup": _keyboard(part) or (ForceReply() if part.asks_for_text else None),
+            "disable_notification": not buzz,
+            "reply_markup": body.keyboard or (ForceReply() if asks_for_text else None),
         }
         with self._failures():
-            if part.file:
-                upload = self._bot.send_photo if part.file.photo else self._bot.send_document
-                options |= {"filename": part.file.name, "read_timeout": TRANSFER_SECONDS}
-                sent = await upload(chat, data, text or None, caption_entities=entities, **options)
+            if file:
+                upload = self._bot.send_photo if file.photo else self._bot.send_document
+                # Read and sent piece by piece: 50 MB at once would stall the event loop.
+                stream = InputFile(file.content, file.name, read_file_handle=False)
+                options |= {"caption_entities": body.entities, "read_timeout": TRANSFER_SECONDS}
+                sent = await upload(chat, stream, body.text or None, **options)
             else:
-                options |= {"entities": entities, "link_preview_options": _NO_PREVIEW}
-                sent = await self._bot.send_message(chat, text, **options)
+                options |= {"entities": body.entities, "link_preview_options": _NO_PREVIEW}
+                sent = await self._bot.send_message(chat, body.text, **options)
         return sent.message_id
 
-    async def edit(self, chat: int, message: int, part: Part) -> None:
-        text, entities, keyboard = part.body.text, _entities(part.body), _keyboard(part)
-        with self._failures(harmless=Problem.NOT_MODIFIED):
-            if part.file:
+    async def edit(self, chat: int, message: int, body: MessageBody, *, is_caption: bool) -> None:
+        text, entities, keyboard = body.text, body.entities, body.keyboard
+        with self._failures(harmless=ApiProblem.NOT_MODIFIED):
+            if is_caption:
                 await self._bot.edit_message_caption(
                     chat, message, caption=text, caption_entities=entities, reply_markup=keyboard
                 )
@@ -179,60 +201,42 @@ class Api:
             return (await self._bot.create_forum_topic(chat, title)).message_thread_id
 
     @contextmanager
-    def _failures(self, harmless: Problem | None = None) -> Iterator[None]:
+    def _failures(self, harmless: ApiProblem | None = None) -> Iterator[None]:
         try:
             yield
         except error.TelegramError as cause:
             problem, number = _diagnose(cause)
             if problem is not harmless:
                 reason = self._redactor(cause.message).lower()[:200]
-                raise Failure(problem, reason, number) from None
+                raise ApiError(problem, reason, number) from None
 
 
-def _diagnose(cause: error.TelegramError) -> tuple[Problem, int]:
+def _diagnose(cause: error.TelegramError) -> tuple[ApiProblem, int]:
     reason = cause.message.lower()
     match cause:
         case error.InvalidToken():
-            return Problem.TOKEN, 0
+            return ApiProblem.TOKEN, 0
         case error.RetryAfter(retry_after=wait):
-            return Problem.FLOOD, int(wait.total_seconds() if isinstance(wait, timedelta) else wait)
+            return ApiProblem.FLOOD, int(
+                wait.total_seconds() if isinstance(wait, timedelta) else wait
+            )
         case error.ChatMigrated():
-            return Problem.MIGRATED, cause.new_chat_id
+            return ApiProblem.MIGRATED, cause.new_chat_id
         case error.Conflict():
-            return Problem.WEBHOOK if "webhook" in reason else Problem.SECOND_POLLER, 0
+            return ApiProblem.WEBHOOK if "webhook" in reason else ApiProblem.SECOND_POLLER, 0
         case error.Forbidden():
-            return Problem.SHUT_OUT, 0
+            return ApiProblem.SHUT_OUT, 0
         case error.BadRequest():
             found = (problem for problem, text in _BAD_REQUESTS.items() if re.search(text, reason))
-            return next(found, Problem.REFUSED), 0
+            return next(found, ApiProblem.REFUSED), 0
     if "entity too large" in reason:
-        return Problem.TOO_BIG, 0
+        return ApiProblem.TOO_BIG, 0
     if "too many requests" in reason:  # a 429 that names no wait
-        return Problem.FLOOD, CALL_SECONDS
+        return ApiProblem.FLOOD, CALL_SECONDS
     unsent = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
-    return Problem.UNREACHABLE if isinstance(cause.__cause__, unsent) else Problem.UNCERTAIN, 0
-
-
-def _entities(body: Styled) -> list[MessageEntity] | None:
-    return [
-        MessageEntity(
-            span.style,
-            units(body.text[: span.start]),
-            units(body.text[span.start : span.end]),
-            url=span.detail if span.style == "text_link" else None,
-            language=span.detail or None if span.style == "pre" else None,
-        )
-        for span in body.spans
-    ] or None
-
-
-def _keyboard(part: Part) -> InlineKeyboardMarkup | None:
-    rows = [
-        [InlineKeyboardButton(encodable(b.label), callback_data=b.token) for b in row]
-        for row in part.buttons
-        if row
-    ]
-    return InlineKeyboardMarkup(rows) if rows else None
+    return ApiProblem.UNREACHABLE if isinstance(
+        cause.__cause__, unsent
+    ) else ApiProblem.UNCERTAIN, 0
 
 
 def _quieten_libraries() -> None:

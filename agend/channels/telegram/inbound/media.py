@@ -9,7 +9,7 @@ from pathlib import Path
 
 import structlog
 
-from agend.channels.telegram.api import Api, Failure, Problem
+from agend.channels.telegram.api import Api, ApiError, ApiProblem
 from agend.channels.telegram.inbound import uploads
 from agend.channels.telegram.inbound.content import Attachment, Medium
 from agend.channels.telegram.inbound.speech import SpeechError, transcribe
@@ -20,13 +20,14 @@ from agend.channels.telegram.topics.directory import Topics
 from agend.errors import UserError
 from agend.home import Home
 from agend.locales import Translator
+from agend.messaging.address import SharedThread
 
 log = structlog.get_logger()
 
 MAX_DOWNLOAD_BYTES = 20 * MB
 DOWNLOAD_ATTEMPTS = 7  # about half a minute
 LONGEST_RETRY_SECONDS = 15
-_PASSING = (Problem.UNREACHABLE, Problem.UNCERTAIN, Problem.FLOOD)
+_PASSING = (ApiProblem.UNREACHABLE, ApiProblem.UNCERTAIN, ApiProblem.FLOOD)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Fetched:
 
 
 @dataclass(frozen=True, slots=True)
-class Media:
+class AttachmentFetcher:
     api: Api
     topics: Topics
     home: Home
@@ -56,7 +57,7 @@ class Media:
             try:
                 fetched.append(await self._fetch(message, attachment, unique))
             except Exception:  # one odd file must not stop its topic
-                log.exception("attachment not fetched", place=message.place)
+                log.exception("attachment not fetched", thread=message.thread.value)
                 fetched.append(self._complain("not_taken"))
         return fetched
 
@@ -65,10 +66,13 @@ class Media:
             if attachment.medium == Medium.VOICE:
                 return await self._listen(attachment)
             data = await self._download(attachment)
-            folder = self.home.uploads / (message.place or self.topics.general_agent or "general")
+            owner = (
+                self.topics.dispatcher if message.thread is SharedThread.GENERAL else message.thread
+            )
+            folder = self.home.uploads / (owner.value if owner else "general")
             path = await asyncio.to_thread(uploads.save, folder, message.message_id, name, data)
-        except Failure as failure:
-            if failure.problem is Problem.TOO_BIG:
+        except ApiError as failure:
+            if failure.problem is ApiProblem.TOO_BIG:
                 return self._complain("too_big", name=name, limit=MAX_DOWNLOAD_BYTES // MB)
             return self._complain("not_received", name=name, reason=failure.reason)
         except OSError as error:
@@ -91,12 +95,12 @@ class Media:
 
     async def _download(self, attachment: Attachment) -> bytes:
         if attachment.size > MAX_DOWNLOAD_BYTES:
-            raise Failure(Problem.TOO_BIG, "file is too big")
+            raise ApiError(ApiProblem.TOO_BIG, "file is too big")
         attempts = count(1)
         while True:
             try:
                 return await self.api.download(attachment.file_id)
-            except Failure as failure:
+            except ApiError as failure:
                 attempt = next(attempts)
                 if failure.problem not in _PASSING or attempt == DOWNLOAD_ATTEMPTS:
                     raise

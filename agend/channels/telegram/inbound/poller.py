@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from agend.channels.telegram.api import Api, Failure, Problem
-from agend.channels.telegram.health import Trouble
-from agend.channels.telegram.inbound.router import Router
+from agend.channels.telegram.api import Api, ApiError, ApiProblem
+from agend.channels.telegram.health import ChannelHealth
+from agend.channels.telegram.inbound.router import UpdateRouter
 from agend.channels.telegram.outbound.pacing import backoff
 from memory.db import Database
 
@@ -22,8 +22,8 @@ FAILURES_BEFORE_REPORTED = 3  # a cut connection, or a 409 just after a restart,
 class Poller:
     db: Database
     api: Api
-    router: Router
-    trouble: Trouble
+    router: UpdateRouter
+    health: ChannelHealth
     on_poll: Callable[[bool], None]  # told whether each poll worked
     _bot: tuple[int, str] | None = None
     _failures: int = 0
@@ -35,8 +35,8 @@ class Poller:
         while True:
             try:
                 offset, seconds = await self._poll(offset, seconds), POLL_SECONDS
-            except Failure as failure:
-                if failure.problem is Problem.TOKEN:
+            except ApiError as failure:
+                if failure.problem is ApiProblem.TOKEN:
                     return
                 # Ids may restart lower during an outage, and an old offset would discard them.
                 # A poll that returns at once tells soonest that the trouble is over.
@@ -47,29 +47,29 @@ class Poller:
         self._bot = self._bot or await self.api.identify()
         batch = await self.api.poll(offset, seconds)
         for update in batch:
-            await self.trouble.insist(self.db, partial(self.router.take, update, self._bot))
+            await self.db.persist(partial(self.router.take, update, self._bot))
         self._failures = 0
-        self.trouble.clear("polling")
+        self.health.clear("polling")
         if seconds:  # a rival poller lets the instant ones through
             self._conflicts = 0
-            self.trouble.clear("conflict")
+            self.health.clear("conflict")
         self.on_poll(True)
         if batch:
             await asyncio.sleep(HEAD_START_SECONDS)
         return int(batch[-1]["update_id"]) + 1 if batch else None
 
-    async def _recover(self, failure: Failure) -> None:
+    async def _recover(self, failure: ApiError) -> None:
         self.on_poll(False)
-        if failure.problem is Problem.SECOND_POLLER:
+        if failure.problem is ApiProblem.SECOND_POLLER:
             failures = self._conflicts = self._conflicts + 1
             source, kind = "conflict", "second_poller"
         else:
             failures = self._failures = self._failures + 1
             source, kind = "polling", "cannot_poll"
         if failures >= FAILURES_BEFORE_REPORTED:
-            self.trouble.report(source, kind, reason=failure.reason)
-        if failure.problem is Problem.WEBHOOK:
-            with suppress(Failure):  # the next poll will say so again
+            self.health.report(source, kind, reason=failure.reason)
+        if failure.problem is ApiProblem.WEBHOOK:
+            with suppress(ApiError):  # the next poll will say so again
                 await self.api.delete_webhook()
-        wait = failure.number if failure.problem is Problem.FLOOD else 0
+        wait = failure.number if failure.problem is ApiProblem.FLOOD else 0
         await asyncio.sleep(max(wait, backoff(failures, LONGEST_RETRY_SECONDS)))

@@ -1,4 +1,4 @@
-"""Takes each update to where it belongs: the inbox, the fleet's buttons, the topics, or the log."""
+"""Takes each update to where it belongs: the assembler, the buttons, the topics or the log."""
 
 import sqlite3
 from contextlib import suppress
@@ -8,20 +8,20 @@ from typing import Any
 import structlog
 from telegram import CallbackQuery, Message, Update
 
-from agend.channels.telegram.api import Api, Failure
+from agend.channels.telegram.api import Api, ApiError
 from agend.channels.telegram.inbound import content, updates
-from agend.channels.telegram.inbound.inbox import CHANNEL, Inbox
-from agend.channels.telegram.inbound.updates import Standing
-from agend.channels.telegram.outbound.store import Store
-from agend.channels.telegram.topics.creation import TopicCreator
-from agend.channels.telegram.topics.directory import Topics, bare_topic
-from agend.fleet import channel
-from agend.fleet.channel import GENERAL, Tap
-from agend.locales import Translator
+from agend.channels.telegram.inbound.assembler import CHANNEL, MessageAssembler
+from agend.channels.telegram.inbound.updates import Admission
+from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.outbound.topic_creation import TopicCreator
+from agend.channels.telegram.topics.directory import Topics
+from agend.messaging.address import SharedThread
+from agend.messaging.messages import Tap
 from memory.db import Database
 
 log = structlog.get_logger()
 
+MAX_TOAST_UNITS = 200
 _ENVELOPE = (
     "message_id",
     "date",
@@ -34,13 +34,12 @@ _ENVELOPE = (
 
 
 @dataclass(frozen=True, slots=True)
-class Router:
+class UpdateRouter:
     db: Database
     api: Api
-    inbox: Inbox
+    assembler: MessageAssembler
     topics: Topics
     creator: TopicCreator
-    text: Translator
 
     def take(self, raw: dict[str, Any], bot: tuple[int, str]) -> None:
         """Call within a transaction. Raises only when storage fails."""
@@ -54,7 +53,7 @@ class Router:
             update = Update.de_json(raw)
             with self.db.transaction():
                 identity = _identity(update, bot[0])
-                if not self.inbox.is_new(identity):
+                if not self.assembler.is_new(identity):
                     return True
                 if update.callback_query:
                     self._tap(update.callback_query)
@@ -78,48 +77,40 @@ class Router:
             if message.forum_topic_created:
                 self.creator.adopt(message.forum_topic_created.name, topic)
             return
-        standing = updates.standing(user, self.topics.settings.access)
-        if not in_group or message.sender_chat or standing is Standing.STRANGER:
+        admission = updates.admission(user, self.topics.settings.access)
+        if not in_group or message.sender_chat or admission is Admission.STRANGER:
             log.info("message ignored", user=user and user.id, chat=message.chat.id)
             return
-        place = self.topics.place_of(topic)
+        thread = self.topics.thread_of(topic)
         inbound = updates.read(
-            message, identity, place or GENERAL, standing is Standing.LISTED, bot
+            message, identity, thread or SharedThread.GENERAL, admission is Admission.LISTED, bot
         )
-        if inbound and place is None:
-            self._hint(topic)
+        if inbound and thread is None:
+            self.assembler.outbox.hint(topic)
         elif inbound:
-            self.inbox.accept(inbound)
+            self.assembler.accept(inbound)
 
     def _tap(self, query: CallbackQuery) -> None:
         message, toast = query.message, ""
         chat = message.chat.id if message else None
-        standing = updates.standing(query.from_user, self.topics.settings.access)
-        if chat != self.topics.chat or standing is Standing.STRANGER:
+        admission = updates.admission(query.from_user, self.topics.settings.access)
+        if chat != self.topics.chat or admission is Admission.STRANGER:
             log.info("tap ignored", user=query.from_user.id, chat=chat)
         else:
-            topic = updates.topic_of(message) if isinstance(message, Message) else 0
-            place = self.topics.place_of(topic) or GENERAL
-            listed = standing is Standing.LISTED
-            tap = Tap(CHANNEL, place, str(query.from_user.id), query.data or "", listed)
-            toast = self.inbox.redactor(self.inbox.receiver.tap(tap))
-        self.db.after_commit(lambda: self.inbox.tasks.spawn(self._answer(query.id, toast)))
+            listed = admission is Admission.LISTED
+            tap = Tap(CHANNEL, str(query.from_user.id), query.data or "", listed)
+            toast = self.assembler.receiver.tap(tap)
+        self.db.after_commit(lambda: self.assembler.tasks.spawn(self._answer(query.id, toast)))
 
     async def _answer(self, query: str, toast: str) -> None:
-        with suppress(Failure):  # most likely too old. The tap has counted all the same.
-            await self.api.answer_tap(query, toast)
+        with suppress(ApiError):  # most likely too old. The tap has counted all the same.
+            await self.api.answer_tap(query, shorten(toast, MAX_TOAST_UNITS))
 
     def _follow_move(self, message: Message) -> None:
         if message.migrate_to_chat_id and message.chat.id == self.topics.chat:
             self.topics.move(message.migrate_to_chat_id)
         elif message.migrate_from_chat_id == self.topics.chat:
             self.topics.move(message.chat.id)
-
-    def _hint(self, topic: int) -> None:
-        key, store = f"/hint/{topic}", Store(self.db)
-        if not store.waiting(key) and not store.shown(key, self.topics.chat):
-            hint = self.text("telegram.no_agent", topic=topic)
-            self.inbox.post(channel.Message(bare_topic(topic), hint, key=key))
 
 
 def _identity(update: Update, bot: int) -> str:

@@ -2,9 +2,8 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Self
 
 from telegram import Message, User
 
@@ -13,7 +12,9 @@ from agend.channels.telegram.inbound import content
 from agend.channels.telegram.inbound.content import Attachment
 from agend.channels.telegram.outbound.styled import encodable, units
 from agend.config import GENERAL_TOPIC, Access
+from agend.messaging.address import Thread
 from agend.messaging.parsing import addressee, split_command
+from agend.stored import Codec
 
 ANONYMOUS_ADMIN = 1087968824
 PASTE_UNITS = 3800  # clients split a long paste somewhere between here and the limit
@@ -21,7 +22,7 @@ FULL_MESSAGE_UNITS = 4096
 SENT_TOGETHER_SECONDS = 2
 
 
-class Standing(Enum):
+class Admission(Enum):
     STRANGER = auto()
     ADMITTED = auto()
     LISTED = auto()
@@ -35,7 +36,7 @@ class InboundMessage:
     message_id: int
     date: int
     topic: int
-    place: str
+    thread: Thread
     user: str
     listed: bool
     text: str
@@ -58,23 +59,28 @@ class InboundMessage:
         return self.forwarded or self.album is not None or units(self.text) >= PASTE_UNITS
 
     def dump(self) -> str:
-        return json.dumps(asdict(self))
+        fields = _CODEC.encode(self)
+        fields["place"] = fields.pop("thread")
+        return json.dumps(fields)
 
-    @classmethod
-    def load(cls, stored: str) -> Self:
+    @staticmethod
+    def load(stored: str) -> "InboundMessage":
         fields = json.loads(stored)
-        only = fields.pop("attachment", None)  # as release 0.1.0 stored it
-        files = [only] if only else fields.get("attachments", [])
-        return cls(**(fields | {"attachments": tuple(Attachment(**file) for file in files)}))
+        if only := fields.get("attachment"):  # as release 0.1.0 stored it
+            fields["attachments"] = [only]
+        return _CODEC.decode(fields | {"thread": fields["place"]})
 
 
-def standing(user: User | None, access: Access) -> Standing:
+_CODEC = Codec[InboundMessage]()
+
+
+def admission(user: User | None, access: Access) -> Admission:
     if user is None or user.is_bot or user.id == ANONYMOUS_ADMIN:
-        return Standing.STRANGER
+        return Admission.STRANGER
     if str(user.id) in access.allowed_users:
-        return Standing.LISTED
+        return Admission.LISTED
     admitted = access.mode == "open" or str(user.id) in access.paired_users
-    return Standing.ADMITTED if admitted else Standing.STRANGER
+    return Admission.ADMITTED if admitted else Admission.STRANGER
 
 
 def topic_of(message: Message) -> int:
@@ -90,7 +96,7 @@ def addressed_to(bot_name: str, text: str) -> str | None:
 
 
 def read(
-    message: Message, identity: str, place: str, listed: bool, bot: tuple[int, str]
+    message: Message, identity: str, thread: Thread, listed: bool, bot: tuple[int, str]
 ) -> InboundMessage | None:
     """None for a service message, or a command to another bot."""
     fields, forwarded = message.to_dict(), message.forward_origin is not None
@@ -112,7 +118,7 @@ def read(
         message_id=message.message_id,
         date=int(message.date.timestamp()),
         topic=topic_of(message),
-        place=place,
+        thread=thread,
         user=str(message.from_user.id),
         listed=listed,
         text=text,

@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from agend.channels.telegram.api import Failure, Problem
+from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.outbound.pacing import WINDOW_SECONDS, Allowance
 from memory.db import Database
 
@@ -15,7 +15,7 @@ Clock = Callable[[], float]
 LANDING_SECONDS = 1.0  # a write that a crash cut off is taken to have landed this much later
 
 
-class Ledger:
+class AllowanceTracker:
     """Memory is the truth while running. The stored copy is a best effort, for the next run."""
 
     def __init__(self, db: Database, clock: Clock) -> None:
@@ -30,7 +30,7 @@ class Ledger:
         pause = db.one("SELECT until FROM telegram_pause")
         self.paused_until: float = pause["until"] + shift if pause else -math.inf
 
-    def allowance(self, per_minute: int) -> Allowance:
+    def current(self, per_minute: int) -> Allowance:
         while self._spent and self._spent[0] + WINDOW_SECONDS <= self._clock():
             self._spent.popleft()
         return Allowance(
@@ -48,8 +48,8 @@ class Ledger:
         arrived = True
         try:
             yield
-        except Failure as failure:
-            arrived = failure.problem is not Problem.UNREACHABLE
+        except ApiError as failure:
+            arrived = failure.problem is not ApiProblem.UNREACHABLE
             raise
         finally:
             self._in_flight -= 1

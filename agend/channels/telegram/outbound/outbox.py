@@ -9,19 +9,21 @@ from dataclasses import dataclass, replace
 import structlog
 
 from adapters.tasks import Tasks
-from agend.channels.telegram.api import Failure, Problem
-from agend.channels.telegram.health import Trouble
-from agend.channels.telegram.outbound.delivery import Deliveries
-from agend.channels.telegram.outbound.pacing import Background, Job, Write, backoff, choose
-from agend.channels.telegram.outbound.progress import Progress
+from agend.channels.telegram.api import ApiError, ApiProblem
+from agend.channels.telegram.destination import Destination, UnassignedTopic
+from agend.channels.telegram.health import ChannelHealth
+from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite, backoff, choose
+from agend.channels.telegram.outbound.progress import LiveProgress
+from agend.channels.telegram.outbound.queue import MessageQueue
+from agend.channels.telegram.outbound.topic_creation import TopicCreator
 from agend.channels.telegram.outbound.writer import Writer
-from agend.channels.telegram.topics.creation import TopicCreator
 from agend.channels.telegram.topics.directory import NO_CHAT
 from agend.config import GENERAL_TOPIC
+from agend.messaging.messages import Amendment, Outgoing
 
 log = structlog.get_logger()
 
-SLOW_WRITE_SECONDS = 2.0  # after this, other places go ahead without it
+SLOW_WRITE_SECONDS = 2.0  # after this, other destinations go ahead without it
 MAX_SLOW_WRITES = 4
 LONGEST_RETRY_SECONDS = 60
 LONGEST_OUTAGE_RETRY_SECONDS = 15
@@ -41,24 +43,36 @@ class Outbox:
     def __init__(
         self,
         writer: Writer,
-        deliveries: Deliveries,
-        progress: Progress,
+        queue: MessageQueue,
+        progress: LiveProgress,
         creator: TopicCreator,
-        trouble: Trouble,
+        health: ChannelHealth,
     ) -> None:
-        self._ledger, self._topics, self._clock = writer.ledger, writer.topics, writer.clock
-        self._deliveries = deliveries
+        self._allowance, self._topics, self._clock = writer.allowance, writer.topics, writer.clock
+        self._queue = queue
         self._progress = progress
         self._creator = creator
-        self._trouble = trouble
+        self._health = health
         self._waits: dict[str, _Wait] = {}
         self._outage = _Wait(self._clock())
-        self._in_flight: dict[str, asyncio.Task[None]] = {}  # at most one for each place
+        self._in_flight: dict[Destination, asyncio.Task[None]] = {}  # at most one for each
         self._changed = asyncio.Event()
 
     @property
     def writing(self) -> bool:
         return bool(self._in_flight)
+
+    def accept(self, outgoing: Outgoing) -> None:
+        """Stored in the caller's transaction, which ends before `run` can wake."""
+        if isinstance(outgoing, Amendment):
+            self._queue.amend(outgoing.key, outgoing.footer)
+        else:
+            self._queue.post(outgoing)
+        self.wake()
+
+    def hint(self, topic: int) -> None:
+        self._queue.hint(topic)
+        self.wake()
 
     def wake(self) -> None:
         self._changed.set()
@@ -69,8 +83,8 @@ class Outbox:
             while True:
                 self._changed.clear()
                 step = self.next()
-                if isinstance(step, Job):
-                    self._in_flight[step.place] = task = tasks.spawn(self.perform(step))
+                if isinstance(step, PendingWrite):
+                    self._in_flight[step.destination] = task = tasks.spawn(self.perform(step))
                     await asyncio.wait([task], timeout=SLOW_WRITE_SECONDS)
                     continue
                 with suppress(TimeoutError):
@@ -87,82 +101,88 @@ class Outbox:
         if self._in_flight:
             await asyncio.wait(self._in_flight.values(), timeout=SLOW_WRITE_SECONDS)
 
-    def next(self) -> Job[Write] | float:
-        """The job to do now, or the time at which to ask again."""
+    def next(self) -> PendingWrite | float:
+        """The write to do now, or the time at which to ask again."""
         if self._topics.chat == NO_CHAT or len(self._in_flight) >= MAX_SLOW_WRITES:
             return math.inf
         now = self._clock()
-        jobs = list(self._candidates())
-        names = (job.work.name for job in jobs)
+        writes = list(self._candidates())
+        names = (write.name for write in writes)
         self._waits = {name: self._waits.get(name) or _Wait(now) for name in names}
-        ready = (self._with_history(job) for job in jobs if job.place not in self._in_flight)
-        allowance = self._ledger.allowance(self._topics.settings.messages_per_minute)
+        ready = (
+            self._with_history(write)
+            for write in writes
+            if write.destination not in self._in_flight
+        )
+        allowance = self._allowance.current(self._topics.settings.messages_per_minute)
         return choose(ready, allowance, self._progress.busy, now)
 
-    async def perform(self, job: Job[Write]) -> None:
-        wait = self._waits[job.work.name]
-        if job.rank >= Background.CHORE:
-            self._ledger.take_background_turn()
+    async def perform(self, write: PendingWrite) -> None:
+        wait = self._waits[write.name]
+        if write.rank >= BackgroundRank.CHORE:
+            self._allowance.take_background_turn()
         try:
             try:
-                await job.work.run()
-            except Failure as failure:
+                await write.run()
+            except ApiError as failure:
                 self._react(failure, wait)
             else:
-                self._waits.pop(job.work.name, None)
+                self._waits.pop(write.name, None)
                 self._outage = _Wait(self._clock())
-                self._trouble.clear("writing")
-        except Exception:  # whatever is wrong with one job, the others go on
-            log.exception("write failed", place=job.place)
+                self._health.clear("writing")
+        except Exception:  # whatever is wrong with one write, the others go on
+            log.exception("write failed", to=write.destination.value)
             self._put_off(wait, LONGEST_RETRY_SECONDS)
         finally:
-            self._in_flight.pop(job.place, None)
+            self._in_flight.pop(write.destination, None)
             self.wake()
 
-    def _candidates(self) -> Iterator[Job[Write]]:
-        for job in (*self._deliveries.jobs(), *self._progress.jobs()):
-            if self._creator.awaited(job.place):  # the topic is now as urgent as its message
-                yield self._creator.job(job.place, job.rank, job.position)
+    def _candidates(self) -> Iterator[PendingWrite]:
+        for write in (*self._queue.writes(), *self._progress.writes()):
+            to = write.destination
+            if not isinstance(to, UnassignedTopic) and self._creator.awaited(to):
+                # The topic is now as urgent as its message.
+                yield self._creator.write(to, write.rank, write.position)
             else:
-                topic = self._topics.topic_of(job.place) or GENERAL_TOPIC
-                yield replace(job, not_before=self._topics.closed_until(topic))
-        yield from self._creator.jobs()
+                topic = self._topics.topic_of(to) or GENERAL_TOPIC
+                yield replace(write, not_before=self._topics.closed_until(topic))
+        yield from self._creator.writes()
 
-    def _with_history(self, job: Job[Write]) -> Job[Write]:
-        wait = self._waits[job.work.name]
-        # Each job gets one try during an outage, which may be only another message's failure.
+    def _with_history(self, write: PendingWrite) -> PendingWrite:
+        wait = self._waits[write.name]
+        # Each write gets one try during an outage, which may be only another message's failure.
         outage = self._outage.until if wait.saw_outage else -math.inf
         return replace(
-            job,
-            position=wait.since if job.rank >= Background.CHORE else job.position,
-            not_before=max(job.not_before, wait.until, outage),
-            may_be_passed=job.may_be_passed or wait.failures >= FAILURES_BEFORE_PASSED,
+            write,
+            position=wait.since if write.rank >= BackgroundRank.CHORE else write.position,
+            not_before=max(write.not_before, wait.until, outage),
+            may_be_passed=write.may_be_passed or wait.failures >= FAILURES_BEFORE_PASSED,
         )
 
-    def _react(self, failure: Failure, wait: _Wait) -> None:
+    def _react(self, failure: ApiError, wait: _Wait) -> None:
         log.info("write not accepted", problem=failure.problem.name, reason=failure.reason)
         match failure.problem:
-            case Problem.FLOOD:
-                self._ledger.pause(failure.number)
-            case Problem.MIGRATED if failure.number != self._topics.chat:
+            case ApiProblem.FLOOD:
+                self._allowance.pause(failure.number)
+            case ApiProblem.MIGRATED if failure.number != self._topics.chat:
                 self._topics.move(failure.number)
-            case Problem.TOPIC_CLOSED:
+            case ApiProblem.TOPIC_CLOSED:
                 pass  # the writer has put the topic on hold
-            case Problem.TOPIC_GONE:
+            case ApiProblem.TOPIC_GONE:
                 self._put_off(wait, LONGEST_RETRY_SECONDS)
-            case Problem.UNREACHABLE:
+            case ApiProblem.UNREACHABLE:
                 self._note_outage(wait, "cannot_send", failure, LONGEST_OUTAGE_RETRY_SECONDS)
-            case Problem.SHUT_OUT | Problem.TOKEN:
+            case ApiProblem.SHUT_OUT | ApiProblem.TOKEN:
                 self._note_outage(wait, "shut_out", failure, LONGEST_RETRY_SECONDS)
             case _:  # Telegram's trouble or this message's: there is no telling which
                 self._put_off(wait, LONGEST_RETRY_SECONDS)
                 self._note_outage(wait, "cannot_send", failure, LONGEST_OUTAGE_RETRY_SECONDS)
 
-    def _note_outage(self, wait: _Wait, kind: str, failure: Failure, longest: float) -> None:
+    def _note_outage(self, wait: _Wait, kind: str, failure: ApiError, longest: float) -> None:
         wait.saw_outage = True
         self._put_off(self._outage, longest)
         if self._outage.failures >= FAILURES_BEFORE_REPORTED:
-            self._trouble.report("writing", kind, reason=failure.reason)
+            self._health.report("writing", kind, reason=failure.reason)
 
     def _put_off(self, wait: _Wait, longest: float) -> None:
         wait.failures += 1

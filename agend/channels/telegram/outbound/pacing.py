@@ -4,17 +4,16 @@ import math
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Generic, TypeVar
+
+from agend.channels.telegram.destination import Destination
 
 WINDOW_SECONDS = 60.0
 SPARE_SLOTS = 2  # background writes never take the last of the allowance
 MOST_RESERVED = 0.8  # the share kept for answers when many agents are busy: 16 of 20
 SLOWEST_USEFUL_REFRESH_SECONDS = 15  # progress that is slower than this moves to the board
 
-T = TypeVar("T")
 
-
-class Background(IntEnum):
+class BackgroundRank(IntEnum):
     """The ranks after every `Priority`. These share one pace and take turns."""
 
     CHORE = 10  # also goes at once while the window is nearly empty
@@ -22,21 +21,16 @@ class Background(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Write:
+class PendingWrite:
     """Work that makes at most one call to Telegram."""
 
     name: str  # the same for as long as it waits
     run: Callable[[], Awaitable[None]]
-
-
-@dataclass(frozen=True, slots=True)
-class Job(Generic[T]):
-    work: T
-    place: str
-    rank: int  # a `Priority` or a `Background`
+    destination: Destination
+    rank: int  # a `Priority` or a `BackgroundRank`
     position: float = 0  # lower has waited longer
     not_before: float = -math.inf
-    may_be_passed: bool = False  # otherwise it holds up later jobs of its place and rank
+    may_be_passed: bool = False  # otherwise it holds up later writes of its destination and rank
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +65,23 @@ def can_serve(per_minute: int, busy: int) -> bool:
     return busy <= 1 or refresh <= SLOWEST_USEFUL_REFRESH_SECONDS
 
 
-def choose(jobs: Iterable[Job[T]], allowance: Allowance, busy: int, now: float) -> Job[T] | float:
-    """The job to do now, or else the time at which to ask again if nothing changes."""
+def choose(
+    writes: Iterable[PendingWrite], allowance: Allowance, busy: int, now: float
+) -> PendingWrite | float:
+    """The write to do now, or else the time at which to ask again if nothing changes."""
     soonest = math.inf
-    held: set[tuple[str, int]] = set()
-    for job in sorted(jobs, key=lambda job: (min(job.rank, Background.CHORE), job.position)):
-        if (job.place, job.rank) in held:
+    held: set[tuple[Destination, int]] = set()
+    for write in sorted(
+        writes, key=lambda write: (min(write.rank, BackgroundRank.CHORE), write.position)
+    ):
+        if (write.destination, write.rank) in held:
             continue
-        ready = max(job.not_before, _opens_at(job.rank, allowance, busy))
+        ready = max(write.not_before, _opens_at(write.rank, allowance, busy))
         if ready <= now:
-            return job
+            return write
         soonest = min(soonest, ready)
-        if not job.may_be_passed:
-            held.add((job.place, job.rank))
+        if not write.may_be_passed:
+            held.add((write.destination, write.rank))
     return soonest
 
 
@@ -94,12 +92,12 @@ def backoff(failures: int, longest: float) -> float:
 
 def _opens_at(rank: int, allowance: Allowance, busy: int) -> float:
     limit = allowance.per_minute
-    if rank < Background.CHORE:
+    if rank < BackgroundRank.CHORE:
         return allowance.has_room_at(limit)
     paced = max(
         allowance.has_room_at(max(limit - SPARE_SLOTS, 1)),
         allowance.last_background + progress_interval(limit, busy),
     )
-    if rank == Background.PROGRESS:
+    if rank == BackgroundRank.PROGRESS:
         return paced
     return min(paced, allowance.has_room_at(min(limit / 2, background_share(limit, busy))))

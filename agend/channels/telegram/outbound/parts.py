@@ -1,10 +1,9 @@
 """A part is what one write shows: a text message, or a file with its caption."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
 
-from agend.channels.telegram.outbound.styled import NOTHING, Span, Styled
-from agend.fleet.channel import Button, Keyboard
+from agend.channels.telegram.outbound.styled import NOTHING, Styled
+from agend.messaging.messages import Keyboard
 
 MAX_TEXT_UNITS = 4096
 MAX_CAPTION_UNITS = 1024
@@ -30,16 +29,3 @@ class Part:
     @property
     def limit(self) -> int:
         return MAX_CAPTION_UNITS if self.file else MAX_TEXT_UNITS
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, fields: dict[str, Any]) -> Self:
-        body, file, buttons = fields["body"], fields["file"], fields["buttons"]
-        nested: dict[str, Any] = {
-            "body": Styled(body["text"], tuple(Span(**span) for span in body["spans"])),
-            "file": File(**file) if file else None,
-            "buttons": tuple(tuple(Button(**button) for button in row) for row in buttons),
-        }
-        return cls(**(fields | nested))

@@ -8,16 +8,17 @@ from functools import partial
 
 import structlog
 
-from agend.channels.telegram.api import Failure, Problem
-from agend.channels.telegram.health import Trouble
-from agend.channels.telegram.outbound.pacing import Background, Job, Write, can_serve
+from agend.channels.telegram.api import ApiError, ApiProblem
+from agend.channels.telegram.destination import Destination
+from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite, can_serve
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import NAME_UNITS, PART_UNITS, single
-from agend.channels.telegram.outbound.store import Kind, Store
+from agend.channels.telegram.outbound.store import OutboxKind, OutboxStore
 from agend.channels.telegram.outbound.styled import shorten
 from agend.channels.telegram.outbound.writer import Writer
-from agend.fleet.channel import GENERAL, ProgressView
 from agend.locales import Translator
+from agend.messaging.address import SharedThread
+from agend.messaging.messages import ProgressView
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -25,7 +26,7 @@ log = structlog.get_logger()
 BOARD = "/board"  # its key
 BOARD_LINES = 60
 BOARD_LINE_UNITS = 160
-_ABOUT_THE_MESSAGE = (Problem.REFUSED, Problem.MESSAGE_GONE)
+_ABOUT_THE_MESSAGE = (ApiProblem.REFUSED, ApiProblem.MESSAGE_GONE)
 
 
 def board_is_needed(per_minute: int, busy: int, is_open: bool) -> bool:
@@ -43,15 +44,14 @@ def board(lines: Sequence[str], text: Translator) -> Part:
     return single("\n".join(rows))
 
 
-class Progress:
+class LiveProgress:
     """Live views are kept in memory. Their messages' ids and their digests are stored."""
 
-    def __init__(self, db: Database, writer: Writer, trouble: Trouble, text: Translator) -> None:
+    def __init__(self, db: Database, writer: Writer, text: Translator) -> None:
         self._db = db
-        self._store = Store(db)
+        self._store = OutboxStore(db)
         self._writer = writer
         self._topics = writer.topics
-        self._trouble = trouble
         self._text = text
         self._views: dict[str, ProgressView] = {}
         self._drawn: dict[str, Part] = {}
@@ -72,68 +72,78 @@ class Progress:
         if view.key in self._drawing or self._store.shown(view.key, self._topics.chat):
             digest = single(view.text, view.buttons)
             try:
-                self._store.add(view.place, Kind.DIGEST, Background.PROGRESS, view.key, [digest])
+                self._store.add(
+                    view.address.thread,
+                    OutboxKind.DIGEST,
+                    BackgroundRank.PROGRESS,
+                    view.key,
+                    [digest],
+                )
             except sqlite3.OperationalError:  # the disk is full, so it is drawn like a live view
                 self._views[view.key] = view
 
-    def jobs(self) -> Iterator[Job[Write]]:
+    def writes(self) -> Iterator[PendingWrite]:
         per_minute = self._topics.settings.messages_per_minute
         self._board_open = board_is_needed(per_minute, self.busy, self._board_open)
-        yield from self._board_jobs()
+        yield from self._board_writes()
         if not self._board_open:
             for view in self._views.values():
-                yield from self._redraw(view.place, view.key, single(view.text, view.buttons))
+                yield from self._redraw(
+                    view.address.thread, view.key, single(view.text, view.buttons)
+                )
 
     async def abandon(self, notice: str) -> None:
         """Say why the fleet stops, and leave no turn looking busy. The outbox cannot be used."""
-        await self._writer.send(GENERAL, replace(single(notice), buzz=True))
+        await self._writer.send(SharedThread.GENERAL, replace(single(notice), buzz=True))
         stopped = single(self._text("storage.turn_stopped"))
         for key in (*self._views, BOARD):
             with suppress(sqlite3.OperationalError):
                 if shown := self._store.shown(key, self._topics.chat):
-                    await self._writer.edit(shown, self._writer.addressed(shown.place, stopped))
+                    await self._writer.edit(
+                        shown, self._writer.addressed(shown.destination, stopped)
+                    )
 
-    def _board_jobs(self) -> Iterator[Job[Write]]:
+    def _board_writes(self) -> Iterator[PendingWrite]:
         shown = self._store.shown(BOARD, self._topics.chat)
         if self._board_open:
             if shown and shown.message_id != self._pinned:
                 yield _chore("pin", partial(self._pin, shown.message_id))
             lines = sorted(map(self._line, self._views.values()))
-            yield from self._redraw(GENERAL, BOARD, board(lines, self._text))
+            yield from self._redraw(SharedThread.GENERAL, BOARD, board(lines, self._text))
         elif shown:  # this also closes a board that a crash left behind
             closed = single(self._text("telegram.board_closed"))
             if self._drawn.get(BOARD) == closed:
                 yield _chore("unpin", partial(self._unpin, shown.message_id))
-            yield from self._redraw(GENERAL, BOARD, closed)
+            yield from self._redraw(SharedThread.GENERAL, BOARD, closed)
 
     def _line(self, view: ProgressView) -> str:
-        name = shorten(self._topics.name(view.place), NAME_UNITS)
+        name = shorten(self._topics.name(view.address.thread), NAME_UNITS)
         return f"{name} · {view.line}" if name else view.line
 
-    def _redraw(self, place: str, key: str, part: Part) -> Iterator[Job[Write]]:
+    def _redraw(self, destination: Destination, key: str, part: Part) -> Iterator[PendingWrite]:
         if self._drawn.get(key) != part:
-            write = Write(f"progress {key}", partial(self._draw, place, key, part))
-            yield Job(write, place, Background.PROGRESS, may_be_passed=True)
+            name, run = f"progress {key}", partial(self._draw, destination, key, part)
+            yield PendingWrite(name, run, destination, BackgroundRank.PROGRESS, may_be_passed=True)
 
-    async def _draw(self, place: str, key: str, part: Part) -> None:
+    async def _draw(self, destination: Destination, key: str, part: Part) -> None:
         if key != BOARD and key not in self._views:
             return
         chat = self._topics.chat
         self._drawing.add(key)
         try:
             if old := self._store.shown(key, chat):
-                shown = await self._writer.edit(old, self._writer.addressed(place, part))
+                shown = await self._writer.edit(old, self._writer.addressed(destination, part))
             else:
-                shown = await self._writer.send(place, part)
-            await self._trouble.insist(self._db, partial(self._store.remember, key, chat, shown))
-        except Failure as failure:
-            if failure.problem is Problem.MESSAGE_GONE:
+                shown = await self._writer.send(destination, part)
+            await self._db.persist(partial(self._store.remember, key, chat, shown))
+        except ApiError as failure:
+            if failure.problem is ApiProblem.MESSAGE_GONE:
                 self._store.forget(key)
                 self._drawn.pop(key, None)
                 return
-            if failure.problem is not Problem.REFUSED:
+            if failure.problem is not ApiProblem.REFUSED:
                 raise
-            log.warning("progress refused", place=place, reason=failure.reason)
+            log.warning("progress refused", to=destination.value, reason=failure.reason)
         finally:
             self._drawing.discard(key)
         if (view := self._views.get(key)) and view.final and part == single(view.text):
@@ -154,11 +164,11 @@ class Progress:
     async def _set_pinned(self, message_id: int, pinned: bool) -> None:
         try:
             await self._writer.pin(message_id, pinned=pinned)
-        except Failure as failure:
+        except ApiError as failure:
             if failure.problem not in _ABOUT_THE_MESSAGE:
                 raise
             log.info("the board works unpinned", reason=failure.reason)
 
 
-def _chore(name: str, run: Callable[[], Awaitable[None]]) -> Job[Write]:
-    return Job(Write(name, run), GENERAL, Background.CHORE, may_be_passed=True)
+def _chore(name: str, run: Callable[[], Awaitable[None]]) -> PendingWrite:
+    return PendingWrite(name, run, SharedThread.GENERAL, BackgroundRank.CHORE, may_be_passed=True)

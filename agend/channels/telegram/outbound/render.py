@@ -18,8 +18,8 @@ from agend.channels.telegram.outbound.styled import (
     units,
     unlink,
 )
-from agend.fleet.channel import Keyboard, Message
 from agend.locales import Translator
+from agend.messaging.messages import Keyboard, Message
 
 NAME_UNITS = 64
 PART_UNITS = MAX_TEXT_UNITS - 2 * NAME_UNITS  # leaves room for a name above or a line below

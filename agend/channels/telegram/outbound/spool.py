@@ -1,10 +1,10 @@
-"""Copies of the files that wait to be sent. The original may change or go before its turn."""
+"""The files that wait to be sent. Each is a hard link, which costs no time whatever its size."""
 
-import asyncio
-import shutil
+import io
 import uuid
 from collections.abc import Set
 from pathlib import Path
+from typing import BinaryIO
 
 from agend.channels.telegram.outbound.parts import File, Part
 from agend.channels.telegram.outbound.styled import encodable, styled
@@ -32,16 +32,17 @@ class Spool:
                 limit = MAX_UPLOAD_BYTES // MB
                 return Part(styled(self._text("telegram.too_big_to_send", name=name, limit=limit)))
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            copy = shutil.copyfile(path, self._folder / uuid.uuid4().hex)
+            copy = self._folder / uuid.uuid4().hex
+            copy.hardlink_to(path)
         except OSError as error:
             return Part(styled(self._text("telegram.not_sent", name=name, reason=error.strerror)))
         photo = path.suffix.lower() in PHOTO_SUFFIXES and size <= MAX_PHOTO_BYTES
         return Part(file=File(name, copy=copy.name, photo=photo))
 
-    async def read(self, file: File) -> bytes:
+    def open(self, file: File) -> BinaryIO:
         if not file.copy:
-            return file.content.encode()
-        return await asyncio.to_thread((self._folder / file.copy).read_bytes)
+            return io.BytesIO(file.content.encode())
+        return (self._folder / file.copy).open("rb")
 
     def discard(self, file: File) -> None:
         (self._folder / file.copy).unlink(missing_ok=True)

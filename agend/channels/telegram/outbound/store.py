@@ -1,6 +1,5 @@
 """The outbox's tables: what waits to be written, and which message each key names."""
 
-import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,27 +7,29 @@ from enum import StrEnum
 
 import structlog
 
+from agend.channels.telegram.destination import Destination, parse_destination
 from agend.channels.telegram.outbound.parts import Part
+from agend.stored import Codec
 from memory.db import Database
 
 log = structlog.get_logger()
 
-MAX_WAITING_PER_PLACE = 500
+MAX_WAITING_PER_DESTINATION = 500
 KEY_RETENTION_SECONDS = 30 * 86400
 MAX_KEYS = 2000
 
 
-class Kind(StrEnum):
+class OutboxKind(StrEnum):
     MESSAGE = "message"
     DIGEST = "digest"  # only ever edits
     AMENDMENT = "amendment"  # its one part is the line to add
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class OutboxEntry:
+    destination: Destination
     id: int
     position: int
-    place: str
     kind: str
     rank: int
     key: str | None
@@ -36,28 +37,34 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
-    place: str
+class SentMessage:
+    destination: Destination
     message_id: int
     part: Part
 
 
-_ENTRIES = "SELECT id, position, place, kind, rank, key, begun FROM telegram_outbox"
+_PART, _PARTS = Codec[Part](), Codec[list[Part]]()
+_ENTRIES = "SELECT place, id, position, kind, rank, key, begun FROM telegram_outbox"
 
 
-class Store:
+class OutboxStore:
     def __init__(self, db: Database) -> None:
         self._db = db
 
     def add(
-        self, place: str, kind: Kind, rank: int, key: str | None, parts: Sequence[Part]
+        self,
+        destination: Destination,
+        kind: OutboxKind,
+        rank: int,
+        key: str | None,
+        parts: Sequence[Part],
     ) -> None:
         """Takes the place of whatever waits under the key. An amendment displaces only its like."""
         with self._db.transaction():
             displaced = [
                 entry
                 for entry in (self.waiting(key) if key else ())
-                if kind != Kind.AMENDMENT or entry.kind == kind
+                if kind != OutboxKind.AMENDMENT or entry.kind == kind
             ]
             for entry in displaced:
                 self.set_parts(entry, ())
@@ -65,23 +72,23 @@ class Store:
                 "INSERT INTO telegram_outbox (position, place, kind, rank, key, parts)"
                 " VALUES (?, ?, ?, ?, ?, ?)",
                 displaced[0].position if displaced else self._next_position(),
-                *(place, kind.value, int(rank), key, _dump(parts)),
+                *(destination.value, kind.value, int(rank), key, _PARTS.dumps(list(parts))),
             )
-            self._bound(place)
+            self._bound(destination)
 
-    def waiting(self, key: str | None = None) -> list[Entry]:
+    def waiting(self, key: str | None = None) -> list[OutboxEntry]:
         rows = self._db.all(f"{_ENTRIES} WHERE key = ?", key) if key else self._db.all(_ENTRIES)
-        return [Entry(*row) for row in rows]
+        return [OutboxEntry(parse_destination(row[0]), *row[1:]) for row in rows]
 
-    def parts(self, entry: Entry) -> list[Part]:
+    def parts(self, entry: OutboxEntry) -> list[Part]:
         """Empty when the entry has been displaced."""
         row = self._db.one("SELECT parts FROM telegram_outbox WHERE id = ?", entry.id)
-        return [Part.from_json(fields) for fields in json.loads(row["parts"])] if row else []
+        return _PARTS.loads(row["parts"]) if row else []
 
-    def set_parts(self, entry: Entry, parts: Sequence[Part], *, begun: bool = False) -> None:
+    def set_parts(self, entry: OutboxEntry, parts: Sequence[Part], *, begun: bool = False) -> None:
         if parts:
             sql = "UPDATE telegram_outbox SET parts = ?, begun = ? WHERE id = ?"
-            self._db.execute(sql, _dump(parts), begun or entry.begun, entry.id)
+            self._db.execute(sql, _PARTS.dumps(list(parts)), begun or entry.begun, entry.id)
         else:
             self._db.execute("DELETE FROM telegram_outbox WHERE id = ?", entry.id)
 
@@ -89,20 +96,22 @@ class Store:
         parts = (part for entry in self.waiting() for part in self.parts(entry))
         return {part.file.copy for part in parts if part.file}
 
-    def remember(self, key: str, chat: int, shown: Shown) -> None:
+    def remember(self, key: str, chat: int, shown: SentMessage) -> None:
         part = shown.part
         if part.file:
             part = replace(part, file=replace(part.file, content=""))
         self._db.execute(
             "REPLACE INTO telegram_keys VALUES (?, ?, ?, ?, ?, ?)",
-            *(key, shown.place, chat, shown.message_id, json.dumps(part.to_json()), time.time()),
+            *(key, shown.destination.value, chat, shown.message_id, _PART.dumps(part), time.time()),
         )
 
-    def shown(self, key: str | None, chat: int) -> Shown | None:
+    def shown(self, key: str | None, chat: int) -> SentMessage | None:
         row = self._db.one("SELECT * FROM telegram_keys WHERE key = ? AND chat = ?", key, chat)
         if row is None:
             return None
-        return Shown(row["place"], row["message_id"], Part.from_json(json.loads(row["part"])))
+        return SentMessage(
+            parse_destination(row["place"]), row["message_id"], _PART.loads(row["part"])
+        )
 
     def key_of(self, chat: int, message_id: int) -> str | None:
         sql = "SELECT key FROM telegram_keys WHERE chat = ? AND message_id = ?"
@@ -121,15 +130,11 @@ class Store:
     def _next_position(self) -> int:
         return int(self._db.all("SELECT ifnull(max(position), 0) + 1 FROM telegram_outbox")[0][0])
 
-    def _bound(self, place: str) -> None:
+    def _bound(self, destination: Destination) -> None:
         dropped = self._db.execute(
             "DELETE FROM telegram_outbox WHERE id IN (SELECT id FROM telegram_outbox"
             " WHERE place = ? ORDER BY rank, id DESC LIMIT -1 OFFSET ?)",
-            *(place, MAX_WAITING_PER_PLACE),
+            *(destination.value, MAX_WAITING_PER_DESTINATION),
         )
         if dropped.rowcount:
-            log.warning("outbox full: dropped the oldest of the least urgent", place=place)
-
-
-def _dump(parts: Sequence[Part]) -> str:
-    return json.dumps([part.to_json() for part in parts])
+            log.warning("outbox full: dropped the oldest of the least urgent", to=destination.value)

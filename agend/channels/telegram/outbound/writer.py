@@ -1,12 +1,17 @@
 """Single writes to the group, each charged to the allowance and addressed to the right topic."""
 
 from dataclasses import dataclass
+from typing import BinaryIO
 
-from agend.channels.telegram.api import Api, Failure, Problem
-from agend.channels.telegram.outbound.allowance import Clock, Ledger
+from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
+
+from agend.channels.telegram.api import Api, ApiError, ApiProblem, MessageBody, Upload
+from agend.channels.telegram.destination import Destination
+from agend.channels.telegram.outbound.allowance import AllowanceTracker, Clock
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import named
-from agend.channels.telegram.outbound.store import Shown
+from agend.channels.telegram.outbound.store import SentMessage
+from agend.channels.telegram.outbound.styled import encodable, units
 from agend.channels.telegram.topics.directory import Topics
 from agend.config import GENERAL_TOPIC
 
@@ -14,43 +19,81 @@ from agend.config import GENERAL_TOPIC
 @dataclass(frozen=True, slots=True)
 class Writer:
     api: Api
-    ledger: Ledger
+    allowance: AllowanceTracker
     topics: Topics
     clock: Clock
 
-    async def send(self, place: str, part: Part, data: bytes = b"") -> Shown:
-        topic = self.topics.topic_of(place) or GENERAL_TOPIC
-        part = self.addressed(place, part)
+    async def send(
+        self, destination: Destination, part: Part, content: BinaryIO | None = None
+    ) -> SentMessage:
+        topic = self.topics.topic_of(destination) or GENERAL_TOPIC
+        part = self.addressed(destination, part)
+        file = Upload(part.file.name, content, part.file.photo) if part.file and content else None
         try:
-            with self.ledger.spending():
-                message_id = await self.api.send(self.topics.chat, topic, part, data)
-        except Failure as failure:
-            if failure.problem is Problem.TOPIC_GONE and topic != GENERAL_TOPIC:
+            with self.allowance.spending():
+                message_id = await self.api.send(
+                    self.topics.chat,
+                    topic,
+                    _body(part),
+                    file,
+                    buzz=part.buzz,
+                    asks_for_text=part.asks_for_text,
+                )
+        except ApiError as failure:
+            if failure.problem is ApiProblem.TOPIC_GONE and topic != GENERAL_TOPIC:
                 self.topics.record(topic, None)
             self._note_closure(topic, failure)
             raise
         self.topics.reopen(topic)
-        return Shown(place, message_id, part)
+        return SentMessage(destination, message_id, part)
 
-    async def edit(self, shown: Shown, part: Part) -> Shown:
+    async def edit(self, shown: SentMessage, part: Part) -> SentMessage:
         try:
-            with self.ledger.spending():
-                await self.api.edit(self.topics.chat, shown.message_id, part)
-        except Failure as failure:
-            if failure.problem is Problem.TOPIC_GONE:  # perhaps not the place's present topic
-                raise Failure(Problem.MESSAGE_GONE, failure.reason) from None
-            self._note_closure(self.topics.topic_of(shown.place) or GENERAL_TOPIC, failure)
+            with self.allowance.spending():
+                await self.api.edit(
+                    self.topics.chat, shown.message_id, _body(part), is_caption=bool(part.file)
+                )
+        except ApiError as failure:
+            if (
+                failure.problem is ApiProblem.TOPIC_GONE
+            ):  # perhaps not the destination's present topic
+                raise ApiError(ApiProblem.MESSAGE_GONE, failure.reason) from None
+            self._note_closure(self.topics.topic_of(shown.destination) or GENERAL_TOPIC, failure)
             raise
-        return Shown(shown.place, shown.message_id, part)
+        return SentMessage(shown.destination, shown.message_id, part)
 
     async def pin(self, message_id: int, *, pinned: bool) -> None:
-        with self.ledger.spending():
+        with self.allowance.spending():
             await (self.api.pin if pinned else self.api.unpin)(self.topics.chat, message_id)
 
-    def addressed(self, place: str, part: Part) -> Part:
-        """A place with no topic speaks in General, under its name."""
-        return part if self.topics.topic_of(place) else named(part, self.topics.name(place))
+    def addressed(self, destination: Destination, part: Part) -> Part:
+        """A destination with no topic speaks in General, under its name."""
+        return (
+            part
+            if self.topics.topic_of(destination)
+            else named(part, self.topics.name(destination))
+        )
 
-    def _note_closure(self, topic: int, failure: Failure) -> None:
-        if failure.problem is Problem.TOPIC_CLOSED:
+    def _note_closure(self, topic: int, failure: ApiError) -> None:
+        if failure.problem is ApiProblem.TOPIC_CLOSED:
             self.topics.close(topic, self.clock())
+
+
+def _body(part: Part) -> MessageBody:
+    text = part.body.text
+    entities = [
+        MessageEntity(
+            span.style,
+            units(text[: span.start]),
+            units(text[span.start : span.end]),
+            url=span.detail if span.style == "text_link" else None,
+            language=span.detail or None if span.style == "pre" else None,
+        )
+        for span in part.body.spans
+    ]
+    rows = [
+        [InlineKeyboardButton(encodable(one.label), callback_data=one.token) for one in row]
+        for row in part.buttons
+        if row
+    ]
+    return MessageBody(text, entities or None, InlineKeyboardMarkup(rows) if rows else None)

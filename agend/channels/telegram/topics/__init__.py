@@ -1,1 +1,1 @@
-"""Which topic each agent has, and creating those that are missing."""
+"""Which topic each agent has, in the database and in fleet.yaml."""

@@ -1,23 +1,15 @@
-"""Which chat and topic each place is: fleet.yaml, corrected by what has happened since."""
+"""Which chat and topic each destination is: fleet.yaml, corrected by what has happened since."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 
-from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.destination import Destination, UnassignedTopic
 from agend.config import GENERAL_TOPIC, Config, TelegramSettings
-from agend.fleet.channel import GENERAL, MIRROR
+from agend.messaging.address import AgentThread, SharedThread, Thread, parse_thread
 from memory.db import Database
 
 NO_CHAT = 0
-MAX_TITLE_UNITS = 128
-MAX_TITLE_OF_NAME_UNITS = 60
 CLOSED_RETRY_SECONDS = 300  # in case the news of a reopening was missed
-
-
-def bare_topic(topic: int) -> str:
-    """The place for a topic that has no agent."""
-    return f"/{topic}"
 
 
 class Topics:
@@ -36,30 +28,36 @@ class Topics:
         self.settings = config.channel or self.settings
         self._refresh()
 
-    def topic_of(self, place: str) -> int | None:
-        if place in (GENERAL, self.general_agent):
+    def topic_of(self, destination: Destination) -> int | None:
+        if isinstance(destination, UnassignedTopic):
+            return None if destination.id in self.deleted else destination.id
+        if destination in (SharedThread.GENERAL, self.dispatcher):
             return GENERAL_TOPIC
-        if place.startswith("/") and place[1:].isdecimal():
-            return None if int(place[1:]) in self.deleted else int(place[1:])
-        return self.assigned.get(place)
+        return self.assigned.get(destination)
 
-    def place_of(self, topic: int) -> str | None:
+    def thread_of(self, topic: int) -> Thread | None:
         """None when no agent listens there."""
         return self._listeners.get(topic)
 
-    def title(self, place: str) -> str:
-        """Unique, so that a topic can be recognised by it."""
-        title = self._titles[place]
-        if Counter(self._titles.values())[title] > 1:
-            title = f"{shorten(title, MAX_TITLE_OF_NAME_UNITS)} ({place})"
-        return shorten(title, MAX_TITLE_UNITS)
+    def exists(self, destination: Destination) -> bool:
+        """An agent's thread always does: without a topic, it is shown in General."""
+        if isinstance(destination, UnassignedTopic):
+            return destination.id not in self.deleted
+        return destination is not SharedThread.MIRROR or destination in self.assigned
 
-    def name(self, place: str) -> str:
-        return self._titles.get(place or self.general_agent, place)
+    def name(self, destination: Destination) -> str:
+        """Empty for General when there is no dispatcher."""
+        if destination is SharedThread.GENERAL and self.dispatcher:
+            destination = self.dispatcher
+        return self._names.get(destination, destination.value)
 
-    def record(self, topic: int, place: str | None) -> None:
-        """A topic was created for `place`, or with None, found deleted."""
-        self._db.execute("REPLACE INTO telegram_topics VALUES (?, ?, ?)", self.chat, topic, place)
+    def shares_name(self, thread: Thread) -> bool:
+        return list(self._names.values()).count(self.name(thread)) > 1
+
+    def record(self, topic: int, thread: Thread | None) -> None:
+        """A topic was created for `thread`, or with None, found deleted."""
+        sql = "REPLACE INTO telegram_topics VALUES (?, ?, ?)"
+        self._db.execute(sql, self.chat, topic, thread.value if thread else None)
         self._db.after_commit(self._refresh)
         self.reopen(topic)
 
@@ -78,7 +76,7 @@ class Topics:
     def closed_until(self, topic: int) -> float:
         return self._closed.get(topic, -math.inf)
 
-    def closed_places(self) -> list[str]:
+    def closed_threads(self) -> list[Thread]:
         return [self._listeners[topic] for topic in self._closed if topic in self._listeners]
 
     def _refresh(self) -> None:
@@ -91,30 +89,39 @@ class Topics:
         self.chat: int = moved["new"] if moved else configured
 
         agents = self.config.instances
-        self.general_agent = next((n for n, one in agents.items() if one.general_topic), GENERAL)
-        self._titles = {
-            name: " ".join((one.display_name or "").split()) or name for name, one in agents.items()
-        } | {MIRROR: "Mirror"}
+        dispatcher = next((name for name, one in agents.items() if one.general_topic), None)
+        self.dispatcher = AgentThread(dispatcher) if dispatcher else None
+        self._names: dict[Destination, str] = {SharedThread.MIRROR: "Mirror"}
+        for name, one in agents.items():
+            self._names[AgentThread(name)] = " ".join((one.display_name or "").split()) or name
 
         written = written_topics(self.config)
         rows = self._db.all("SELECT topic, place FROM telegram_topics WHERE chat = ?", self.chat)
-        self.deleted = {topic for topic, place in rows if place is None}
+        self.deleted = {topic for topic, owner in rows if owner is None}
         taken = set(written.values())
-        created = {place: topic for topic, place in rows if place and topic not in taken}
-        # Every place that should have a topic, with None for one that has none yet.
-        self.assigned: dict[str, int | None] = {
-            place: topic if topic and topic not in self.deleted else created.get(place)
-            for place, topic in written.items()
+        created = {parse_thread(owner): t for t, owner in rows if owner and t not in taken}
+        # Every thread that should have a topic, with None for one that has none yet.
+        self.assigned: dict[Thread, int | None] = {
+            thread: topic if topic and topic not in self.deleted else created.get(thread)
+            for thread, topic in written.items()
         }
 
-        self._listeners = {t: place for place, t in self.assigned.items() if t and place != MIRROR}
-        self._listeners[GENERAL_TOPIC] = GENERAL
-        if self.general_agent and (topic := agents[self.general_agent].topic_id):
-            self._listeners[topic] = GENERAL
+        self._listeners: dict[int, Thread] = {
+            topic: thread
+            for thread, topic in self.assigned.items()
+            if topic and thread is not SharedThread.MIRROR
+        }
+        self._listeners[GENERAL_TOPIC] = SharedThread.GENERAL
+        if dispatcher and (topic := agents[dispatcher].topic_id):
+            self._listeners[topic] = SharedThread.GENERAL
 
 
-def written_topics(config: Config) -> dict[str, int | None]:
-    topics = {name: one.topic_id for name, one in config.instances.items() if not one.general_topic}
+def written_topics(config: Config) -> dict[Thread, int | None]:
+    topics: dict[Thread, int | None] = {
+        AgentThread(name): one.topic_id
+        for name, one in config.instances.items()
+        if not one.general_topic
+    }
     if config.channel and config.channel.mirror_topic_id:
-        topics[MIRROR] = config.channel.mirror_topic_id
+        topics[SharedThread.MIRROR] = config.channel.mirror_topic_id
     return topics

@@ -5,23 +5,23 @@ from collections.abc import Mapping, Set
 from contextlib import suppress
 from pathlib import Path
 
-from agend.channels.telegram.health import Trouble
+from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.topics.directory import Topics, written_topics
 from agend.config import Config, ConfigError, load, set_values
 from agend.config.document import Key, parse, read_text
-from agend.fleet.channel import MIRROR
 from agend.home import Home
+from agend.messaging.address import SharedThread, Thread
 
 RETRY_SECONDS = 60
 
 
-class Saver:
+class ConfigWriteback:
     """The database already holds all of it, so a file that cannot be written costs nothing."""
 
-    def __init__(self, topics: Topics, home: Home, trouble: Trouble) -> None:
+    def __init__(self, topics: Topics, home: Home, health: ChannelHealth) -> None:
         self._topics = topics
         self._home = home
-        self._trouble = trouble
+        self._health = health
         self._changed = asyncio.Event()
 
     def wake(self) -> None:
@@ -45,14 +45,14 @@ class Saver:
             if new or chat != (self._topics.settings.group_id or chat):
                 await asyncio.to_thread(_write, config, self._home, chat, new, deleted)
         except (ConfigError, OSError) as error:
-            self._trouble.report("saving", "not_saved", reason=str(error))
+            self._health.report("saving", "not_saved", reason=str(error))
             return False
-        self._trouble.clear("saving")
+        self._health.clear("saving")
         return True
 
 
 def _write(
-    loaded: Config, home: Home, chat: int, topics: Mapping[str, int], deleted: Set[int]
+    loaded: Config, home: Home, chat: int, topics: Mapping[Thread, int], deleted: Set[int]
 ) -> None:
     """Whatever the person has changed or removed since `loaded` was read is left as it is."""
     current = load(loaded.path, home)
@@ -63,10 +63,10 @@ def _write(
     before, now = written_topics(loaded), written_topics(current)
     channel = _channel_key(loaded.path)
     changes: dict[Key, object] = {}
-    for place, topic in topics.items():
-        if place in now and (now[place] == before[place] or now[place] in deleted):
-            own = ("instances", place, "topic_id")
-            changes[(*channel, "mirror_topic_id") if place == MIRROR else own] = topic
+    for thread, topic in topics.items():
+        if thread in now and (now[thread] == before[thread] or now[thread] in deleted):
+            own = ("instances", thread.value, "topic_id")
+            changes[(*channel, "mirror_topic_id") if thread is SharedThread.MIRROR else own] = topic
     if chat != current.channel.group_id:
         changes[*channel, "group_id"] = chat
     if changes:

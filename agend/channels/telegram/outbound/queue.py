@@ -5,16 +5,16 @@ from functools import partial
 
 import structlog
 
-from agend.channels.telegram.api import Failure, Problem
-from agend.channels.telegram.health import Trouble
-from agend.channels.telegram.outbound.pacing import Background, Job, Write
+from agend.channels.telegram.api import ApiError, ApiProblem
+from agend.channels.telegram.destination import UnassignedTopic
+from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import amended, render, simplified, single, undelivered
 from agend.channels.telegram.outbound.spool import Spool
-from agend.channels.telegram.outbound.store import Entry, Kind, Shown, Store
+from agend.channels.telegram.outbound.store import OutboxEntry, OutboxKind, OutboxStore, SentMessage
 from agend.channels.telegram.outbound.writer import Writer
-from agend.fleet.channel import MIRROR, Message
 from agend.locales import Translator
+from agend.messaging.messages import Message, Priority
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -22,58 +22,61 @@ log = structlog.get_logger()
 UPLOAD_ATTEMPTS = 8  # a line too slow for a file must not carry it again and again
 
 
-class Deliveries:
-    def __init__(
-        self, db: Database, writer: Writer, spool: Spool, trouble: Trouble, text: Translator
-    ) -> None:
+class MessageQueue:
+    def __init__(self, db: Database, writer: Writer, spool: Spool, text: Translator) -> None:
         self._db = db
-        self._store = Store(db)
+        self._store = OutboxStore(db)
         self._writer = writer
         self._topics = writer.topics
         self._spool = spool
-        self._trouble = trouble
         self._text = text
         self._failed_uploads: dict[int, int] = {}
 
     def post(self, message: Message) -> None:
-        if self._is_nowhere(message.place):
-            return
         attachments = [self._spool.attach(path) for path in message.files]
         if parts := render(message, attachments, self._text):
-            self._store.add(message.place, Kind.MESSAGE, message.priority, message.key, parts)
+            self._store.add(
+                message.address.thread, OutboxKind.MESSAGE, message.priority, message.key, parts
+            )
+
+    def hint(self, topic: int) -> None:
+        """Say, once, that nobody listens in this topic."""
+        key = f"/hint/{topic}"
+        if not self._store.waiting(key) and not self._store.shown(key, self._topics.chat):
+            hint = single(self._text("telegram.no_agent", topic=topic))
+            self._store.add(
+                UnassignedTopic(topic), OutboxKind.MESSAGE, Priority.NOTICE, key, [hint]
+            )
 
     def amend(self, key: str, footer: str) -> None:
         waiting = next(iter(self._store.waiting(key)), None)
         if target := waiting or self._store.shown(key, self._topics.chat):
             line = single(footer) if footer.strip() else Part()
-            self._store.add(target.place, Kind.AMENDMENT, Background.CHORE, key, [line])
+            self._store.add(
+                target.destination, OutboxKind.AMENDMENT, BackgroundRank.CHORE, key, [line]
+            )
 
-    def jobs(self) -> Iterator[Job[Write]]:
+    def writes(self) -> Iterator[PendingWrite]:
         entries = self._store.waiting()
-        unsent = {entry.key for entry in entries if entry.kind != Kind.AMENDMENT}
+        unsent = {entry.key for entry in entries if entry.kind != OutboxKind.AMENDMENT}
         for entry in entries:
-            if entry.kind != Kind.AMENDMENT or entry.key not in unsent:
-                write = Write(f"entry {entry.id}", partial(self._deliver, entry))
-                yield Job(write, entry.place, entry.rank, entry.position)
+            if entry.kind != OutboxKind.AMENDMENT or entry.key not in unsent:
+                name, run = f"entry {entry.id}", partial(self._deliver, entry)
+                yield PendingWrite(name, run, entry.destination, entry.rank, entry.position)
 
     def sweep(self) -> None:
         self._spool.sweep(self._store.copies_in_use())
 
-    def _is_nowhere(self, place: str) -> bool:
-        if place == MIRROR:
-            return MIRROR not in self._topics.assigned
-        return place.startswith("/") and not self._topics.topic_of(place)
-
-    async def _deliver(self, entry: Entry) -> None:
+    async def _deliver(self, entry: OutboxEntry) -> None:
         parts = self._store.parts(entry)
-        if not parts or self._is_nowhere(entry.place):
+        if not parts or not self._topics.exists(entry.destination):
             await self._record(entry, ())
-        elif entry.kind == Kind.MESSAGE:
+        elif entry.kind == OutboxKind.MESSAGE:
             await self._write_first_part(entry, parts)
         else:
             await self._touch_up(entry, parts[0])
 
-    async def _write_first_part(self, entry: Entry, parts: Sequence[Part]) -> None:
+    async def _write_first_part(self, entry: OutboxEntry, parts: Sequence[Part]) -> None:
         part, *rest = parts
         # An amendment that has caught up with its message costs no write of its own.
         amendment = None if rest else self._amendment_for(entry)
@@ -83,62 +86,64 @@ class Deliveries:
             shown = await self._show(entry, part)
         except OSError as error:
             await self._record(entry, [undelivered(parts[0], error.strerror, self._text), *rest])
-        except Failure as failure:
+        except ApiError as failure:
             await self._record(entry, [*self._instead(entry, parts[0], failure), *rest])
         else:
             await self._record(entry, rest, shown, amendment)
             if part.file and part.file.copy:
                 self._spool.discard(part.file)
 
-    async def _show(self, entry: Entry, part: Part) -> Shown:
+    async def _show(self, entry: OutboxEntry, part: Part) -> SentMessage:
         old = None if entry.begun else self._store.shown(entry.key, self._topics.chat)
         # An edit can neither change a file nor open the reply box.
         if old and not (old.part.file or part.file or part.asks_for_text):
-            return await self._writer.edit(old, self._writer.addressed(old.place, part))
-        data = await self._spool.read(part.file) if part.file else b""
-        return await self._writer.send(entry.place, part, data)
+            return await self._writer.edit(old, self._writer.addressed(old.destination, part))
+        if not part.file:
+            return await self._writer.send(entry.destination, part)
+        with self._spool.open(part.file) as content:
+            return await self._writer.send(entry.destination, part, content)
 
-    def _instead(self, entry: Entry, part: Part, failure: Failure) -> list[Part]:
+    def _instead(self, entry: OutboxEntry, part: Part, failure: ApiError) -> list[Part]:
         """What takes the place of a part that failed. Raises when waiting is the answer."""
         match failure.problem:
-            case Problem.MESSAGE_GONE:
+            case ApiProblem.MESSAGE_GONE:
                 self._store.forget(entry.key)
                 return [part]
-            case Problem.REFUSED | Problem.TOO_BIG:
-                log.warning("message refused", place=entry.place, reason=failure.reason)
+            case ApiProblem.REFUSED | ApiProblem.TOO_BIG:
+                log.warning("message refused", to=entry.destination.value, reason=failure.reason)
                 return simplified(part, failure.reason, self._text)
-            case Problem.UNCERTAIN if part.file and part.file.copy:
+            case ApiProblem.UNCERTAIN if part.file and part.file.copy:
                 self._failed_uploads[entry.id] = self._failed_uploads.get(entry.id, 0) + 1
                 if self._failed_uploads[entry.id] >= UPLOAD_ATTEMPTS:
                     return [undelivered(part, failure.reason, self._text)]
         raise failure
 
-    async def _touch_up(self, entry: Entry, part: Part) -> None:
+    async def _touch_up(self, entry: OutboxEntry, part: Part) -> None:
         """Digests and amendments only ever edit. With the message gone, they have nothing to do."""
         shown = self._store.shown(entry.key, self._topics.chat)
         if shown:
-            if entry.kind == Kind.AMENDMENT:
+            if entry.kind == OutboxKind.AMENDMENT:
                 part = amended(shown.part, part.body.text)
             else:
-                part = self._writer.addressed(shown.place, part)
+                part = self._writer.addressed(shown.destination, part)
             try:
                 shown = await self._writer.edit(shown, part)
-            except Failure as failure:
-                if failure.problem not in (Problem.MESSAGE_GONE, Problem.REFUSED):
+            except ApiError as failure:
+                if failure.problem not in (ApiProblem.MESSAGE_GONE, ApiProblem.REFUSED):
                     raise
-                log.info("edit dropped", place=entry.place, reason=failure.reason)
+                log.info("edit dropped", to=entry.destination.value, reason=failure.reason)
         await self._record(entry, (), shown)
 
-    def _amendment_for(self, entry: Entry) -> Entry | None:
+    def _amendment_for(self, entry: OutboxEntry) -> OutboxEntry | None:
         others = self._store.waiting(entry.key) if entry.key else ()
-        return next((other for other in others if other.kind == Kind.AMENDMENT), None)
+        return next((other for other in others if other.kind == OutboxKind.AMENDMENT), None)
 
     async def _record(
         self,
-        entry: Entry,
+        entry: OutboxEntry,
         remaining: Sequence[Part],
-        shown: Shown | None = None,
-        merged: Entry | None = None,
+        shown: SentMessage | None = None,
+        merged: OutboxEntry | None = None,
     ) -> None:
         def change() -> None:
             self._store.set_parts(entry, remaining, begun=shown is not None)
@@ -148,4 +153,4 @@ class Deliveries:
                 self._store.set_parts(merged, ())
 
         self._failed_uploads.pop(entry.id, None)
-        await self._trouble.insist(self._db, change)
+        await self._db.persist(change)

@@ -1,7 +1,7 @@
 """Stored messages on their way to the fleet: joined, fetched, and handed over exactly once.
 
 Plain text is handed over at once. Whatever must wait (for a file, a transcript, the rest of a
-paste or more forwards) forms a line in its topic, which later messages join and commands pass.
+paste or more forwards) forms a queue in its topic, which later messages join and commands pass.
 
 Nothing marks a comment on forwards, and it arrives ahead of them. So that no ordinary message has
 to wait, it too is handed over at once, and is taken back when the first forward arrives.
@@ -9,7 +9,7 @@ to wait, it too is handed over at once, and is taken back when the first forward
 
 import asyncio
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -18,12 +18,13 @@ import structlog
 
 from adapters.redaction.redactor import Redactor
 from adapters.tasks import Tasks
-from agend.channels.telegram.health import Trouble
-from agend.channels.telegram.inbound.media import Fetched, Media
+from agend.channels.telegram.inbound.media import AttachmentFetcher, Fetched
 from agend.channels.telegram.inbound.updates import InboundMessage, continues, joined
 from agend.channels.telegram.outbound.outbox import Outbox
-from agend.channels.telegram.outbound.store import Store
-from agend.fleet.channel import Incoming, Message, Priority, Receiver
+from agend.channels.telegram.outbound.store import OutboxStore
+from agend.messaging.address import Address
+from agend.messaging.channel import Receiver
+from agend.messaging.messages import Incoming, Message, Priority
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -34,7 +35,7 @@ REMEMBERED_UPDATES = 1000  # only the last batch, of at most 100, can be deliver
 
 
 @dataclass(slots=True)
-class _Line:
+class _TopicQueue:
     waiting: list[InboundMessage] = field(default_factory=list)
     grew: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -45,16 +46,14 @@ class _Line:
 
 
 @dataclass(slots=True)
-class Inbox:
+class MessageAssembler:
     db: Database
     receiver: Receiver
-    media: Media
+    media: AttachmentFetcher
     outbox: Outbox
-    post: Callable[[Message], None]
     redactor: Redactor
-    trouble: Trouble
     tasks: Tasks
-    _lines: dict[int, _Line] = field(default_factory=dict)
+    _queues: dict[int, _TopicQueue] = field(default_factory=dict)
     # By topic and user: the last message, if it went to the fleet alone and so can be taken back.
     _latest: dict[tuple[int, str], InboundMessage] = field(default_factory=dict)
 
@@ -75,7 +74,7 @@ class Inbox:
         if (
             comment
             and continues([comment], message)
-            and self.receiver.withdraw(comment.place, comment.identity)
+            and self.receiver.withdraw(comment.thread, comment.identity)
         ):
             self._keep(comment)
         if self._must_wait(message):
@@ -87,16 +86,16 @@ class Inbox:
 
     def resume(self) -> None:
         for row in self.db.all("SELECT said FROM telegram_updates WHERE said NOTNULL ORDER BY id"):
-            self._line_up(InboundMessage.load(row["said"]))
+            self._enqueue(InboundMessage.load(row["said"]))
 
     def _must_wait(self, message: InboundMessage) -> bool:
         if message.attachments or message.may_continue:
             return True
-        line = self._lines.get(message.topic)
+        queue = self._queues.get(message.topic)
         if message.command:
-            before = [one for one in line.waiting if one.user == message.user] if line else []
+            before = [one for one in queue.waiting if one.user == message.user] if queue else []
             return bool(before) and self._continues(before[-1:], message)
-        return bool(line or (message.answers and self.outbox.writing and not self._key(message)))
+        return bool(queue or (message.answers and self.outbox.writing and not self._key(message)))
 
     def _continues(self, pieces: Sequence[InboundMessage], later: InboundMessage) -> bool:
         """A piece of a paste may begin with a slash, but /cancel after a paste is /cancel."""
@@ -105,44 +104,44 @@ class Inbox:
     def _keep(self, message: InboundMessage) -> None:
         sql = "UPDATE telegram_updates SET said = ? WHERE identity = ?"
         self.db.execute(sql, message.dump(), message.identity)
-        self.db.after_commit(partial(self._line_up, message))
+        self.db.after_commit(partial(self._enqueue, message))
 
-    def _line_up(self, message: InboundMessage) -> None:
-        if message.topic not in self._lines:
-            self._lines[message.topic] = _Line()
+    def _enqueue(self, message: InboundMessage) -> None:
+        if message.topic not in self._queues:
+            self._queues[message.topic] = _TopicQueue()
             self.tasks.spawn(self._serve(message.topic))
-        self._lines[message.topic].waiting.append(message)
-        self._lines[message.topic].grew.set()
+        self._queues[message.topic].waiting.append(message)
+        self._queues[message.topic].grew.set()
 
     async def _serve(self, topic: int) -> None:
-        line = self._lines[topic]
-        while line.waiting:
-            pieces = [line.waiting[0]]
+        queue = self._queues[topic]
+        while queue.waiting:
+            pieces = [queue.waiting[0]]
             fetched: list[list[Fetched]] = []
             while len(fetched) < len(pieces):
-                await self._gather(line, pieces)
+                await self._gather(queue, pieces)
                 fetched += await asyncio.gather(
                     *map(partial(self._fetch, pieces), pieces[len(fetched) :])
                 )
-                self._extend(line, pieces)  # with what came during the downloads
+                self._extend(queue, pieces)  # with what came during the downloads
             if pieces[0].answers:
                 await self.outbox.settle()  # its key is stored only when the write has ended
-            await self.trouble.insist(self.db, partial(self._release, pieces, fetched))
-            line.waiting = [message for message in line.waiting if message not in pieces]
-        del self._lines[topic]
+            await self.db.persist(partial(self._release, pieces, fetched))
+            queue.waiting = [message for message in queue.waiting if message not in pieces]
+        del self._queues[topic]
 
-    async def _gather(self, line: _Line, pieces: list[InboundMessage]) -> None:
-        self._extend(line, pieces)
+    async def _gather(self, queue: _TopicQueue, pieces: list[InboundMessage]) -> None:
+        self._extend(queue, pieces)
         with suppress(TimeoutError):
-            while pieces[-1].may_continue and not line.after(pieces[-1]):
+            while pieces[-1].may_continue and not queue.after(pieces[-1]):
                 async with asyncio.timeout(NEXT_PIECE_SECONDS):
-                    while not line.after(pieces[-1]):
-                        line.grew.clear()
-                        await line.grew.wait()
-                self._extend(line, pieces)
+                    while not queue.after(pieces[-1]):
+                        queue.grew.clear()
+                        await queue.grew.wait()
+                self._extend(queue, pieces)
 
-    def _extend(self, line: _Line, pieces: list[InboundMessage]) -> None:
-        while (following := line.after(pieces[-1])) and self._continues(pieces, following):
+    def _extend(self, queue: _TopicQueue, pieces: list[InboundMessage]) -> None:
+        while (following := queue.after(pieces[-1])) and self._continues(pieces, following):
             pieces.append(following)
 
     async def _fetch(self, pieces: list[InboundMessage], piece: InboundMessage) -> list[Fetched]:
@@ -169,15 +168,15 @@ class Inbox:
         except sqlite3.OperationalError:
             raise
         except Exception:  # trying again would fail again, and hold up everything behind it
-            log.exception("message not taken", place=incoming.place)
+            log.exception("message not taken", thread=incoming.address.thread.value)
             complaints.append(text("telegram.not_taken"))
         if complaints:
             notice = self.redactor(_stacked(dict.fromkeys(complaints)))
-            self.post(Message(incoming.place, notice, Priority.REPLY, buzz=True))
+            self.outbox.accept(Message(incoming.address, notice, Priority.REPLY, buzz=True))
 
     def _key(self, message: InboundMessage) -> str | None:
         chat = self.media.topics.chat
-        return Store(self.db).key_of(chat, message.answers) if message.answers else None
+        return OutboxStore(self.db).key_of(chat, message.answers) if message.answers else None
 
 
 def _incoming(
@@ -195,8 +194,7 @@ def _incoming(
     files = [one for files in fetched for one in files]
     return Incoming(
         id=pieces[-1].identity,  # the fleet has seen the first, if it was a withdrawn comment
-        channel=CHANNEL,
-        place=pieces[0].place,
+        address=Address(pieces[0].thread, CHANNEL),
         user=pieces[0].user,
         text=_stacked([joined(own), *spoken]),
         listed=pieces[0].listed,
