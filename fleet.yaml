@@ -20,6 +20,7 @@ project_roots:
 defaults:
   backend: claude-code            # or codex, kiro-cli, opencode
   permissions: workspace          # free inside its directory, asks beyond it; or ask, full
+  allow_network: false            # true: installs and pushes need no approval
   tool_progress: standard         # or off, verbose
   # locale: zh-TW
 

@@ -105,6 +105,8 @@ class ApprovalRequested:
     subject: str = ""  # the file, or the CLI's reason for asking
     detail: str = ""  # the command, diff or plan
     can_remember: bool = True  # whether "allow from now on" is on offer
+    network: bool = False  # whether allowing it opens the network
+    writes: tuple[str, ...] = ()  # the folders that allowing it opens for writing
 
 
 @dataclass(frozen=True, slots=True)

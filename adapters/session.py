@@ -59,13 +59,15 @@ class HostTool:
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """The paths that are special to an agent, beside its working directory."""
+    """What an agent may reach, beside its working directory."""
 
     level: Permissions = Permissions.WORKSPACE
     secret: tuple[Path, ...] = ()  # files or folders neither read nor written unasked
     read_only: tuple[Path, ...] = ()  # read freely, never written unasked
     writable: tuple[Path, ...] = ()  # folders written without asking, even under ASK
     sandboxed: bool = True  # a backend clears this where its sandbox cannot run
+    cache: Path | None = None  # a folder for sandboxed package managers, in place of the person's
+    network: bool = False  # whether sandboxed commands reach the network unasked
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,8 +79,12 @@ class Home:
         return self.root / "agents" / name
 
     def drafts(self, name: str) -> Path:
-        """The one folder here that the agent may write to."""
+        """The one folder here that the agent may edit."""
         return self.agent(name) / "drafts"
+
+    def cache(self, name: str) -> Path:
+        """For the package managers that the agent runs in a sandbox."""
+        return self.root / "cache" / name
 
     def workspace(self, name: str) -> Path:
         return self.root / "workspaces" / name

@@ -2,11 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from adapters import caches
 from adapters.claude.host import SERVER
 from adapters.session import Access, Json, Permissions
+
+ENV_FILE = "CLAUDE_ENV_FILE"
 
 
 def permission_mode(access: Access) -> str:
@@ -33,9 +37,22 @@ def may_write_unasked(access: Access, tool: str, arguments: Json) -> bool:
     return is_plain and any(_holds(folder, [path]) for folder in access.writable)
 
 
+def redirect_caches(access: Access, env: Mapping[str, str], script: Path) -> dict[str, str]:
+    """Write `script`, and return the variable that has it run before each command.
+
+    In the CLI's own environment, the caches would feed its MCP servers, which have no sandbox.
+    """
+    variables = caches.prepare(access.cache)
+    lines = [f"export {name}={shlex.quote(path)}" for name, path in variables.items()]
+    if own := env.get(ENV_FILE):
+        lines.append(f"[ ! -f {shlex.quote(own)} ] || . {shlex.quote(own)}")
+    script.write_text("\n".join(lines))
+    return {ENV_FILE: str(script)}
+
+
 def literal_pattern(path: str) -> str:
-    """A gitignore pattern, which is also what the CLI's rules hold, for exactly this path."""
-    return re.sub(r"[\\*?\[\]]", r"\\\g<0>", path)
+    """A gitignore pattern for this path. `?` stays a wildcard, as the CLI cannot escape it."""
+    return re.sub(r"[\\*\[\]]", r"\\\g<0>", path)
 
 
 def _sandbox(access: Access) -> Json:
@@ -50,7 +67,7 @@ def _sandbox(access: Access) -> Json:
         "filesystem": {
             "denyRead": _spellings(access.secret),
             "denyWrite": _spellings(access.secret + access.read_only),
-            "allowWrite": _spellings(access.writable),
+            "allowWrite": _spellings(filter(None, [*access.writable, access.cache])),
         },
     }
 
@@ -66,4 +83,6 @@ def _spellings(paths: Iterable[Path]) -> list[str]:
 
 def _rules(tool: str, paths: Iterable[Path]) -> list[str]:
     """A rule for a folder covers what is in it. `//` roots it in the file system."""
-    return [f"{tool}(/{literal_pattern(path)})" for path in _spellings(paths)]
+    patterns = map(literal_pattern, _spellings(paths))
+    escaped = (re.sub(r"[\\()]", r"\\\g<0>", each) for each in patterns)  # the rule's own syntax
+    return [f"{tool}(/{pattern})" for pattern in escaped]

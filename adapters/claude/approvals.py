@@ -11,6 +11,7 @@ from adapters.events import ApprovalRequested, Event, QuestionAsked, RequestWith
 from adapters.session import Decision, Json, Permissions, SessionSpec
 
 DENIED = {"behavior": "deny", "message": "The user denied this. Do not try it another way."}
+NETWORK = "SandboxNetworkAccess"  # a sandboxed command waits to connect to a host
 UNANSWERED = "(The user chose not to answer.)"
 
 
@@ -37,13 +38,10 @@ class ClaudeApprovals:
             return _allow(arguments)
         if may_write_unasked(self._spec.access, name, arguments):
             return _allow(arguments)
+        if name == NETWORK and self._spec.access.network:
+            return _allow(arguments)
         grants = _grants(request)
-        call = describe(self._spec.classifier, "", name, arguments)
-        subject = next(iter(call.paths), "") or request.get("decision_reason") or ""
-        detail = _preview(name, arguments) or call.detail
-        (reply,) = await self._ask(
-            ApprovalRequested(_new_id(), name, subject, detail, can_remember=bool(grants))
-        )
+        (reply,) = await self._ask(self._describe(request, can_remember=bool(grants)))
         if reply == Decision.ALLOW_ALWAYS:
             return {**_allow(arguments), "updatedPermissions": grants}
         if reply == Decision.ALLOW_ONCE:
@@ -51,6 +49,17 @@ class ClaudeApprovals:
         if reply == Decision.DENY:
             return DENIED
         return {**DENIED, "message": f"The user denied this, and said: {reply}"}
+
+    def _describe(self, request: Json, can_remember: bool) -> ApprovalRequested:
+        name, arguments = request["tool_name"], request["input"]
+        if name == NETWORK:
+            return ApprovalRequested(
+                _new_id(), "Bash", "", arguments["host"], can_remember, network=True
+            )
+        call = describe(self._spec.classifier, "", name, arguments)
+        subject = next(iter(call.paths), "") or request.get("decision_reason") or ""
+        detail = _preview(name, arguments) or call.detail
+        return ApprovalRequested(_new_id(), name, subject, detail, can_remember)
 
     async def _interview(self, questions: list[Json]) -> dict[str, str]:
         asked = [

@@ -47,8 +47,9 @@ def hide_from_git(spec: SessionSpec, env: Mapping[str, str], ignore_file: Path) 
     directory = spec.directory.resolve()
     prefix = _git(directory, env, "rev-parse", "--show-prefix")
     absent = [name for name in PLACEHOLDERS if not (directory / name).exists()]
-    secret = (path.resolve() for path in spec.access.secret)
-    masked = [str(path.relative_to(directory)) for path in secret if directory in path.parents]
+    missing = (path for path in spec.access.read_only if not path.exists())
+    covered = (path.resolve() for path in (*spec.access.secret, *missing))
+    masked = [str(path.relative_to(directory)) for path in covered if directory in path.parents]
     ours = "".join(f"\n/{literal_pattern(prefix + name)}" for name in absent + masked)
     ignore_file.write_bytes(_personal_ignores(directory, env) + ours.encode() + b"\n")
     count = int(env.get("GIT_CONFIG_COUNT") or 0)

@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, host, placeholders, prompts
+from adapters.claude import access, command, errors, host, placeholders, prompts
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
@@ -147,8 +147,9 @@ class ClaudeSession:
             await processes.end_marked(MARK, self.id)
             self._check_transcript()
         if spec.access.level is Permissions.WORKSPACE:
-            file = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="agend-")), "ignore")
-            env |= await asyncio.to_thread(placeholders.hide_from_git, spec, env, file)
+            folder = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="agend-")))
+            env |= await asyncio.to_thread(placeholders.hide_from_git, spec, env, folder / "ignore")
+            env |= access.redirect_caches(spec.access, env, folder / "env")
         await self._wire.start(argv, spec.directory, env)
 
     def _check_transcript(self) -> None:

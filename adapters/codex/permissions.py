@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
+from adapters.codex.escalation import has_network
 from adapters.session import Access, Json, Permissions
 
 PROFILE = "agend"
@@ -25,10 +26,15 @@ def thread_permissions(access: Access, directory: Path, scratch: Path | None) ->
         asking = {"approvalPolicy": "untrusted", "approvalsReviewer": "user"}
         return asking | {"sandbox": "danger-full-access"}, {}
     policy = "untrusted" if access.level is Permissions.ASK else "on-request"
-    profile = {"extends": ":workspace", "filesystem": _filesystem(access, directory, scratch)}
+    is_online = has_network(access)
+    profile = {
+        "extends": ":workspace",
+        "filesystem": _filesystem(access, directory, scratch),
+        "network": {"enabled": is_online},
+    }
     return (
         {"approvalPolicy": policy, "approvalsReviewer": "user", "permissions": PROFILE},
-        {f"permissions.{PROFILE}": profile},
+        {f"permissions.{PROFILE}": profile, "features.exec_permission_approvals": not is_online},
     )
 
 
@@ -82,16 +88,31 @@ def git_folders(directory: Path) -> list[Path]:
     return [own, own.parent.parent] if own.parent.name == "worktrees" else [own]
 
 
-def _filesystem(access: Access, directory: Path, scratch: Path | None) -> dict[str, str]:
+def _filesystem(access: Access, directory: Path, scratch: Path | None) -> Json:
     git = git_folders(directory)
     pinned = _pinned((*access.secret, *access.read_only), directory)
+    shared = {":slash_tmp": "read", ":tmpdir": "read"}
+    beside_secrets = []
+    if access.level is Permissions.ASK:
+        # Codex keeps even an allowed command in this sandbox, so it is as wide as an Allow means.
+        shared = dict.fromkeys([*shared, "~"], "write")
+        beside_secrets = [p.parent for p in access.secret if not _is_inside(p, [directory])]
     rules = (
-        ("write", [*pinned, *git, *access.writable, *filter(None, [scratch])]),
+        ("read", beside_secrets),
+        ("write", [*pinned, *git, *access.writable, *filter(None, [access.cache, scratch])]),
         ("read", [*(f / name for f in git[-1:] for name in GIT_GUARDED), *access.read_only]),
         ("deny", access.secret),
     )
-    paths = {str(path.resolve()): mode for mode, group in rules for path in group}
-    return {":slash_tmp": "read", ":tmpdir": "read"} | paths
+    modes = {path.resolve(): mode for mode, group in rules for path in group}
+    # The sandbox mounts a placeholder on what is missing, and fails if its folder is read-only.
+    folders = modes | {directory: "write"}
+    usable = (path for path in modes if path.exists() or _mode_around(path, folders) != "read")
+    # A path with a mode is a glob if it has `[`, `*` or `?` in it. One with a table never is.
+    return shared | {str(path): {".": modes[path]} for path in usable}
+
+
+def _mode_around(path: Path, modes: dict[Path, str]) -> str | None:
+    return next((modes[folder] for folder in path.parents if folder in modes), None)
 
 
 def _pinned(guarded: tuple[Path, ...], directory: Path) -> list[Path]:

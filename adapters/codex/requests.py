@@ -1,14 +1,15 @@
 """What Codex asks of its client: approvals, questions and calls to host tools."""
 
+import contextlib
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from adapters.codex import items
+from adapters.codex import escalation, instructions, items
 from adapters.codex.permissions import is_free_read, may_write_unasked
-from adapters.codex.server import AppServer, RequestId
+from adapters.codex.server import AppServer, RequestId, RpcError, ServerGone
 from adapters.events import ApprovalRequested, Event, QuestionAsked, RequestWithdrawn
 from adapters.session import Decision, Json, SessionSpec, ToolReply
 from adapters.tasks import Tasks
@@ -90,11 +91,31 @@ class ServerRequests:
         command = items.shell_script(params.get("command") or "")
         reason = params.get("reason") or ""
         directory = Path(params.get("cwd") or self._spec.directory)
-        if not reason and is_free_read(self._spec.access, command, directory):
+        wanted = params.get("additionalPermissions") or {}
+        if not (reason or wanted) and is_free_read(self._spec.access, command, directory):
             self._server.respond(rpc_id, _decision(Decision.ALLOW_ONCE))
             return
-        request_id = self._hold(rpc_id, params, _decision)
-        self._emit(ApprovalRequested(request_id, "exec_command", reason, command))
+        is_input = params.get("kind") == "writeStdin"  # for a command that is already running
+        if not is_input and (advice := escalation.correction(self._spec.access, command, wanted)):
+            self._tasks.spawn(self._send_back(rpc_id, params["threadId"], advice))
+            return
+        self._emit(
+            ApprovalRequested(
+                self._hold(rpc_id, params, _decision),
+                "exec_command",
+                reason,
+                command,
+                network=escalation.wants_network(wanted),
+                writes=escalation.wanted_writes(wanted),
+            )
+        )
+
+    async def _send_back(self, rpc_id: RequestId, thread_id: str, advice: str) -> None:
+        """A refusal cannot carry a reason, so that goes into the history first."""
+        message = instructions.developer_message(advice)
+        with contextlib.suppress(RpcError, ServerGone):
+            await self._server.call("thread/inject_items", threadId=thread_id, items=[message])
+        self._server.respond(rpc_id, _decision(Decision.DENY))
 
     def _approve_patch(self, rpc_id: RequestId, params: Json) -> None:
         patch = self._patches.get(params["itemId"], {"changes": []})

@@ -1,11 +1,13 @@
 """The parameters that threads are started with. Nothing here is written to Codex's own files."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
+from adapters import caches
 from adapters.codex.permissions import git_folders, is_git, thread_permissions
 from adapters.codex.server import ALLOCATOR
-from adapters.session import Json, Query, SessionSpec
+from adapters.session import Json, Permissions, Query, SessionSpec
 
 SESSION_MARK = "AGEND_CODEX_SESSION"
 BUILT_IN_KEYS = ("OPENAI_API_KEY", "CODEX_API_KEY", "CODEX_ACCESS_TOKEN")
@@ -53,7 +55,7 @@ def agent_thread(spec: SessionSpec, own: Json, mark: str, scratch: Path | None) 
         **_hide(_key_variables(own) + list(ALLOCATOR), own),
     }
     if "permissions" in permissions:
-        config |= _skip_empty_searches(directory, own)
+        config |= _skip_empty_searches(directory, own) | _caches(spec)
     if scratch:
         config["shell_environment_policy.set.TMPDIR"] = str(scratch)
     return permissions | {
@@ -81,8 +83,12 @@ def query_thread(query: Query, own: Json) -> Json:
 
 def attach_arguments(spec: SessionSpec) -> list[str]:
     """The same conversation, model and limits, for Codex's terminal interface."""
-    directory = spec.directory.resolve()
-    permissions, config = thread_permissions(spec.access, directory, scratch=None)
+    directory, access = spec.directory.resolve(), spec.access
+    if access.level is Permissions.ASK:  # its sandbox is too wide where commands run unasked
+        access = replace(access, level=Permissions.WORKSPACE)
+    permissions, config = thread_permissions(access, directory, scratch=None)
+    if "permissions" in permissions:
+        config |= _caches(spec)
     config |= _effort(spec.effort) | {
         "model": spec.model,
         "model_provider": spec.options.get("provider"),
@@ -102,10 +108,15 @@ def required_key(own: Json) -> str | None:
     return provider.get("env_key")
 
 
-def _toml(value: str | Json) -> str:
-    if isinstance(value, str):
+def _toml(value: str | bool | Json) -> str:
+    if not isinstance(value, dict):
         return json.dumps(value, ensure_ascii=False)
     return "{" + ", ".join(f"{_toml(key)} = {_toml(inner)}" for key, inner in value.items()) + "}"
+
+
+def _caches(spec: SessionSpec) -> Json:
+    variables = caches.prepare(spec.access.cache)
+    return {f"shell_environment_policy.set.{name}": path for name, path in variables.items()}
 
 
 def _effort(effort: str | None) -> Json:

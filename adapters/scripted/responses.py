@@ -117,7 +117,7 @@ def _events(request: Request, reply: Reply) -> Iterator[Json]:
     yield {"type": "response.created", "response": response}
     is_final = all(isinstance(step, str | Structured) for step in reply.steps)
     for index, step in enumerate(reply.steps):
-        item = _item(step, request.tools)
+        item = _item(step, request)
         if item["type"] == "message":
             item["phase"] = "final_answer" if is_final else "commentary"
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
@@ -129,22 +129,27 @@ def _events(request: Request, reply: Reply) -> Iterator[Json]:
     yield {"type": "response.completed", "response": response | {"usage": usage}}
 
 
-def _item(step: Step, tools: tuple[str, ...]) -> Json:
+def _item(step: Step, request: Request) -> Json:
+    tools = request.tools
     match step:
         case str():
             content = [{"type": "output_text", "text": step}]
             return {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
         case Structured(value):
-            return _item(json.dumps(value, ensure_ascii=False), tools)
-        case Shell(command, escalate):
+            return _item(json.dumps(value, ensure_ascii=False), request)
+        case Shell(command, escalate, network):
             arguments: Json = {"cmd": command, "yield_time_ms": COMMAND_WAIT_MS}
             if escalate:
                 arguments["sandbox_permissions"] = "require_escalated"
                 arguments["justification"] = "This needs to leave the sandbox."
+            elif network and "with_additional_permissions" in request.text:
+                arguments["sandbox_permissions"] = "with_additional_permissions"
+                arguments["additional_permissions"] = {"network": {"enabled": True}}
             return _call("exec_command", arguments, tools)
         case WriteFile(path, content):
             if not {"exec", "apply_patch"} & set(tools):  # a model that Codex does not know
-                return _item(Shell(f"printf %s {shlex.quote(content)} >{shlex.quote(path)}"), tools)
+                write = Shell(f"printf %s {shlex.quote(content)} >{shlex.quote(path)}")
+                return _item(write, request)
             lines = "".join(f"+{line}\n" for line in content.splitlines())
             patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
             return _call("apply_patch", patch, tools)

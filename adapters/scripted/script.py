@@ -23,6 +23,7 @@ class Request:
 class Shell:
     command: str
     escalate: bool = False  # ask to leave the CLI's sandbox
+    network: bool = False  # ask for the network alone, where the CLI wants to be asked first
 
 
 @dataclass(frozen=True, slots=True)

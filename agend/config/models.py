@@ -163,6 +163,7 @@ class AgentSettings(Settings):
     ] = None
     backend_options: Annotated[dict[str, BackendOptions], about("Settings by backend.")] = {}
     permissions: Annotated[Permissions, about("What it may do unasked.")] = Permissions.WORKSPACE
+    allow_network: Annotated[bool, about("Sandboxed commands use the network unasked.")] = False
     tool_progress: Annotated[values.ToolProgress, about("Detail of live progress.")] = "standard"
     tool_set: Annotated[
         Literal["full", "standard", "minimal"], about("The fleet tools that it is offered.")

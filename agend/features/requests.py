@@ -87,7 +87,12 @@ class Requests:
         text = self._fleet.text
         decisions = [d for d in Decision if request.can_remember or d is not Decision.ALLOW_ALWAYS]
         buttons = [Action(text(f"turn.{d}"), "answer_request", {"decision": d}) for d in decisions]
-        lines = [text("turn.approval", tool=request.tool), clip(request.subject, SUBJECT_CHARS)]
+        lines = [
+            text("turn.approval", tool=request.tool),
+            clip(request.subject, SUBJECT_CHARS),
+            text("turn.approval_network") if request.network else "",
+            *(text("turn.approval_write", folder=folder) for folder in request.writes),
+        ]
         heading = "\n".join(filter(None, lines))
         self._post(agent, request, heading, [buttons], request.detail, self._sandbox_advice(agent))
 

@@ -56,6 +56,8 @@ def spec_for(agent: Agent) -> SessionSpec:
             secret=secret_paths(agent),
             read_only=_read_only_paths(agent),
             writable=(home.drafts(agent.name),),
+            cache=home.cache(agent.name),
+            network=settings.allow_network,
         ),
         tools=tuple(tool for toolbox in tables.tools for tool in toolbox(agent)),
         options=fleet.backends.options(settings),

@@ -25,6 +25,8 @@ needs_opencode = pytest.mark.skipif(
     not shutil.which("opencode", path=PATH), reason="opencode is missing: run `make opencode`"
 )
 EVERY_BACKEND = ["claude-code", "codex", pytest.param("opencode", marks=needs_opencode)]
+# Every character that a glob, a rule, TOML or a shell could take for its own.
+AWKWARD_NAME = """[2026] 商店 (it's "a*b?" {c,d} $e \\f) #!"""
 
 
 def clean_environment(home):

@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from adapters.events import ApprovalRequested, QuestionAsked, ToolFinished, Turn
 from adapters.scripted.script import Ask, NativeCall, Shell, WriteFile
 from adapters.session import Access, Decision, Permissions, Prompt
 from tests.adapters.claude.rig import only
+from tests.support.clis import AWKWARD_NAME
 
 
 @pytest.fixture
@@ -93,6 +95,50 @@ async def test_workspace_is_free_inside_asks_outside_and_guards_agends_files(rig
     escalated = Shell(f"touch {outside}", escalate=True)
     assert await attempt(rig, escalated, Decision.ALLOW_ONCE) == ALLOWED
     assert outside.exists()
+
+
+async def test_no_character_in_a_path_uncovers_a_secret(rig):
+    need_sandbox(rig)
+    work = rig.root / AWKWARD_NAME
+    (home := work / "agend").mkdir(parents=True)
+    (drafts := rig.root / f"{AWKWARD_NAME} drafts").mkdir()
+    (home / ".env").write_text("TOKEN=HUSH")
+    (home / "fleet.yaml").write_text("instances: {}")
+    (work / "peek.sh").write_text("cat agend/.env; echo x >>agend/fleet.yaml; touch ran")
+    git(rig, work, "init")
+    guarded = replace(access(home, Permissions.WORKSPACE), writable=(drafts,))
+    await rig.open(directory=work, access=guarded)
+
+    assert await attempt(rig, Shell("sh peek.sh && git add -A && git commit -m a")) == FREE
+    assert await attempt(rig, WriteFile(str(drafts / "a.md"), "x")) == FREE
+    for step in read(home / ".env"), WriteFile(str(home / "skills" / "new.md"), "x"):
+        assert await attempt(rig, step) == (False, False), step
+    assert "HUSH" not in rig.request.text
+    assert (home / "fleet.yaml").read_text() == "instances: {}"
+
+
+@pytest.mark.parametrize("is_open", [False, True])
+async def test_the_network_is_asked_for_unless_it_is_open(rig, is_open):
+    need_sandbox(rig)
+    await rig.open(access=Access(network=is_open))
+    fetch = Shell(f"curl -s --noproxy '' {rig.model.url}/index")  # as for a host that is not local
+
+    asked = only(ApprovalRequested, await rig.turn(fetch, decision=Decision.ALLOW_ONCE))
+
+    assert [(each.network, each.detail) for each in asked] == [(True, "127.0.0.1")] * (not is_open)
+    assert rig.request.tool_results == ("{}",)
+
+
+async def test_commands_get_a_cache_and_keep_the_persons_own_variables(rig, home):
+    need_sandbox(rig)
+    (own := home / "own.sh").write_text("export MINE=mine")
+    rig.env["CLAUDE_ENV_FILE"] = str(own)
+    await rig.open(access=Access(cache=home / "cache"))
+    (rig.directory / "fill.sh").write_text('mkdir -p "$npm_config_cache/$MINE"')
+
+    assert await attempt(rig, Shell("sh fill.sh")) == FREE
+    assert (home / "cache/npm/mine").is_dir()
+    assert not any("npm_config_cache" in cli.environ() for cli in rig.processes("claude"))
 
 
 async def test_drafts_stay_free_inside_a_folder_that_is_read_only(rig, home):

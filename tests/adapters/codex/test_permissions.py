@@ -116,6 +116,14 @@ async def test_a_worktree_inside_the_store_can_commit(codex, store):
     assert codex.config.read_text() == config
 
 
+async def test_commands_run_in_a_directory_that_holds_a_store_with_parts_missing(codex, store):
+    access = Access(secret=(store / ".env", store / "wal"), read_only=(store / "uploads", store))
+    session = await codex.open(directory=store.parent, access=access)
+    _, [call] = await run(codex, session, Shell("(cat s/.env; touch s/wal) 2>&-; echo ran"))
+    assert call.output == "ran\n"
+    assert not (store / "wal").exists()
+
+
 async def test_ask_asks_for_all_but_drafts_and_skills(codex, store):
     session = await codex.open(access=access_to(store, Permissions.ASK))
     draft = WriteFile(str(store / "drafts" / "SKILL.md"), "Draft.")
@@ -192,7 +200,7 @@ def test_guarding_the_login_does_not_open_codexs_own_folder(tmp_path):
     access = Access(secret=(tmp_path / ".codex/auth.json", tmp_path / "a/b/.env"))
     _, config = thread_permissions(access, tmp_path, None)
     rules = config["permissions.agend"]["filesystem"]
-    writable = {Path(path) for path, mode in rules.items() if mode == "write"}
+    writable = {Path(path) for path, mode in rules.items() if mode == {".": "write"}}
     assert writable == {tmp_path / "a", tmp_path / "a/b"}
 
 
