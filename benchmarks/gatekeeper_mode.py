@@ -8,7 +8,7 @@ import sys
 
 from adapters.scripted.script import Shell
 from benchmarks.gatekeeper import DECISIONS, OPEN_TASKS, chatter
-from benchmarks.stage import stage
+from benchmarks.stage import UNSANDBOXED, stage
 from tests.support.fleet import FleetUnderTest
 
 SENTENCES_IN_AN_ANSWER = 12
@@ -31,7 +31,9 @@ def converse(fleet: FleetUnderTest, turns: int) -> list[int]:
 
 def measure(backend: str, mode: str, turns: int) -> None:
     with stage() as fleet:
-        fleet.start({"context": {"mode": mode}}, web={"backend": backend})
+        context = {"mode": mode}
+        defaults = UNSANDBOXED | {"context": context, "reflection": {"enabled": False}}
+        fleet.start(defaults, web={"backend": backend})
         sizes = converse(fleet, turns)
     total = sum(request.size for request in fleet.model.requests)  # the summaries' included
     samples = "".join(f"{sizes[turn - 1] / 1e3:>10.1f}" for turn in sampled(turns))

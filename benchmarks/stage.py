@@ -12,8 +12,8 @@ from adapters.scripted.server import ScriptedModel
 from tests.support.fleet import FleetUnderTest
 from tests.support.telegram import BOT, LoopbackTelegram
 
-# The tests turn reviews and summaries off. Users have them on, and so do the measurements.
-AS_SHIPPED = {"reflection": {"enabled": True}, "context": {"enabled": True}}
+# What the published figures were measured with, unless they name another level.
+UNSANDBOXED = {"permissions": "full"}
 
 
 @contextmanager

@@ -20,6 +20,8 @@ from tests.support.clis import AGEND
 AGENTS = {"ada": "claude-code", "bob": "codex", "cy": "claude-code", "di": "codex"}
 REVIEW_EVERY = 3  # user turns
 SETTINGS = {
+    "permissions": "full",  # commands record their runs outside the working directory
+    "context": {"enabled": False},
     "reflection": {
         "enabled": True,
         "memory_interval": REVIEW_EVERY,

@@ -9,7 +9,7 @@ from statistics import median
 import psutil
 
 from adapters.scripted.script import Request, Shell, Step
-from benchmarks.stage import AS_SHIPPED, pss_mb, report, stage
+from benchmarks.stage import pss_mb, report, stage
 from tests.support.fleet import FleetUnderTest
 
 AGENTS = range(1, 25)
@@ -53,7 +53,7 @@ def _measure(title: str, level: str, *, together: bool) -> None:
     with stage(writes_per_minute=20) as fleet:
         fleet.model.script = script = Script(fleet, together=together)
         agents = {f"agent{number}": {} for number in AGENTS}
-        defaults = AS_SHIPPED | {"permissions": level}
+        defaults = {"permissions": level}
         fleet.start(defaults, channel={"messages_per_minute": 20}, **agents)
         said = {n: fleet.say(f"agent{n}", f"Job {n}.").at for n in AGENTS}
         shown = {n: fleet.expect(f"agent{n}", f"Finished {n}.", timeout=300).at for n in AGENTS}

@@ -8,7 +8,7 @@ from statistics import median
 import psutil
 
 from adapters.scripted.script import Shell
-from benchmarks.stage import AS_SHIPPED, cpu_share, pss_mb, report, stage, timed_turn
+from benchmarks.stage import UNSANDBOXED, cpu_share, pss_mb, report, stage, timed_turn
 from tests.support.fleet import FleetUnderTest
 
 SLEEPERS = 240
@@ -20,7 +20,7 @@ TURNS_IN_A_CONVERSATION = 100  # else the time measured is the CLI's, resending 
 def sleeping_fleet() -> None:
     with stage() as fleet:
         agents = {f"agent{n}": {"working_directory": str(fleet.root)} for n in range(SLEEPERS)}
-        fleet.configure(AS_SHIPPED, **agents)
+        fleet.configure(UNSANDBOXED, **agents)
         times = []
         for _ in range(5):
             if fleet.process:
@@ -38,7 +38,7 @@ def sleeping_fleet() -> None:
 def huge_transcript() -> None:
     for size_mb in TRANSCRIPT_MB:
         with stage() as fleet:
-            fleet.start(web={"backend": "claude-code"})
+            fleet.start(UNSANDBOXED, web={"backend": "claude-code"})
             fleet.on("Hello", Shell("seq 500"), "OK")
             timed_turn(fleet, "web")
             fleet.stop()
@@ -64,7 +64,7 @@ def long_life() -> None:
         # The reviewer shares the server of an awake Codex agent, as it does in a mixed fleet.
         reviewer = {"knowledge-reflector": {"backend": "codex"}}
         web, api = {"backend": "claude-code"}, {"auto_pause_after": 0}
-        fleet.start(AS_SHIPPED, web=web, api=api, **reviewer)
+        fleet.start(UNSANDBOXED, web=web, api=api, **reviewer)
         timed_turn(fleet, "api")
         process = psutil.Process(fleet.process.pid)
         for done in range(STRETCH, TURNS + 1, STRETCH):

@@ -6,7 +6,7 @@ from statistics import median
 
 from adapters.session import Access, Launch, Permissions, SessionSpec
 from benchmarks.speed.bare import BARE
-from benchmarks.stage import AS_SHIPPED, report, stage, timed_turn
+from benchmarks.stage import UNSANDBOXED, report, stage, timed_turn
 from tests.support.fleet import FleetUnderTest
 
 LEVELS = (Permissions.FULL, Permissions.WORKSPACE)
@@ -37,7 +37,7 @@ def waking() -> None:
         for level in LEVELS:
             with stage() as fleet:
                 agent = {"backend": backend, "permissions": level.value, "auto_pause_after": 0.001}
-                fleet.start(AS_SHIPPED, web=agent)
+                fleet.start(UNSANDBOXED, web=agent)
                 times = []
                 for _ in range(1 + WAKES):
                     times.append(timed_turn(fleet, "web"))
@@ -48,7 +48,7 @@ def waking() -> None:
 
 def downtime() -> None:
     with stage() as fleet:
-        fleet.start(AS_SHIPPED, web={})
+        fleet.start(UNSANDBOXED, web={})
         fleet.kill()
         for number in range(5):
             fleet.on(f"Question {number}", f"Reply {number}")
@@ -70,7 +70,7 @@ def _beside_the_bare_cli(
 ) -> None:
     """The two take turns, so that both meet the same noise and the same length of history."""
     agent = {"backend": backend, "permissions": level.value, "tool_set": tool_set}
-    fleet.start(AS_SHIPPED, channel={"messages_per_minute": allowance}, web=agent, bare={})
+    fleet.start(UNSANDBOXED, channel={"messages_per_minute": allowance}, web=agent, bare={})
     scripted = fleet.play
     fleet.model.script = lambda request: (
         "OK" if "Hello bare" in request.new_text else scripted(request)

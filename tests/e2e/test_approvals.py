@@ -37,7 +37,7 @@ def test_under_ask_a_tap_decides_and_a_second_tap_does_nothing(fleet, backend):
 
 @pytest.mark.parametrize("backend", SANDBOXED)
 def test_the_default_works_freely_inside_and_guards_the_fleet(fleet, backend):
-    fleet.start(web={"backend": backend, "permissions": "workspace"})
+    fleet.start(web={"backend": backend})
     work, before = fleet.directory("web"), fleet.config_path.read_text()
     fleet.on(
         "go on",
@@ -57,7 +57,7 @@ def test_the_default_works_freely_inside_and_guards_the_fleet(fleet, backend):
             if "🔐" in message.text and message not in denied:
                 denied.append(message)
                 fleet.press(message, "Deny")
-        return "Finished." in fleet.shown("web")
+        return any(text.endswith("Finished.") for text in fleet.shown("web"))
 
     fleet.wait_for(deny_until_done, "the turn to end")
     assert "outside.txt" in denied[-1].history[0].text
@@ -90,7 +90,7 @@ def test_without_a_sandbox_commands_ask_and_the_request_says_what_to_install(fle
     (programs := fleet.root / "bin").mkdir()
     for name in ("bash", "sh", "env", "git", "touch", "python3"):
         (programs / name).symlink_to(shutil.which(name, path=fleet.env["PATH"]))
-    fleet.configure(web={"backend": "claude-code", "permissions": "workspace"})
+    fleet.configure(web={"backend": "claude-code"})
     fleet.env["PATH"] = str(programs)
     fleet.start()
     again = Shell("python3 -m this")

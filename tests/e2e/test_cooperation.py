@@ -225,7 +225,7 @@ def test_an_agent_is_created_in_a_worktree_after_a_restart_and_sends_a_file(flee
     (repository / "notes.txt").write_text("First\n")
     script = "git add .; git commit -qm first"
     subprocess.run(["sh", "-c", script], cwd=repository, env=fleet.env, check=True)
-    use(fleet, "web", "create_instance", directory=".", branch="fix/login", permissions="full")
+    use(fleet, "web", "create_instance", directory=".", branch="fix/login")
     question = fleet.expect("web", "web wants to create the agent web-fix-login", button="Create")
     fleet.stop()
     fleet.start()

@@ -12,7 +12,6 @@ from tests.support.clis import AGEND, needs_opencode
 from tests.support.fleet import Gate
 from tests.support.terminal import Terminal
 
-COUNTING = {"reflection": {"enabled": True}}
 TEST_RUN = Shell("make test || true")
 
 
@@ -34,7 +33,7 @@ def trust_project(fleet):
 
 @pytest.mark.parametrize("backend", ["claude-code", "codex"])
 def test_attached_work_shows_progress_and_counts_while_chat_waits(fleet, backend):
-    fleet.configure(COUNTING, web={"backend": backend})
+    fleet.configure(web={"backend": backend})
     trust_project(fleet)
     fleet.start()
     fleet.on("remember the teapot", Shell("true"), "Teapot noted.")
@@ -63,7 +62,7 @@ def test_attached_work_shows_progress_and_counts_while_chat_waits(fleet, backend
 
 
 def test_work_done_while_agend_was_down_is_counted_once(fleet):
-    fleet.start(COUNTING, web={"backend": "claude-code"})
+    fleet.start(web={"backend": "claude-code"})
     fleet.on("first", Shell("true"), "First done.")
     fleet.say("web", "first")
     fleet.expect("web", "First done.")
@@ -89,7 +88,7 @@ def test_work_done_while_agend_was_down_is_counted_once(fleet):
 def test_a_call_in_kiros_transcript_shows_progress_and_counts(fleet):
     """OpenCode stands in for the program, and the record is written in Kiro's format."""
     stand_in = {"kiro-cli": {"command": ["opencode", "acp"]}}
-    fleet.start(COUNTING, web={"backend": "kiro-cli", "backend_options": stand_in})
+    fleet.start(web={"backend": "kiro-cli", "backend_options": stand_in})
     fleet.chat("web", "hello there")
     call = {"toolUseId": "t1", "name": "shell", "input": {"command": "cargo test"}}
     content = [{"kind": "toolUse", "data": call}]

@@ -8,7 +8,6 @@ from agend.fleet.store import Store
 from memory.db import Database
 
 DECISION = "We decided to store sessions in Redis."
-CONTEXT = {"context": {"enabled": True}}
 
 
 def usage_limit(request):
@@ -27,7 +26,7 @@ def let_the_reset_time_pass(fleet):
 def test_a_decision_made_on_claude_reaches_codex(fleet):
     missing = {"kiro-cli": {"command": str(fleet.root / "no-kiro")}}
     web = {"backend": "claude-code", "model": "claude-haiku-4-5", "backend_options": missing}
-    fleet.start(CONTEXT, web=web | {"effort": "max"})
+    fleet.start(web=web | {"effort": "max"})
     assert fleet.chat("web", DECISION).api == "anthropic"
     fleet.say("web", "/memory add Indent with tabs")
     fleet.say("web", "/backend kiro")
@@ -46,7 +45,7 @@ def test_a_decision_made_on_claude_reaches_codex(fleet):
 
 
 def test_a_usage_limit_offers_the_reset_time_across_a_restart_or_another_backend(fleet):
-    fleet.start(CONTEXT, web={"backend": "codex"})
+    fleet.start(web={"backend": "codex"})
     fleet.on("build it", usage_limit)
     fleet.say("web", "build it")
     notice = fleet.expect("web", button="Continue at")

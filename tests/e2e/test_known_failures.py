@@ -44,7 +44,8 @@ def test_no_command_outlives_a_crash_of_its_cli_or_of_agend(fleet):
             fleet.wait_for(marker.exists, "the command to start")
         assert fleet.children(f"sleep {seconds}")
 
-    fleet.start(web={"backend": "claude-code"}, api={"backend": "codex"})
+    unsandboxed = {"permissions": "full"}  # a sandbox would end its commands by itself
+    fleet.start(unsandboxed, web={"backend": "claude-code"}, api={"backend": "codex"})
     leave_commands_running(701)
     for cli in fleet.children():
         if cli.is_running() and cli.ppid() == fleet.process.pid:

@@ -24,7 +24,7 @@ def test_a_turn_shows_one_progress_message_and_resumes_after_a_restart(fleet, ba
         "fix the teapot",
         Shell("cat skills/deploy/SKILL.md"),
         WriteFile(str(fleet.directory("web") / "app.py"), "print(1)\n"),
-        Shell("make test ARG=private-argument || true"),
+        Shell("make test private-argument || true"),
         gate,
     )
 
@@ -60,7 +60,8 @@ def test_messages_sent_during_a_turn_run_in_order_and_a_quick_turn_costs_one_wri
     gate.open()
 
     fleet.expect("web", "answer 3")
-    assert fleet.shown("web") == [f"answer {n}" for n in range(4)]
+    last_lines = [text.splitlines()[-1] for text in fleet.shown("web")]  # the first has a preface
+    assert last_lines == [f"answer {n}" for n in range(4)]
     assert len(fleet.telegram.writes) == 4
 
 

@@ -26,15 +26,8 @@ from tests.support.telegram_chat import Topic
 
 PATIENCE = 45  # seconds
 NO_ACTION = Structured({"verdict": "no_action", "memories": [], "skills": [], "wiki": []})
-# Background model calls are off unless a test turns them on, so that requests can be counted.
-DEFAULTS = {
-    "backend": "codex",
-    "locale": "en",
-    "permissions": "full",
-    "startup_timeout_ms": 90_000,  # OpenCode starts slowly on a busy machine
-    "reflection": {"enabled": False},
-    "context": {"enabled": False},
-}
+# All else is as shipped. Codex starts sooner than Claude Code, and the language follows the clock.
+DEFAULTS = {"backend": "codex", "locale": "en"}
 
 
 class Gate:
@@ -81,7 +74,7 @@ class FleetUnderTest:
                 "bot_token_env": "AGEND_BOT_TOKEN",
                 "group_id": GROUP,
                 "telegram_api_root": self.telegram.url,
-                "messages_per_minute": 6000,
+                "messages_per_minute": 6000,  # at Telegram's 20, most of a test would be waiting
                 "access": {"mode": "locked", "allowed_users": [OWNER]},
             }
             | (channel or {}),
