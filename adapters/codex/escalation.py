@@ -46,7 +46,7 @@ def correction(access: Access, command: str, permissions: Json) -> str:
 
 def has_network(access: Access) -> bool:
     """Whether every command has it. Under ASK, every command that could use it was allowed."""
-    return access.network or access.level is not Permissions.WORKSPACE
+    return access.network or not access.sandboxed or access.level is not Permissions.WORKSPACE
 
 
 def _is_local(command: ShellCommand) -> bool:

@@ -140,4 +140,5 @@ def test_attaching_never_runs_commands_unasked_in_the_wide_sandbox(tmp_path):
 )
 def test_a_plain_escalation_is_shown_only_if_it_needs_no_network(command, is_shown):
     assert correction(Access(), command, {}) == ("" if is_shown else NO_NETWORK)
-    assert correction(Access(network=True), command, {}) == ""
+    for online in Access(network=True), Access(sandboxed=False):
+        assert correction(online, command, {}) == ""
