@@ -104,9 +104,13 @@ def _filesystem(access: Access, directory: Path, scratch: Path | None) -> Json:
         ("deny", access.secret),
     )
     modes = {path.resolve(): mode for mode, group in rules for path in group}
-    # The sandbox mounts a placeholder on what is missing, and fails if its folder is read-only.
+    # The sandbox guards a missing path with a placeholder, and fails if its folder is read-only.
     folders = modes | {directory: "write"}
-    usable = (path for path in modes if path.exists() or _mode_around(path, folders) != "read")
+    usable = (
+        path
+        for path, mode in modes.items()
+        if mode == "write" or path.exists() or _mode_around(path, folders) != "read"
+    )
     # A path with a mode is a glob if it has `[`, `*` or `?` in it. One with a table never is.
     return shared | {str(path): {".": modes[path]} for path in usable}
 
