@@ -4,7 +4,7 @@ import pytest
 
 from adapters.scripted.script import Shell
 from tests.support.clis import EVERY_BACKEND, needs_opencode
-from tests.support.fleet import Gate
+from tests.support.fleet import Gate, running_unasked
 
 WAIT_FOR_GO = Shell("touch started; until [ -e go ]; do sleep 0.05; done")
 
@@ -33,7 +33,7 @@ def test_a_steer_enters_the_running_turn_once(fleet, backend):
 
 @needs_opencode
 def test_a_cli_that_cannot_be_steered_runs_the_steer_next(fleet):
-    fleet.start(web={"backend": "opencode"})
+    fleet.start(web=running_unasked("opencode"))
     start_waiting_command(fleet, "Built.")
     fleet.on("make it blue", "Now blue.")
 
@@ -42,7 +42,7 @@ def test_a_cli_that_cannot_be_steered_runs_the_steer_next(fleet):
     (fleet.directory("web") / "go").touch()
 
     fleet.expect("web", "Now blue.")
-    assert fleet.shown("web").index("Built.") < fleet.shown("web").index("Now blue.")
+    assert "Built." in "".join(fleet.shown("web")).partition("Now blue.")[0]
     assert len(fleet.requests("make it blue")) == 1
 
 
@@ -76,7 +76,7 @@ def test_a_steer_with_no_turn_runs_next(fleet):
 
 @pytest.mark.parametrize("backend", EVERY_BACKEND)
 def test_cancel_stops_the_command_keeps_the_conversation_and_holds_the_queue(fleet, backend):
-    fleet.start(web={"backend": backend})
+    fleet.start(web=running_unasked(backend))
     progress = start_waiting_command(fleet)
     fleet.say("web", "then deploy")
     fleet.settle("web")

@@ -9,13 +9,13 @@ import pytest
 
 from adapters.scripted.script import Refusal, Shell, WriteFile
 from tests.support.clis import EVERY_BACKEND
-from tests.support.fleet import Gate
+from tests.support.fleet import Gate, running_unasked
 from tests.support.telegram import BOT_NAME, TOKEN
 
 
 @pytest.mark.parametrize("backend", EVERY_BACKEND)
 def test_a_turn_shows_one_progress_message_and_resumes_after_a_restart(fleet, backend):
-    fleet.start(web={"backend": backend})
+    fleet.start(web=running_unasked(backend))
     skill = fleet.directory("web") / "skills" / "deploy" / "SKILL.md"
     skill.parent.mkdir(parents=True)
     skill.write_text("Deploy with care.")

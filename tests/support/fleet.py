@@ -30,6 +30,11 @@ NO_ACTION = Structured({"verdict": "no_action", "memories": [], "skills": [], "w
 DEFAULTS = {"backend": "codex", "locale": "en"}
 
 
+def running_unasked(backend):
+    """An agent whose commands need no tap. OpenCode has no sandbox, so by default each one asks."""
+    return {"backend": backend} | ({"permissions": "full"} if backend == "opencode" else {})
+
+
 class Gate:
     """A step that holds the model's reply back until the test opens it."""
 
