@@ -10,6 +10,15 @@ from agend.background import Background
 from agend.config import Config
 from agend.config.live import LiveConfig
 from agend.control.server import ControlServer
+from agend.features.context.alerts import LoopAlerts
+from agend.features.context.commands import ContextCommands
+from agend.features.context.failover import Failover
+from agend.features.context.gatekeeper import GatekeeperMode
+from agend.features.context.handover import Handovers
+from agend.features.context.limits import UsageLimits
+from agend.features.context.resume import Resuming
+from agend.features.context.summaries import Summaries
+from agend.features.context.triggers import SummaryTriggers
 from agend.features.lifecycle import models, sleeping
 from agend.features.lifecycle.attaching import Attaching
 from agend.features.lifecycle.crashes import Crashes
@@ -18,8 +27,16 @@ from agend.features.lifecycle.pausing import Pausing
 from agend.features.lifecycle.subagents import LateResults
 from agend.features.lifecycle.waking import Waking
 from agend.features.progress.messages import ProgressMessages
+from agend.features.sharing.diff import DiffCommand
+from agend.features.sharing.reply import ReplyTool
 from agend.features.status.commands import StatusCommands
 from agend.features.status.report import HealthReport
+from agend.features.usage.daily_limit import DailyLimit
+from agend.features.usage.daily_summary import DailySummary
+from agend.features.usage.meter import Meter
+from agend.features.usage.report import UsageReport
+from agend.features.usage.store import UsageStore
+from agend.features.usage.tracking import UsageTracker
 from agend.fleet.agents import Agents
 from agend.fleet.approvals import Approvals
 from agend.fleet.backends import Backends, LoadBackend
@@ -177,13 +194,44 @@ def _lifecycle(app: App) -> None:
     background.add_loop(partial(sleeping.watch, app.config, agents, sessions))
 
 
-def _context(app: App) -> None: ...
+def _context(app: App) -> None:
+    db, chat, text, agents, bus = app.db, app.chat, app.text, app.agents, app.bus
+    journal, redact, background, sessions = app.journal, app.redact, app.background, app.sessions
+    commands, jobs, outcomes, board = app.commands, app.jobs, app.outcomes, app.task_board
+    summaries = Summaries(
+        app.home, db, bus, journal, text, redact, background, app.model, board.for_summary
+    )
+    summaries.install(agents, app.retention)
+    SummaryTriggers(journal, text, app.driver, summaries).install(bus, jobs)
+    resuming = Resuming(journal, text, summaries)
+    resuming.install(bus, app.briefing, outcomes)
+    gatekeeper = GatekeeperMode(db, journal, redact, sessions, summaries, resuming)
+    gatekeeper.install(bus, jobs, app.briefing, app.retention)
+    ContextCommands(
+        db, chat, text, background, sessions, app.driver, summaries, resuming, gatekeeper
+    ).install(commands, bus, jobs, agents)
+    handovers = Handovers(chat, text, app.backends, sessions, app.retries, summaries)
+    handovers.install(commands, jobs)
+    limits = UsageLimits(db, app.config, app.clock, background, app.retries, handovers)
+    limits.install(commands, bus, outcomes, agents)
+    Failover(text, app.clock).install(bus, outcomes)
+    LoopAlerts(chat, text, redact, app.cancelling, summaries).install(commands, bus)
 
 
-def _usage(app: App) -> None: ...
+def _usage(app: App) -> None:
+    meter = Meter(UsageStore(app.db), app.config, app.clock)
+    limit = DailyLimit(app.db, app.chat, app.text, app.config, app.agents, meter)
+    limit.install(app.commands, app.bus, app.health)
+    summary = DailySummary(app.db, app.chat, app.config, meter)
+    UsageTracker(app.db, meter, limit, summary).install(app.bus, app.background)
+    UsageReport(app.text, app.agents, meter, limit).install(app.commands)
 
 
-def _sharing(app: App) -> None: ...
+def _sharing(app: App) -> None:
+    home, db, redact, specs = app.home, app.db, app.redact, app.specs
+    ReplyTool(home, db, app.chat, redact, specs).install(app.toolbox)
+    diff = DiffCommand(home, db, app.text, redact, specs, app.background, app.backends.env)
+    diff.install(app.commands)
 
 
 def _cooperation(app: App) -> None: ...

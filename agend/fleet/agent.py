@@ -89,7 +89,10 @@ class Agent:
     def next_settings(self) -> Instance:
         """As they will be once every handover in the queue has run."""
         moves = [work for work in self.inbox.at(Stage.QUEUED) if work.job == Handover.kind]
-        backend = Handover.of(moves[-1]).backend if moves else None
+        return self.settings_on(Handover.of(moves[-1]).backend if moves else None)
+
+    def settings_on(self, backend: str | None) -> Instance:
+        """As they would be after a move there."""
         return self._overrides.applied(self.configured, backend)
 
     def override(self, backend: str, setting: Setting, value: str | None) -> None:

@@ -40,14 +40,20 @@ class TurnDriver:
         running.starting = self.background.tasks.spawn(self._start(agent, running))
         await running.turn.finished.wait()
 
-    async def compact(self, agent: Agent) -> bool:
-        """Have the CLI compact its history; whether it did. From a job or between turns."""
+    async def compact(self, agent: Agent) -> Outcome:
+        """Have the CLI compact its history; COMPLETED if it did. From a job or between turns."""
         if agent.conversation.session_id is None:
-            return False
+            return Outcome.FAILED
         await agent.turn_over()
         running = await self.db.persist(partial(self.tracker.begin, agent, Work(Origin.UPKEEP)))
-        await self.drive(agent, running)
-        return running.compacted
+        try:
+            await self.drive(agent, running)
+        except asyncio.CancelledError:  # the job was cancelled just as this turn began
+            self.cancel(agent, running)
+            raise
+        if running.compacted:
+            return Outcome.COMPLETED
+        return Outcome.CANCELLED if running.cancelled else Outcome.FAILED
 
     async def handed_over(self, agent: Agent, running: RunningTurn) -> Session | None:
         """Waits until the CLI has the prompt. None if the turn is over by then."""

@@ -9,7 +9,7 @@ import structlog
 
 from agend.errors import UserError
 from agend.fleet.agent import Agent
-from agend.fleet.work import Job, Work
+from agend.fleet.work import Job, Origin, Work
 from agend.locales import Translator
 from agend.messaging.address import Address
 from agend.messaging.chat import Chat
@@ -65,6 +65,8 @@ class Jobs:
             return False
         if agent.job is None:
             self._close(agent, work, self._saying(agent, self._text("turn.cancelled")))
+        elif agent.turn and agent.turn.origin is Origin.UPKEEP:
+            pass  # its own turn is cancelled instead, and the job reports how far that had got
         elif (scope := self._scopes.get(agent.name)) and not scope.expired():
             self._db.after_commit(partial(scope.reschedule, 0))
         return True

@@ -80,10 +80,14 @@ class SessionManager:
             start.reschedule(0)  # it may hang for minutes
         await asyncio.shield(self.background.tasks.spawn(close()))  # never left half stopped
 
-    async def new_conversation(self, agent: Agent, reason: Reason) -> None:
-        """The next turn starts with no history. Call it from a job or between turns."""
+    async def leave(self, agent: Agent) -> None:
+        """What must come before `agent.conversation` is replaced. Until then it can be resumed."""
         await self.sleep(agent)
         await self.transcripts.finish(agent)
+
+    async def new_conversation(self, agent: Agent, reason: Reason) -> None:
+        """The next turn starts with no history. Call it from a job or between turns."""
+        await self.leave(agent)
         await self.db.persist(partial(_restart, agent, reason))
 
     async def tighten(self, agent: Agent) -> None:

@@ -38,10 +38,15 @@ class BackgroundModel:
         default_factory=lambda: asyncio.Semaphore(MAX_BACKGROUND_CALLS)
     )
 
-    async def ask(self, agent: Agent, query: Query, purpose: str) -> QueryReply:
-        """Put a question about `agent` to its reviewer's model. Raises `BackendError`."""
+    async def ask(
+        self, agent: Agent, query: Query, purpose: str, backend: str | None = None
+    ) -> QueryReply:
+        """Put a question about `agent` to its reviewer's model. Raises `BackendError`.
+
+        With no reviewer configured, that is its own model, on `backend` if one is given.
+        """
         reviewers = self.config.current.reviewers
-        settings = reviewers.get(agent.configured.reflection.reviewer, agent.settings)
+        settings = reviewers.get(agent.configured.reflection.reviewer, agent.settings_on(backend))
         query = replace(
             query,
             text=self.redact(query.text),

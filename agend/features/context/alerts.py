@@ -1,21 +1,25 @@
 """Loop signals: each forces a summary, and an episode of the serious ones gets one notice."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import structlog
 
 from adapters.events import Event
-from agend.fleet.cancelling import cancel
 from agend.features.context.jobs import queue_job
-from agend.features.context.resume import Reason
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
-from agend.fleet.bus import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
-from agend.messaging.buttons import Action
-from agend.fleet.channel import Message
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Press
+from agend.fleet.bus import Bus
+from agend.fleet.cancelling import Cancelling
+from agend.fleet.commands import Commands, Press
+from agend.fleet.conversation import Reason
+from agend.fleet.events import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.turn import Turn
+from agend.fleet.work import NewConversation
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
 from agend.wording import clip
 from reflection.loops import Alarm, LoopWatch
 
@@ -25,6 +29,14 @@ TRIGGER_CHARS = 160
 SETTLE_SECONDS = 2  # a looping turn may never end, so its summary hardly waits for it
 
 
+class CancelLoop(Action, kind="cancel_loop", anyone=True):
+    turn: str | None
+
+
+class LeaveLoop(Action, kind="leave_loop"):
+    turn: str | None
+
+
 @dataclass(slots=True)
 class _Watched:
     watch: LoopWatch
@@ -32,22 +44,35 @@ class _Watched:
     last_event: Event | None = None
 
 
-class Alerts:
-    def __init__(self, summaries: Summaries) -> None:
-        self._summaries = summaries
-        self._agents: dict[str, _Watched] = {}
+@dataclass(frozen=True, slots=True)
+class LoopAlerts:
+    chat: Chat
+    text: Translator
+    redact: Callable[[str], str]
+    cancelling: Cancelling
+    summaries: Summaries
+    _agents: dict[str, _Watched] = field(default_factory=dict)
 
-    def started(self, started: ConversationStarted) -> None:
-        if started.reason != Reason.GATEKEEPER:  # where each turn is a conversation
+    def install(self, commands: Commands, bus: Bus) -> None:
+        bus.subscribe(ConversationStarted, self._started)
+        bus.subscribe(TurnBegan, lambda began: self._said(began.agent, began.turn.work.words))
+        bus.subscribe(Steered, lambda steered: self._said(steered.agent, steered.work.words))
+        bus.subscribe(Observed, lambda seen: self._observe(seen.agent, seen.turn, seen.event))
+        bus.subscribe(TurnFinished, lambda done: self._observe(done.agent, done.turn, done.ended))
+        commands.on_press(CancelLoop, self._press_cancel)
+        commands.on_press(LeaveLoop, self._press_new)
+
+    def _started(self, started: ConversationStarted) -> None:
+        if started.reason is not Reason.GATEKEEPER:  # where each turn is a conversation
             self._agents.pop(started.agent.name, None)
-            self.said(started.agent, started.turn.work.words)
+            self._said(started.agent, started.turn.work.words)
 
-    def said(self, agent: Agent, words: str) -> None:
+    def _said(self, agent: Agent, words: str) -> None:
         if words:
-            self._of(agent).watch.person_said(agent.fleet.redact(words))
+            self._of(agent).watch.person_said(self.redact(words))
 
-    def observe(self, agent: Agent, turn: Turn | None, event: Event) -> None:
-        watched, settings = self._of(agent), agent.settings.context
+    def _observe(self, agent: Agent, turn: Turn | None, event: Event) -> None:
+        watched, settings = self._of(agent), agent.configured.context
         # The same event comes again after a storage failure, and must not look like a repeat.
         if event is watched.last_event or not settings.enabled:
             return
@@ -55,57 +80,39 @@ class Alerts:
         for alarm in watched.watch.observe(event):
             log.warning("loop signal", agent=agent.name, signal=alarm.signal.value)
             if settings.on_loop:
-                self._summaries.request(agent, alarm.signal.value, SETTLE_SECONDS)
+                self.summaries.request(agent, alarm.signal.value, SETTLE_SECONDS)
             if alarm.signal in settings.alert_on and alarm.episode != watched.announced:
                 watched.announced = alarm.episode
-                _announce(agent, turn, alarm)
+                self._announce(agent, turn.id if turn else None, alarm)
 
     def _of(self, agent: Agent) -> _Watched:
         if agent.name not in self._agents:
-            self._agents[agent.name] = _Watched(LoopWatch(str(agent.settings.working_directory)))
+            self._agents[agent.name] = _Watched(LoopWatch(str(agent.configured.working_directory)))
         return self._agents[agent.name]
 
+    def _announce(self, agent: Agent, turn: str | None, alarm: Alarm) -> None:
+        text, forced = self.text, agent.configured.context.on_loop
+        evidence = clip(self.redact(alarm.trigger), TRIGGER_CHARS)
+        notice = text(
+            "context.alert",
+            signal=alarm.signal.value,
+            trigger=text(f"context.{alarm.signal.value}", evidence=evidence),
+            action=text("context.summary_forced" if forced else "context.no_action"),
+            advice=text("context.advice"),
+        )
+        new = Button(text("context.new_conversation"), LeaveLoop(turn=turn))
+        cancel = Button(text("turn.cancel"), CancelLoop(turn=turn))
+        self.chat.post(Message(agent.address, notice), [[new, cancel]])
 
-def _announce(agent: Agent, turn: Turn | None, alarm: Alarm) -> None:
-    fleet, text = agent.fleet, agent.fleet.text
-    evidence = clip(fleet.redact(alarm.trigger), TRIGGER_CHARS)
-    forced = agent.settings.context.on_loop
-    notice = text(
-        "context.alert",
-        signal=alarm.signal.value,
-        trigger=text(f"context.{alarm.signal.value}", evidence=evidence),
-        action=text("context.summary_forced" if forced else "context.no_action"),
-        advice=text("context.advice"),
-    )
-    data = {"turn": turn.id if turn else None}
-    buttons = [
-        Action(text("context.new_conversation"), "leave_loop", data),
-        Action(text("turn.cancel"), "cancel_loop", data, anyone=True),
-    ]
-    fleet.chat.post(Message(agent.place, notice), [buttons])
+    def _cancel(self, agent: Agent, turn: str | None) -> bool:
+        """Only the turn that looped; a later one may be doing well."""
+        return bool(agent.turn and agent.turn.id == turn and self.cancelling.cancel(agent))
 
+    def _press_cancel(self, press: Press, action: CancelLoop) -> str:
+        cancelled = self._cancel(press.agent, action.turn)
+        return self.text("turn.cancelling" if cancelled else "context.turn_over")
 
-def _cancel_the_turn(press: Press) -> bool:
-    """Only the turn that looped; a later one may be doing well."""
-    turn = press.agent.turn
-    return bool(turn and turn.id == press.data["turn"] and cancel(press.agent))
-
-
-def _press_cancel(press: Press) -> str:
-    return press.fleet.text("turn.cancelling" if _cancel_the_turn(press) else "context.turn_over")
-
-
-def _press_new(press: Press) -> str:
-    queue_job(press, "new", first=True)
-    _cancel_the_turn(press)
-    return press.fleet.text("context.starting_new")
-
-
-def install(fleet: Fleet, summaries: Summaries) -> None:
-    alerts, subscribe = Alerts(summaries), fleet.bus.subscribe
-    subscribe(ConversationStarted, alerts.started)
-    subscribe(TurnBegan, lambda began: alerts.said(began.agent, began.turn.work.words))
-    subscribe(Steered, lambda steered: alerts.said(steered.agent, steered.work.words))
-    subscribe(Observed, lambda seen: alerts.observe(seen.agent, seen.turn, seen.event))
-    subscribe(TurnFinished, lambda done: alerts.observe(done.agent, done.turn, done.ended))
-    fleet.tables.actions.update(leave_loop=_press_new, cancel_loop=_press_cancel)
+    def _press_new(self, press: Press, action: LeaveLoop) -> str:
+        queue_job(press, NewConversation(), first=True)
+        self._cancel(press.agent, action.turn)
+        return self.text("context.starting_new")

@@ -1,101 +1,133 @@
 """`/context`, `/compact` and `/new`."""
 
+from dataclasses import dataclass
 from functools import partial
 
+from adapters.events import Outcome
+from agend.background import Background
 from agend.errors import UserError
-from agend.features.context import gatekeeper
-from agend.features.context.jobs import asker, queue_job, refuse_if_attached
-from agend.features.context.resume import Reason, resume_block
-from agend.features.context.summaries import PATIENCE_SECONDS, Summaries, file_of
+from agend.features.context.gatekeeper import GatekeeperMode
+from agend.features.context.jobs import queue_job, refuse_if_attached
+from agend.features.context.resume import Resuming
+from agend.features.context.summaries import PATIENCE_SECONDS, Summaries
 from agend.fleet.agent import Agent
-from agend.fleet.bus import FleetStarted
-from agend.messaging.buttons import Action
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Work
-from agend.fleet.store import persist
-from agend.fleet.tables import Call, Command, Context, Press
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.conversation import Conversation, Reason
+from agend.fleet.driver import TurnDriver
+from agend.fleet.events import FleetStarted
+from agend.fleet.jobs import Jobs, LastStep
+from agend.fleet.sessions import SessionManager
+from agend.fleet.work import Job, NewConversation
+from agend.locales import Translator
+from agend.messaging.address import Address
+from agend.messaging.buttons import Action, Button
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+from agend.stored import Key
+from memory.db import Database
 
-_ASKED_ON = "context.asked_on"  # the channel where a `/context` is still unanswered
-
-
-def install(fleet: Fleet, summaries: Summaries) -> None:
-    tables = fleet.tables
-    tables.commands["new"] = Command(_ask_for_new, "context.about_new")
-    tables.commands["context"] = Command(partial(_ask_to_see, summaries), "context.about_context")
-    tables.commands["compact"] = Command(partial(queue_job, job="compact"), "context.about_compact")
-    tables.actions["compact"] = _press_compact
-    tables.jobs["new"] = partial(_start_anew, summaries)
-    tables.jobs["compact"] = partial(_compact, summaries)
-    fleet.bus.subscribe(FleetStarted, lambda _: _show_unanswered(summaries, fleet))
-
-
-def _ask_to_see(summaries: Summaries, call: Call) -> None:
-    call.agent.store.set(_ASKED_ON, call.channel)
-    call.fleet.spawn(partial(_show, summaries, call.agent, call.channel))
-
-
-def _show_unanswered(summaries: Summaries, fleet: Fleet) -> None:
-    for agent in fleet.agents.values():
-        if channel := agent.store.get(_ASKED_ON):
-            fleet.spawn(partial(_show, summaries, agent, channel))
+_ASKED_ON = Key[str]("context.asked_on", "")  # the channel where a `/context` is still unanswered
+_AFTER_COMPACTION = {
+    Outcome.COMPLETED: "context.compacted",
+    Outcome.CANCELLED: "turn.cancelled",
+    Outcome.FAILED: "context.not_compacted",
+}
 
 
-async def _show(summaries: Summaries, agent: Agent, channel: str) -> None:
-    """Not a job, so that it does not wait behind a running turn."""
-    text, asked = agent.fleet.text, Context(agent.fleet, agent.place, channel)
-    trouble = ""
-    try:
-        await summaries.update(agent)
-    except OSError as error:
-        trouble = text("context.not_saved", why=error.strerror or error)
+class Compact(Job, kind="compact"):
+    pass
 
-    def answer() -> None:
-        agent.store.set(_ASKED_ON, None)
+
+class CompactNow(Action, kind="compact"):
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class ContextCommands:
+    db: Database
+    chat: Chat
+    text: Translator
+    background: Background
+    sessions: SessionManager
+    driver: TurnDriver
+    summaries: Summaries
+    resuming: Resuming
+    gatekeeper: GatekeeperMode
+
+    def install(self, commands: Commands, bus: Bus, jobs: Jobs, agents: Agents) -> None:
+        commands.add("new", _ask_for_new, "context.about_new")
+        commands.add("context", self._ask_to_see, "context.about_context")
+        commands.add("compact", partial(queue_job, job=Compact()), "context.about_compact")
+        commands.on_press(CompactNow, _press_compact)
+        jobs.add(NewConversation, self._start_anew)
+        jobs.add(Compact, self._compact)
+        bus.subscribe(FleetStarted, lambda _: self._show_unanswered(agents))
+
+    def _ask_to_see(self, call: Call) -> None:
+        call.agent.store.set(_ASKED_ON, call.address.channel)
+        self.background.spawn(partial(self._show, call.agent, call.address))
+
+    def _show_unanswered(self, agents: Agents) -> None:
+        for agent in agents.values():
+            if channel := agent.store.get(_ASKED_ON):
+                self.background.spawn(partial(self._show, agent, agent.address.on(channel)))
+
+    async def _show(self, agent: Agent, to: Address) -> None:
+        """Not a job, so that it does not wait behind a running turn."""
+        text, trouble = self.text, ""
+        try:
+            await self.summaries.update(agent)
+        except OSError as error:
+            trouble = text("context.not_saved", why=error.strerror or error)
         used, summary = agent.conversation.context_used, ""
         lines = [text("context.use_unknown") if used is None else text("context.use", used=used)]
-        if not agent.settings.context.enabled:
+        if not agent.configured.context.enabled:
             lines.append(text("context.disabled"))
-        elif not (summary := file_of(agent).text()):
+        elif not (summary := self.summaries.file(agent).text()):
             lines.append(text("context.no_summary"))
-        compact = [Action(text("context.compact_now"), "compact")]
-        actions = [compact] if agent.conversation.session_id else []
-        asked.reply("\n".join(lines), actions, details=summary, footer=trouble)
+        message = Message(to, "\n".join(lines), Priority.REPLY, details=summary, footer=trouble)
+        compact = [Button(text("context.compact_now"), CompactNow())]
 
-    await persist(agent.fleet.db, answer)
+        def answer() -> None:
+            agent.store.delete(_ASKED_ON)
+            self.chat.post(message, [compact] if agent.conversation.session_id else [])
 
+        await self.db.persist(answer)
 
-def _press_compact(press: Press) -> str:
-    queue_job(press, "compact", first=True)
-    return press.fleet.text("context.compacting")
+    async def _compact(self, agent: Agent, _: Compact, to: Address) -> LastStep:
+        refuse_if_attached(agent, self.text)
+        key = "context.nothing_to_compact"
+        if agent.conversation.session_id:
+            await self.summaries.update(agent)
+            key = _AFTER_COMPACTION[await self.driver.compact(agent)]
+        return partial(self.chat.post, Message(to, self.text(key), Priority.REPLY))
 
+    async def _start_anew(self, agent: Agent, job: NewConversation, to: Address) -> LastStep:
+        refuse_if_attached(agent, self.text)
+        await self.summaries.update(agent, patience=0 if job.clean else PATIENCE_SECONDS)
+        await self.sessions.leave(agent)
 
-async def _compact(summaries: Summaries, agent: Agent, work: Work) -> None:
-    refuse_if_attached(agent)
-    if agent.conversation.session_id is None:
-        outcome = "context.nothing_to_compact"
-    else:
-        await summaries.update(agent)
-        outcome = "context.compacted" if await agent.compact() else "context.not_compacted"
-    await persist(agent.fleet.db, lambda: asker(agent, work).reply(agent.fleet.text(outcome)))
+        def start() -> None:
+            agent.conversation = Conversation(reason=Reason.NEW)
+            if job.clean:
+                self.summaries.file(agent).set_aside()
+                self.gatekeeper.set_aside(agent)
+                line, summary = self.text("context.clean"), ""
+            else:
+                line, summary = self.resuming.block(agent)
+            self.chat.post(Message(to, line, Priority.REPLY, details=summary))
+
+        return start
 
 
 def _ask_for_new(call: Call) -> None:
     if call.args.lower() not in ("", "clean"):
-        raise UserError(call.fleet.text("context.new_usage"))
-    queue_job(call, "new", clean=bool(call.args))
+        raise UserError(call.text("context.new_usage"))
+    queue_job(call, NewConversation(clean=bool(call.args)))
 
 
-async def _start_anew(summaries: Summaries, agent: Agent, work: Work) -> None:
-    refuse_if_attached(agent)
-    clean = work.data.get("clean", False)
-    await summaries.update(agent, patience=0 if clean else PATIENCE_SECONDS)
-    await agent.new_conversation(Reason.NEW)
-
-    def announce() -> None:
-        if clean:
-            file_of(agent).set_aside()
-            gatekeeper.set_aside(agent)
-        line, summary = (agent.fleet.text("context.clean"), "") if clean else resume_block(agent)
-        asker(agent, work).reply(line, details=summary)
-
-    await persist(agent.fleet.db, announce)
+def _press_compact(press: Press, _: CompactNow) -> str:
+    queue_job(press, Compact(), first=True)
+    return press.text("context.compacting")

@@ -2,22 +2,27 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from io import BytesIO
 from pathlib import Path
 
 import structlog
 
-from agend.features.context.resume import Reason, last_messages
-from agend.features.context.summaries import file_of
+from agend.features.context.resume import Resuming
+from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
-from agend.fleet.bus import TurnFinished
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Origin, Work
-from agend.fleet.store import persist
-from agend.fleet.tables import Brief, Told
+from agend.fleet.briefing import Brief, Briefing, BriefingState
+from agend.fleet.bus import Bus
+from agend.fleet.conversation import Reason
+from agend.fleet.events import TurnFinished
+from agend.fleet.jobs import Jobs
+from agend.fleet.retention import Retention
+from agend.fleet.sessions import SessionManager
+from agend.fleet.work import Job, Origin
+from memory.db import Database
 from memory.files import write_atomically
+from memory.journal import Journal
 from memory.summaries import Section, read_inside
 from reflection.gatekeeper.choice import Candidate
 from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
@@ -26,11 +31,9 @@ from reflection.summariser import MESSAGES, as_turns
 
 log = structlog.get_logger()
 
-HISTORY, SUMMARY, PENDING = (
-    Path("history.txt"),
-    Path("current-summary.md"),
-    Path("pending-tasks.md"),
-)
+HISTORY = Path("history.txt")
+SUMMARY = Path("current-summary.md")
+PENDING = Path("pending-tasks.md")
 OLD_HISTORY = Path("history.old.txt")
 BOOKMARK = "gatekeeper"
 RAW_MESSAGES = 2  # the last exchange; the new message makes three
@@ -46,42 +49,62 @@ It is background, not a new request. In your answer, briefly mention what is sti
 </work_summary>"""
 
 
-def install(fleet: Fleet) -> None:
-    fleet.bus.subscribe(TurnFinished, _after_turn)
-    fleet.tables.jobs["gatekeeper"] = _start_over
-    fleet.tables.briefers["gatekeeper"] = _brief
-    fleet.tables.journal_readers.append(lambda agent: [BOOKMARK] if _is_on(agent) else [])
+class StartOver(Job, kind="gatekeeper", cancellable=False):
+    pass
 
 
-def set_aside(agent: Agent) -> None:
-    folder, journal = agent.fleet.home.agent(agent.name), agent.fleet.journal
-    journal.set_bookmark(agent.name, BOOKMARK, journal.last_id(agent.name))
-    _retire_history(folder)
-    for name in (SUMMARY, PENDING):
-        (folder / name).unlink(missing_ok=True)
+@dataclass(frozen=True, slots=True)
+class GatekeeperMode:
+    db: Database
+    journal: Journal
+    redact: Callable[[str], str]
+    sessions: SessionManager
+    summaries: Summaries
+    resuming: Resuming
+
+    def install(self, bus: Bus, jobs: Jobs, briefing: Briefing, retention: Retention) -> None:
+        bus.subscribe(TurnFinished, _after_turn)
+        jobs.add(StartOver, self._start_over)
+        briefing.add("gatekeeper", self._brief)
+        retention.keep_unread(lambda agent: [BOOKMARK] if _is_on(agent) else [])
+
+    def set_aside(self, agent: Agent) -> None:
+        folder = self.summaries.file(agent).folder
+        self.journal.set_bookmark(agent.name, BOOKMARK, self.journal.last_id(agent.name))
+        _retire_history(folder)
+        for name in (SUMMARY, PENDING):
+            (folder / name).unlink(missing_ok=True)
+
+    async def _start_over(self, agent: Agent, *_: object) -> None:
+        journal, file = self.journal, self.summaries.file(agent)
+        after, through = journal.bookmark(agent.name, BOOKMARK), journal.last_id(agent.name)
+        news = as_turns(journal.read(agent.name, after, through, kinds=MESSAGES))
+        earlier = file.read()
+        opening = _carried(earlier.get(Section.DECISIONS, ""), earlier.get(Section.PENDING, ""))
+        await asyncio.to_thread(update_files, file.folder, opening, news, self.redact)
+        await self.db.persist(lambda: journal.set_bookmark(agent.name, BOOKMARK, through))
+        # Background work would die with the CLI. Its end starts a turn, which brings us back here.
+        if not (agent.has_background_work or agent.attached):
+            await self.sessions.new_conversation(agent, Reason.GATEKEEPER)
+
+    def _brief(self, agent: Agent, told: BriefingState) -> Brief | None:
+        if not _is_on(agent) or (told.state is not None and not told.lost):
+            return None
+        if agent.conversation.reason is not Reason.GATEKEEPER:
+            return None  # it has the full summary instead
+        summary = self.redact(read_inside(self.summaries.file(agent).folder, SUMMARY))
+        without_turns = _BRIEFING.format(summary.partition("\n## Last turns\n")[0].strip())
+        last_messages = self.resuming.last_messages(agent, RAW_MESSAGES)
+        return Brief(f"{without_turns}\n\n{last_messages}", "told")
 
 
 def _is_on(agent: Agent) -> bool:
-    return agent.settings.context.mode == "gatekeeper"
+    return agent.configured.context.mode == "gatekeeper"
 
 
 def _after_turn(finished: TurnFinished) -> None:
     if _is_on(finished.agent) and finished.turn.origin is not Origin.UPKEEP:
-        finished.agent.submit(Work(Origin.UPKEEP, job="gatekeeper"), first=True)
-
-
-async def _start_over(agent: Agent, _: Work) -> None:
-    fleet, journal = agent.fleet, agent.fleet.journal
-    through = journal.last_id(agent.name)
-    span = (journal.bookmark(agent.name, BOOKMARK), through)
-    news = as_turns(journal.read(agent.name, *span, kinds=MESSAGES))
-    earlier = file_of(agent).read()
-    opening = _carried(earlier.get(Section.DECISIONS, ""), earlier.get(Section.PENDING, ""))
-    await asyncio.to_thread(update_files, fleet.home.agent(agent.name), opening, news, fleet.redact)
-    await persist(fleet.db, lambda: journal.set_bookmark(agent.name, BOOKMARK, through))
-    # Background work would die with the CLI. Its end starts a turn, which brings us back here.
-    if not (agent.link.has_background_work or agent.outside.attached):
-        await agent.new_conversation(Reason.GATEKEEPER)
+        finished.agent.submit(StartOver().as_work(), first=True)
 
 
 def update_files(
@@ -130,15 +153,3 @@ def _worth_keeping(sentences: Sequence[Candidate]) -> list[Candidate]:
     """The usual few, and further decisions: the agent has nothing else to remember them by."""
     best = sorted(sentences, reverse=True)[: DigestLimits().sentences]
     return [item for item in sentences if item in best or item.is_binding]
-
-
-def _brief(agent: Agent, told: Told) -> Brief | None:
-    if not _is_on(agent) or (told.state is not None and not told.lost):
-        return None
-    if agent.conversation.reason != Reason.GATEKEEPER:
-        return None  # it has the full summary instead
-    summary = read_inside(agent.fleet.home.agent(agent.name), SUMMARY)
-    without_turns = agent.fleet.redact(summary).partition("\n## Last turns\n")[0].strip()
-    return Brief(
-        f"{_BRIEFING.format(without_turns)}\n\n{last_messages(agent, RAW_MESSAGES)}", "told"
-    )

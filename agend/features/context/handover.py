@@ -1,105 +1,97 @@
 """`/backend`: the work moves to another CLI, with its summary, last turns and memory."""
 
+from dataclasses import dataclass
 from functools import partial
 
-from adapters.events import Cause
+from adapters.events import Cause, Failure
 from adapters.registry import BACKENDS, is_installed
-from adapters.session import Launch
 from agend.errors import UserError
-from agend.features.context.jobs import asker, queue_job, refuse_if_attached
-from agend.features.context.resume import Reason
+from agend.features.context.jobs import queue_job, refuse_if_attached
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
-from agend.messaging.buttons import Action
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Work
-from agend.fleet.store import persist
-from agend.fleet.tables import Call, Command, Press
+from agend.fleet.backends import Backends
+from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.conversation import Conversation, Reason
+from agend.fleet.jobs import Jobs, LastStep
+from agend.fleet.retries import Retries
+from agend.fleet.sessions import SessionManager
+from agend.fleet.work import Handover, Work
+from agend.locales import Translator
+from agend.messaging.address import Address
+from agend.messaging.buttons import Action, Button
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+
+_REFUSALS = {Cause.NOT_INSTALLED: "not_installed", Cause.NOT_LOGGED_IN: "not_logged_in"}
 
 
-def install(fleet: Fleet, summaries: Summaries) -> None:
-    fleet.tables.commands["backend"] = Command(_choose, "context.about_backend")
-    fleet.tables.actions["handover"] = _press
-    fleet.tables.jobs["handover"] = partial(_hand_over, summaries)
+class ContinueOn(Action, kind="handover"):
+    backend: str
+    then: Work | None = None
 
 
-def offers(agent: Agent, then: Work | None = None) -> list[Action]:
-    """A button for each other installed backend. `then` is the turn to take once there."""
-    data = {"then": then.to_json()} if then else {}
-    return [
-        Action(
-            agent.fleet.text("context.continue_on", backend=entry.title),
-            "handover",
-            {"backend": name, **data},
-        )
-        for name, entry in BACKENDS.items()
-        if name != agent.settings.backend and _is_installed(agent, name)
-    ]
+@dataclass(frozen=True, slots=True)
+class Handovers:
+    chat: Chat
+    text: Translator
+    backends: Backends
+    sessions: SessionManager
+    retries: Retries
+    summaries: Summaries
+
+    def install(self, commands: Commands, jobs: Jobs) -> None:
+        commands.add("backend", self._choose, "context.about_backend")
+        commands.on_press(ContinueOn, _press)
+        jobs.add(Handover, self._hand_over)
+
+    def buttons(self, agent: Agent, then: Work | None = None) -> list[Button]:
+        """One for each other installed backend. `then` is the turn to take once there."""
+        settings, label = agent.settings, partial(self.text, "context.continue_on")
+        return [
+            Button(label(backend=entry.title), ContinueOn(backend=name, then=then))
+            for name, entry in BACKENDS.items()
+            if name != settings.backend and is_installed(name, self.backends.launch(settings, name))
+        ]
+
+    def _choose(self, call: Call) -> None:
+        agent, wanted = call.agent, call.args.lower()
+        if not wanted:
+            now = self.text("context.on_backend", backend=BACKENDS[agent.settings.backend].title)
+            return call.reply(now, [[button] for button in self.buttons(agent)])
+        for name, entry in BACKENDS.items():
+            if wanted in (name, entry.title.lower(), entry.title.lower().split()[0]):
+                return queue_job(call, Handover(backend=name))
+        raise UserError(self.text("context.unknown_backend", known=", ".join(BACKENDS)))
+
+    async def _hand_over(self, agent: Agent, job: Handover, to: Address) -> LastStep:
+        refuse_if_attached(agent, self.text)
+        name, title = job.backend, BACKENDS[job.backend].title
+        if moves := name != agent.settings.backend:
+            if failure := (await (await self.backends.get(agent.settings, name)).probe()).failure:
+                again = [[button] for button in self.buttons(agent, job.then)] if job.then else []
+                refusal = Message(to, self._why_not(title, failure), Priority.REPLY)
+                return partial(self.chat.post, refusal, again)
+            await self.summaries.update(agent, backend=name)  # the old one may be out of quota
+            await self.sessions.leave(agent)
+
+        def move() -> None:
+            if moves:
+                agent.conversation = Conversation(reason=Reason.HANDOVER)
+                agent.override_backend(name)
+            if job.then:
+                self.retries.resubmit(agent, job.then)
+            else:
+                said = self.text("context.moved" if moves else "context.on_backend", backend=title)
+                self.chat.post(Message(to, said, Priority.REPLY))
+
+        return move
+
+    def _why_not(self, title: str, failure: Failure) -> str:
+        key = _REFUSALS.get(failure.cause, "unusable")
+        why = self.text(f"context.{key}", backend=title, detail=failure.detail)
+        return f"{why}\n{self.text('context.fix', fix=failure.fix)}" if failure.fix else why
 
 
-def _is_installed(agent: Agent, name: str) -> bool:
-    options = agent.settings.backend_options.get(name)
-    return is_installed(name, Launch(agent.fleet.backends.env, options.command if options else ()))
-
-
-def _choose(call: Call) -> None:
-    agent, text = call.agent, call.fleet.text
-    wanted = call.args.lower()
-    names = [name for name, entry in BACKENDS.items() if wanted in (name, *_short(entry.title))]
-    if wanted and not names:
-        raise UserError(text("context.unknown_backend", known=", ".join(BACKENDS)))
-    if names:
-        queue_job(call, "handover", backend=names[0])
-    else:
-        now = text("context.on_backend", backend=BACKENDS[agent.settings.backend].title)
-        call.reply(now, [[offer] for offer in offers(agent)])
-
-
-def _short(title: str) -> tuple[str, str]:
-    return title.lower(), title.lower().split()[0]
-
-
-def _press(press: Press) -> str:
-    queue_job(press, "handover", first=True, **press.data)
-    return press.fleet.text("context.moving", backend=BACKENDS[press.data["backend"]].title)
-
-
-async def _hand_over(summaries: Summaries, agent: Agent, work: Work) -> None:
-    refuse_if_attached(agent)
-    fleet, name, asked = agent.fleet, work.data["backend"], asker(agent, work)
-    then = Work.from_json(work.data["then"]) if "then" in work.data else None
-    moves = name != agent.settings.backend
-    if moves:
-        if refusal := await _why_not(agent, name):
-            again = [[offer] for offer in offers(agent, then)] if then else []
-            return await persist(fleet.db, lambda: asked.reply(refusal, again))
-        await agent.new_conversation(Reason.HANDOVER)
-        # These names mean something only to the backend that they were configured for.
-        usual = agent.configured
-        model, effort = (usual.model, usual.effort) if name == usual.backend else (None, None)
-        await persist(fleet.db, lambda: agent.override(backend=name, model=model, effort=effort))
-        await summaries.update(agent)  # after the move: the old backend may be out of quota
-
-    def finish() -> None:
-        agent.inbox.remove(work)  # with the turn below, so that a crash cannot queue it twice
-        if then:
-            agent.resubmit(then)
-        else:
-            key = "context.moved" if moves else "context.on_backend"
-            asked.reply(fleet.text(key, backend=BACKENDS[name].title))
-
-    return await persist(fleet.db, finish)
-
-
-async def _why_not(agent: Agent, name: str) -> str:
-    failure = (await (await agent.fleet.backends.get(agent.settings, name)).probe()).failure
-    if failure is None:
-        return ""
-    text = agent.fleet.text
-    key = {Cause.NOT_INSTALLED: "not_installed", Cause.NOT_LOGGED_IN: "not_logged_in"}
-    why = text(
-        f"context.{key.get(failure.cause, 'unusable')}",
-        backend=BACKENDS[name].title,
-        detail=failure.detail,
-    )
-    return f"{why}\n{text('context.fix', fix=failure.fix)}" if failure.fix else why
+def _press(press: Press, action: ContinueOn) -> str:
+    queue_job(press, Handover(backend=action.backend, then=action.then), first=True)
+    return press.text("context.moving", backend=BACKENDS[action.backend].title)

@@ -1,134 +1,91 @@
-"""Carrying on after a limit: with the next model, on another backend, or when it resets."""
+"""Carrying on after a usage limit: on another backend, or when it resets."""
 
 import asyncio
-import time
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from adapters.events import Cause, Failure
-from adapters.session import Json
-from agend.features.context import handover
-from agend.fleet.recovery import continuation, continue_action
+from adapters.events import Cause
+from agend.background import Background
+from agend.config.live import LiveConfig
+from agend.features.context.handover import Handovers
 from agend.fleet.agent import Agent
-from agend.fleet.bus import FleetStarted, TurnBegan, TurnFinished
-from agend.messaging.buttons import Action
-from agend.fleet.channel import Message
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Origin, Work
-from agend.fleet.store import persist
-from agend.fleet.tables import Press
-from agend.fleet.turn import Turn
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.commands import Commands, Press
+from agend.fleet.events import FleetStarted, TurnFinished
+from agend.fleet.outcome import Addition, Outcomes
+from agend.fleet.retries import Retries
+from agend.fleet.work import Work
+from agend.messaging.buttons import Action, Button
+from agend.stored import Key
+from memory.db import Database
 
-FAILOVER_SECONDS = 15 * 60  # on a fallback model, when the provider names no reset time
 RESET_MARGIN_SECONDS = 2
 CLOCK_CHECK_SECONDS = 30  # timers stand still while a laptop sleeps; the wall clock does not
 DAY_SECONDS = 24 * 3600
 
-_FAILOVER = "context.failover"  # the model to go back to, the one in its place, and until when
-_WAITING = "context.waiting"  # turns to take at a reset, by the key of the notice
+
+class ContinueAtReset(Action, kind="continue_at_reset"):
+    at: float
+    then: Work
 
 
-def install(fleet: Fleet) -> None:
-    fleet.bus.subscribe(TurnFinished, _after_turn)
-    fleet.bus.subscribe(TurnBegan, _before_turn)
-    fleet.bus.subscribe(FleetStarted, lambda _: _set_alarms(fleet))
-    fleet.tables.actions["continue_at_reset"] = _wait_for_reset
+_WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the key of the notice
 
 
-def _after_turn(finished: TurnFinished) -> None:
-    agent, turn, failure = finished.agent, finished.turn, finished.ended.failure
-    if failure is None or failure.cause not in (Cause.RATE_LIMIT, Cause.USAGE_LIMIT):
-        return
-    if turn.origin in (Origin.UPKEEP, Origin.OUTSIDE) or turn.cancelled:
-        return
-    if model := _fail_over(agent, failure):
-        turn.quiet = True
-        notice = agent.fleet.text("context.failover", model=model)
-        agent.fleet.chat.post(Message(agent.place, notice, preface=turn.preface))
-        agent.submit(_again(turn), first=True)
-    elif failure.cause is Cause.USAGE_LIMIT:
-        again = agent.fleet.originals.put_aside(_again(turn))
-        turn.offers += handover.offers(agent, again)
+@dataclass(frozen=True, slots=True)
+class UsageLimits:
+    db: Database
+    config: LiveConfig
+    clock: Callable[[], float]
+    background: Background
+    retries: Retries
+    handovers: Handovers
+
+    def install(self, commands: Commands, bus: Bus, outcomes: Outcomes, agents: Agents) -> None:
+        outcomes.add("usage_limit", self._buttons)
+        commands.on_press(ContinueAtReset, self._press)
+        bus.subscribe(FleetStarted, lambda _: self._wait_again(agents))
+
+    def _buttons(self, finished: TurnFinished) -> Addition | None:
+        failure = finished.ended.failure
+        if not failure or failure.cause is not Cause.USAGE_LIMIT or finished.retried:
+            return None
+        again = self.retries.put_aside(finished.again())
+        buttons = self.handovers.buttons(finished.agent, again)
         if failure.resets_at:
             at = failure.resets_at.timestamp()
-            label = agent.fleet.text("context.continue_at", time=_clock(agent.fleet, at))
-            data = {"at": at, "then": again.to_json()}
-            turn.offers.append(Action(label, "continue_at_reset", data))
-        else:
-            turn.offers.append(continue_action(agent, turn, agent.fleet.text("turn.retry")))
+            label = self.config.text("context.continue_at", time=self._local(at))
+            buttons.append(Button(label, ContinueAtReset(at=at, then=again)))
+        return Addition(buttons=tuple(buttons))
 
+    def _press(self, press: Press, action: ContinueAtReset) -> str:
+        agent = press.agent
+        agent.store.set(_WAITING, {**agent.store.get(_WAITING), press.message: action})
+        self.background.spawn(partial(self._continue_at, agent, press.message, action.at))
+        return press.text("context.will_continue", time=self._local(action.at))
 
-def _again(turn: Turn) -> Work:
-    work = continuation(turn.work, begun=turn.heard)
-    return replace(work, data=work.data | {"retry": True})
+    def _wait_again(self, agents: Agents) -> None:
+        for agent in agents.values():
+            for key, waiting in agent.store.get(_WAITING).items():
+                self.background.spawn(partial(self._continue_at, agent, key, waiting.at))
 
+    async def _continue_at(self, agent: Agent, key: str, at: float) -> None:
+        while (left := at + RESET_MARGIN_SECONDS - self.clock()) > 0:
+            await asyncio.sleep(min(left, CLOCK_CHECK_SECONDS))
 
-def _fail_over(agent: Agent, failure: Failure) -> str | None:
-    """Move to the next model in `model_failover`, if one is left."""
-    settings = agent.settings
-    if settings.backend != agent.configured.backend:
-        return None  # the list names another backend's models
-    until = failure.resets_at.timestamp() if failure.resets_at else time.time() + FAILOVER_SECONDS
-    state = _failover(agent) or {"usual": settings.model, "tried": [], "until": until}
-    tried = [*state["tried"], settings.model]
-    model = next((model for model in settings.model_failover if model not in tried), None)
-    if model is None:
-        _go_back(agent)
-        return None
-    agent.override(model=model)
-    agent.store.set(_FAILOVER, state | {"tried": tried, "model": model, "on": settings.backend})
-    return model
+        def submit() -> None:
+            waiting = dict(agent.store.get(_WAITING))
+            if due := waiting.pop(key, None):
+                agent.store.set(_WAITING, waiting)
+                self.retries.resubmit(agent, due.then)
 
+        await self.db.persist(submit)
 
-def _before_turn(began: TurnBegan) -> None:
-    """Not for the retry itself, which could otherwise go round the list for ever."""
-    state = _failover(began.agent)
-    if state and state["until"] <= time.time() and not began.turn.work.data.get("retry"):
-        _go_back(began.agent)
-
-
-def _failover(agent: Agent) -> Json | None:
-    """None also when the person has chosen a model or a backend since."""
-    state: Json | None = agent.store.get(_FAILOVER)
-    now = (agent.settings.model, agent.settings.backend)
-    return state if state and (state["model"], state["on"]) == now else None
-
-
-def _go_back(agent: Agent) -> None:
-    if state := _failover(agent):
-        agent.override(model=state["usual"])
-    agent.store.set(_FAILOVER, None)
-
-
-def _wait_for_reset(press: Press) -> str:
-    agent = press.agent
-    agent.store.set(_WAITING, agent.store.get(_WAITING, {}) | {press.message: press.data})
-    press.fleet.spawn(partial(_continue_at, agent, press.message, press.data["at"]))
-    return press.fleet.text("context.will_continue", time=_clock(press.fleet, press.data["at"]))
-
-
-def _set_alarms(fleet: Fleet) -> None:
-    for agent in fleet.agents.values():
-        for key, waiting in agent.store.get(_WAITING, {}).items():
-            fleet.spawn(partial(_continue_at, agent, key, waiting["at"]))
-
-
-async def _continue_at(agent: Agent, key: str, at: float) -> None:
-    while (left := at + RESET_MARGIN_SECONDS - time.time()) > 0:
-        await asyncio.sleep(min(left, CLOCK_CHECK_SECONDS))
-
-    def submit() -> None:
-        waiting = agent.store.get(_WAITING, {})
-        if due := waiting.pop(key, None):
-            agent.store.set(_WAITING, waiting or None)
-            agent.resubmit(Work.from_json(due["then"]))
-
-    await persist(agent.fleet.db, submit)
-
-
-def _clock(fleet: Fleet, at: float) -> str:
-    zone = fleet.config.defaults.cost_guard.timezone
-    when = datetime.fromtimestamp(at, ZoneInfo(zone) if zone else None)
-    return when.strftime("%H:%M" if at - time.time() < DAY_SECONDS else "%m-%d %H:%M")
+    def _local(self, at: float) -> str:
+        zone = self.config.current.defaults.cost_guard.timezone
+        when = datetime.fromtimestamp(at, ZoneInfo(zone) if zone else None)
+        return when.strftime("%H:%M" if at - self.clock() < DAY_SECONDS else "%m-%d %H:%M")

@@ -1,21 +1,28 @@
 """Gives the summary to a conversation that lacks it: a new one, or one just compacted."""
 
+from dataclasses import dataclass, field
 from datetime import datetime
-from enum import StrEnum
 
-from agend.features.context.summaries import file_of, material_for
+from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
-from agend.fleet.bus import ConversationStarted, TurnFinished, TurnInterrupted
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Brief, Told
-from memory.journal import shorten
+from agend.fleet.briefing import Brief, Briefing, BriefingState
+from agend.fleet.bus import Bus
+from agend.fleet.conversation import Reason
+from agend.fleet.events import ConversationStarted, TurnFinished, TurnInterrupted
+from agend.fleet.outcome import Addition, Outcomes
+from agend.fleet.turn import Turn
+from agend.locales import Translator
+from agend.stored import Key
+from memory.journal import Journal, shorten
 from reflection.gatekeeper.history import HistoryTurn, write_history
 from reflection.summariser import MESSAGES, as_turns, extract
 
 LAST_MESSAGES = 6
 MAX_MESSAGE_CHARS = 3_000
 
-_SETTLED = "context.settled"  # the journal's end before the present turn's prompt
+_SETTLED = Key[int]("context.settled", 0)  # the journal's end before the present turn's prompt
+# The work was in full flow, so the last messages go along too.
+_CUT_SHORT = (Reason.HANDOVER, Reason.GATEKEEPER, Reason.RESUME_FAILED, Reason.MOVED)
 
 _SUMMARY = """\
 <work_summary>
@@ -27,73 +34,66 @@ still stand; where two conflict, the later one wins.
 _LAST_TURNS = "<last_messages>\n{}</last_messages>"
 
 
-class Reason(StrEnum):
-    """Why this feature began a conversation. The core has reasons of its own."""
+@dataclass(frozen=True, slots=True)
+class Resuming:
+    journal: Journal
+    text: Translator
+    summaries: Summaries
+    _first_turns: dict[str, tuple[Turn, Addition]] = field(default_factory=dict)  # by agent
 
-    NEW = "new"
-    HANDOVER = "handover"
-    GATEKEEPER = "gatekeeper"
+    def install(self, bus: Bus, briefing: Briefing, outcomes: Outcomes) -> None:
+        briefing.add("summary", self._brief)
+        outcomes.add("resume", self._preface)
+        bus.subscribe(ConversationStarted, self._prepare_preface)
+        bus.subscribe(TurnFinished, self._settle)
+        bus.subscribe(TurnInterrupted, self._settle)
 
+    def block(self, agent: Agent) -> tuple[str, str]:
+        """The line that opens a new conversation in chat, and the summary under it."""
+        summary = self._summary(agent) if agent.configured.context.enabled else ""
+        return self.text("context.resume" if summary else "context.fresh"), summary
 
-# The work was in full flow, so the last messages go along too.
-_CUT_SHORT = (Reason.HANDOVER, Reason.GATEKEEPER, "resume_failed", "moved")
+    def last_messages(self, agent: Agent, count: int) -> str:
+        span = self.summaries.file(agent).start - 1, agent.store.get(_SETTLED)
+        turns = as_turns(self.journal.read(agent.name, *span, kinds=MESSAGES, newest=count))
+        short = [HistoryTurn(turn.role, shorten(turn.text, MAX_MESSAGE_CHARS)) for turn in turns]
+        return _LAST_TURNS.format(write_history(short)) if short else ""
 
+    def _summary(self, agent: Agent) -> str:
+        """The file, and what has been said since: a failed resume gives no time to ask a model."""
+        file = self.summaries.file(agent)
+        material = self.summaries.material(agent, agent.store.get(_SETTLED))
+        # After a refusal, what was said since may be the very thing that the provider refused.
+        if material.has_news and agent.conversation.reason is not Reason.REJECTED_INPUT:
+            return file.headings.render(extract(material), datetime.now()).strip()
+        return file.text()
 
-def install(fleet: Fleet) -> None:
-    fleet.tables.briefers["summary"] = _brief
-    fleet.bus.subscribe(ConversationStarted, _announce)
-    fleet.bus.subscribe(TurnFinished, _settle)
-    fleet.bus.subscribe(TurnInterrupted, _settle)
+    def _brief(self, agent: Agent, told: BriefingState) -> Brief | None:
+        settings, reason = agent.configured.context, agent.conversation.reason
+        is_new, cut_short = told.state is None, reason in _CUT_SHORT
+        is_gatekeepers = reason is Reason.GATEKEEPER and settings.mode == "gatekeeper"
+        if is_gatekeepers or not (is_new or told.lost):
+            return None
+        wanted = settings.enabled and (is_new or cut_short or self.summaries.file(agent).text())
+        summary = self._summary(agent) if wanted else ""
+        parts = [
+            _SUMMARY.format(summary) if summary else "",
+            self.last_messages(agent, LAST_MESSAGES) if cut_short else "",
+        ]
+        return Brief("\n\n".join(filter(None, parts)), "told")
 
+    def _prepare_preface(self, started: ConversationStarted) -> None:
+        """Now, so that the person is shown the summary that the model is given."""
+        agent = started.agent
+        # `/new` has made its own announcement, and gatekeeper mode would make one every turn.
+        silent = started.reason in (Reason.NEW, Reason.GATEKEEPER)
+        if agent.configured.context.enabled and not silent:
+            preface = "\n".join(self.block(agent)).strip()
+            self._first_turns[agent.name] = started.turn, Addition(preface=preface)
 
-def resume_block(agent: Agent) -> tuple[str, str]:
-    """The line that opens a new conversation in chat, and the summary under it."""
-    summary = _summary(agent) if agent.settings.context.enabled else ""
-    return agent.fleet.text("context.resume" if summary else "context.fresh"), summary
+    def _preface(self, finished: TurnFinished) -> Addition | None:
+        turn, addition = self._first_turns.get(finished.agent.name, (None, None))
+        return addition if turn is finished.turn else None
 
-
-def last_messages(agent: Agent, count: int) -> str:
-    after, through = file_of(agent).start - 1, agent.store.get(_SETTLED, 0)
-    entries = agent.fleet.journal.read(agent.name, after, through, kinds=MESSAGES, newest=count)
-    turns = [
-        HistoryTurn(turn.role, shorten(turn.text, MAX_MESSAGE_CHARS)) for turn in as_turns(entries)
-    ]
-    return _LAST_TURNS.format(write_history(turns)) if turns else ""
-
-
-def _summary(agent: Agent) -> str:
-    """The file, and what has been said since: a failed resume gives no time to ask a model."""
-    file = file_of(agent)
-    material = material_for(agent, agent.store.get(_SETTLED, 0))
-    # After a refusal, what was said since may be the very thing that the provider refused.
-    if material.has_news and agent.conversation.reason != "rejected_input":
-        return file.headings.render(extract(material), datetime.now()).strip()
-    return file.text()
-
-
-def _brief(agent: Agent, told: Told) -> Brief | None:
-    settings, reason = agent.settings.context, agent.conversation.reason
-    is_new = told.state is None
-    if reason == Reason.GATEKEEPER and settings.mode == "gatekeeper":
-        return None
-    if not (is_new or told.lost):
-        return None
-    cut_short = reason in _CUT_SHORT
-    wanted = settings.enabled and (is_new or cut_short or file_of(agent).text())
-    summary = _summary(agent) if wanted else ""
-    parts = [
-        _SUMMARY.format(summary) if summary else "",
-        last_messages(agent, LAST_MESSAGES) if cut_short else "",
-    ]
-    return Brief("\n\n".join(filter(None, parts)), "told")
-
-
-def _announce(started: ConversationStarted) -> None:
-    """`/new` has made its own announcement, and gatekeeper mode would make one every turn."""
-    silent = started.reason in (Reason.NEW, Reason.GATEKEEPER)
-    if started.agent.settings.context.enabled and not silent:
-        started.turn.preface = "\n".join(resume_block(started.agent)).strip()
-
-
-def _settle(ended: TurnFinished | TurnInterrupted) -> None:
-    ended.agent.store.set(_SETTLED, ended.agent.fleet.journal.last_id(ended.agent.name))
+    def _settle(self, ended: TurnFinished | TurnInterrupted) -> None:
+        ended.agent.store.set(_SETTLED, self.journal.last_id(ended.agent.name))

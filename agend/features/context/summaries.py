@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
 from hashlib import sha256
@@ -12,11 +13,18 @@ from pathlib import Path
 import structlog
 
 from adapters.session import Query
+from agend.background import Background
 from agend.fleet.agent import Agent
-from agend.fleet.bus import FleetStarted
-from agend.fleet.fleet import Fleet
-from agend.fleet.store import persist
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.events import FleetStarted
+from agend.fleet.retention import Retention
+from agend.home import Home
 from agend.locales import LOCALES, Translator
+from agend.services.background_model import BackgroundModel
+from agend.stored import Key
+from memory.db import Database
+from memory.journal import Journal
 from memory.summaries import BOOKMARK, Headings, Section, SummaryFile, read_inside
 from reflection.summariser import SummaryInput, extract, gather, summarise
 
@@ -26,8 +34,8 @@ TASK_BOARD = Path("docs", "task-board.md")
 SETTLE_SECONDS = 30  # how long a trigger waits for its turn to end, and for others to join it
 PATIENCE_SECONDS = 30  # how long a person waits for the model before code writes the summary
 
-_DUE = "context.due"  # the journal entry that the summary must reach
-_BOARDS = "context.boards"  # a digest of the boards that the summary has seen
+_DUE = Key[int | None]("context.due", None)  # the journal entry that the summary must reach
+_BOARDS = Key[str]("context.boards", "")  # a digest of the boards that the summary has seen
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,69 +45,94 @@ class Summarised:
     agent: Agent
 
 
+@dataclass(frozen=True, slots=True)
 class Summaries:
-    def __init__(self, fleet: Fleet) -> None:
-        self._fleet = fleet
-        self._writing: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        fleet.bus.subscribe(FleetStarted, self._pick_up)
-        fleet.tables.journal_readers.append(
-            lambda agent: [BOOKMARK] if _summarises_regularly(agent) else []
+    home: Home
+    db: Database
+    bus: Bus
+    journal: Journal
+    text: Translator
+    redact: Callable[[str], str]
+    background: Background
+    model: BackgroundModel
+    task_board: Callable[[Agent], str]
+    _writing: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+
+    def install(self, agents: Agents, retention: Retention) -> None:
+        self.bus.subscribe(FleetStarted, lambda _: self._pick_up(agents))
+        retention.keep_unread(_bookmarks)
+
+    def file(self, agent: Agent) -> SummaryFile:
+        settings, headings = agent.configured, _headings(self.text.locale)
+        return SummaryFile(
+            *(agent.name, self.home.agent(agent.name), settings.working_directory),
+            *(headings, self.journal, self.redact, settings.context.summary_path),
         )
+
+    def material(self, agent: Agent, through: int) -> SummaryInput:
+        file = self.file(agent)
+        boards = list(
+            map(self.redact, [read_inside(file.project, TASK_BOARD), self.task_board(agent)])
+        )
+        return gather(self.journal, agent.name, (file.through, through), file.read(), boards)
 
     def request(self, agent: Agent, trigger: str, settle: float = SETTLE_SECONDS) -> None:
         """Write one soon, silently. A request survives a restart."""
         log.info("summary due", agent=agent.name, trigger=trigger)
-        agent.store.set(_DUE, self._fleet.journal.last_id(agent.name))
-        self._fleet.spawn(partial(self._write_when_settled, agent, settle))
+        agent.store.set(_DUE, self.journal.last_id(agent.name))
+        self.background.spawn(partial(self._write_when_settled, agent, settle))
 
     def covered(self, agent: Agent) -> int:
         """The last entry that a summary has, or soon will have."""
-        return max(file_of(agent).through, int(agent.store.get(_DUE, 0)))
+        return max(self.file(agent).through, agent.store.get(_DUE) or 0)
 
-    async def update(self, agent: Agent, patience: float = PATIENCE_SECONDS) -> None:
+    async def update(
+        self, agent: Agent, patience: float = PATIENCE_SECONDS, backend: str | None = None
+    ) -> None:
         """Bring it up to date now, for someone who is waiting. With no patience, no model."""
-        if not agent.settings.context.enabled:
+        if not agent.configured.context.enabled:
             return
         try:
             async with asyncio.timeout(patience), self._writing[agent.name]:
-                await self._write(agent, with_model=patience > 0)
+                await self._write(agent, with_model=patience > 0, backend=backend)
         except TimeoutError:
             log.warning("summary extracted: the model was too slow", agent=agent.name)
             await self._write(agent, with_model=False)
 
-    def _pick_up(self, _: FleetStarted) -> None:
-        for agent in self._fleet.agents.values():
-            if agent.settings.context.enabled and agent.store.get(_DUE) is not None:
+    def _pick_up(self, agents: Agents) -> None:
+        for agent in agents.values():
+            if agent.configured.context.enabled and agent.store.get(_DUE) is not None:
                 self.request(agent, "restart")
 
     async def _write_when_settled(self, agent: Agent, settle: float) -> None:
-        if turn := agent.turn or agent.outside.turn:
+        if turn := agent.turn or agent.outside_turn:
             with suppress(TimeoutError):
                 async with asyncio.timeout(settle):
                     await turn.finished.wait()
         async with self._writing[agent.name]:
             if (due := agent.store.get(_DUE)) is None:
                 return  # it coincided with another trigger
-            if due > file_of(agent).through:
+            if due > self.file(agent).through:
                 await self._write(agent, with_model=True)
-            await persist(self._fleet.db, partial(self._close, agent, due))
+            await self.db.persist(partial(self._close, agent, due))
 
     def _close(self, agent: Agent, due: int) -> None:
-        if agent.store.get(_DUE, 0) <= max(due, file_of(agent).through):
-            agent.store.set(_DUE, None)
-            self._fleet.bus.publish(Summarised(agent))
+        if self.covered(agent) <= max(due, self.file(agent).through):
+            agent.store.delete(_DUE)
+            self.bus.publish(Summarised(agent))
 
-    async def _write(self, agent: Agent, *, with_model: bool) -> None:
-        file = file_of(agent)
-        through = max(self._fleet.journal.last_id(agent.name), file.through)
-        material = material_for(agent, through)
+    async def _write(self, agent: Agent, *, with_model: bool, backend: str | None = None) -> None:
+        file = self.file(agent)
+        through = max(self.journal.last_id(agent.name), file.through)
+        material = self.material(agent, through)
         boards = sha256("".join(material.boards).encode()).hexdigest()
         if not (material.has_news or (material.boards and boards != agent.store.get(_BOARDS))):
             return
-        if with_model:
-            summary = await summarise(material, file.headings, partial(self._ask, agent))
-        else:
-            summary = extract(material)
+
+        async def ask(instructions: str, text: str) -> str:
+            return (await self.model.ask(agent, Query(instructions, text), "summary", backend)).text
+
+        summary = await summarise(material, file.headings, ask) if with_model else extract(material)
 
         def save() -> None:
             # A model's reply that has lost every decision is refused; extraction keeps them.
@@ -108,40 +141,18 @@ class Summaries:
                 agent.store.set(_BOARDS, boards)
                 log.info("summary written", agent=agent.name)
 
-        await persist(self._fleet.db, save)
-
-    async def _ask(self, agent: Agent, instructions: str, text: str) -> str:
-        return (await self._fleet.backends.ask(agent, Query(instructions, text), "summary")).text
+        await self.db.persist(save)
 
 
-def file_of(agent: Agent) -> SummaryFile:
-    fleet, settings = agent.fleet, agent.settings
-    return SummaryFile(
-        agent.name,
-        fleet.home.agent(agent.name),
-        settings.working_directory,
-        _headings(fleet.text),
-        fleet.journal,
-        fleet.redact,
-        settings.context.summary_path,
-    )
-
-
-def material_for(agent: Agent, through: int) -> SummaryInput:
-    fleet, file = agent.fleet, file_of(agent)
-    boards = [read_inside(file.project, TASK_BOARD), *(read(agent) for read in fleet.tables.boards)]
-    span = (file.through, through)
-    return gather(fleet.journal, agent.name, span, file.read(), list(map(fleet.redact, boards)))
-
-
-def _summarises_regularly(agent: Agent) -> bool:
-    """Otherwise the bookmark might never move, and the journal could never be pruned."""
-    return agent.settings.context.enabled and agent.settings.context.every_messages > 0
+def _bookmarks(agent: Agent) -> list[str]:
+    """Without regular summaries it might never move, and the journal could never be pruned."""
+    settings = agent.configured.context
+    return [BOOKMARK] if settings.enabled and settings.every_messages > 0 else []
 
 
 @cache
-def _headings(text: Translator) -> Headings:
-    aliases = {Translator(locale)(f"context.{key}"): key for locale in LOCALES for key in Section}
-    return Headings(
-        text("context.title"), {key: text(f"context.{key}") for key in Section}, aliases
-    )
+def _headings(locale: str) -> Headings:
+    text = Translator(locale)
+    aliases = {Translator(other)(f"context.{key}"): key for other in LOCALES for key in Section}
+    names = {key: text(f"context.{key}") for key in Section}
+    return Headings(text("context.title"), names, aliases)

@@ -13,17 +13,17 @@ IN_USE_SECONDS = 300  # a younger copy may be one that a channel has yet to take
 
 
 def keep(home: Home, name: str, data: bytes) -> Path:
-    shelf = home.run / "sent"
-    shelf.mkdir(mode=0o700, exist_ok=True)
-    _prune(shelf, time.time())
-    copy = Path(mkdtemp(dir=shelf), name)
+    folder = home.run / "sent"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    _prune(folder, time.time())
+    copy = Path(mkdtemp(dir=folder), name)
     copy.write_bytes(data)
     return copy
 
 
-def _prune(shelf: Path, now: float) -> None:
+def _prune(folder: Path, now: float) -> None:
     try:
-        copies = [(copy.stat(), copy) for copy in shelf.glob("*/*")]
+        copies = [(copy.stat(), copy) for copy in folder.glob("*/*")]
     except FileNotFoundError:  # another thread is pruning
         return
     total = 0

@@ -2,117 +2,126 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import partial
-from pathlib import PurePath
 
-from agend.git import MAX_OUTPUT_BYTES, Git, GitError
-from agend.features.sharing.boundary import Boundary
+from agend.background import Background
 from agend.features.sharing.copies import keep
+from agend.features.sharing.policy import FilePolicy
+from agend.features.sharing.scanning import scan
 from agend.fleet.agent import Agent
-from agend.fleet.fleet import Fleet
-from agend.fleet.store import persist
-from agend.fleet.tables import Call, Command
+from agend.fleet.commands import Call, Commands
+from agend.fleet.spec import Specs
+from agend.git import MAX_OUTPUT_BYTES, Git, GitError, Output
+from agend.home import Home
 from agend.locales import Translator
 from agend.wording import clip
+from memory.db import Database
 
 INLINE_CHARS = 2_500  # with the heading, one Telegram message
 NAMES_SHOWN = 15
 NAME_CHARS = 80
 # Plumbing, which writes nothing and ignores the person's taste in colours and prefixes.
 _COMPARE = ("diff-index", "--relative", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
+_UNTRACKED = ("ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
+
+
+@dataclass(slots=True)
+class ChangedFiles:
+    count: int = 0
+    added: int = 0
+    removed: int = 0
+    hidden: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    hidden_untracked: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
-    files: int
-    added: int
-    removed: int
-    patch: str
-    whole: bool
-    untracked: Sequence[str]
-    hidden: Sequence[str]
+class DiffCommand:
+    home: Home
+    db: Database
+    text: Translator
+    redact: Callable[[str], str]
+    specs: Specs
+    background: Background
+    env: Mapping[str, str]
+
+    def install(self, commands: Commands) -> None:
+        commands.add("diff", self._ask, "cooperation.diff_command")
+
+    def _ask(self, call: Call) -> None:
+        self.background.spawn(partial(self._show, call, call.subject(call.args) or call.agent))
+
+    async def _show(self, call: Call, agent: Agent) -> None:
+        policy = FilePolicy.of(agent, self.specs)
+        try:
+            files, output = await _compare(await Git.inside(policy.directory, self.env), policy)
+            # Half of a secret would not be recognised, so a line that was cut is dropped.
+            patch = output.text if output.whole else output.text.rpartition("\n")[0]
+            patch = await asyncio.to_thread(scan, self.redact, patch)
+            reply = partial(call.reply, self._heading(files, whole=output.whole))
+            if len(patch) <= INLINE_CHARS:
+                reply = partial(reply, code=patch)
+            else:
+                file = await asyncio.to_thread(
+                    keep, self.home, f"{agent.name}.diff", patch.encode()
+                )
+                reply = partial(reply, files=(file,))
+        except (GitError, OSError) as error:
+            problem = self.text(_why(policy, error), path=policy.directory, reason=error)
+            reply = partial(call.reply, problem)
+        await self.db.persist(reply)
+
+    def _heading(self, files: ChangedFiles, *, whole: bool) -> str:
+        text, lines = self.text, []
+        if files.count:
+            sizes = {"count": files.count, "added": files.added, "removed": files.removed}
+            lines.append(text("cooperation.changed", **sizes))
+        if not whole:
+            lines.append(text("cooperation.diff_cut", limit=MAX_OUTPUT_BYTES >> 20))
+        lists = {"untracked": files.untracked, "left_out": files.hidden + files.hidden_untracked}
+        for title, names in lists.items():
+            if names:
+                lines.append(text(f"cooperation.{title}"))
+            for name in names[:NAMES_SHOWN]:
+                printable = os.fsencode(name).decode(errors="replace")
+                lines.append(f"• {clip(self.redact(printable), NAME_CHARS)}")
+            if len(names) > NAMES_SHOWN:
+                lines.append(text("cooperation.more", count=len(names) - NAMES_SHOWN))
+        return "\n".join(lines) or text("cooperation.no_changes")
 
 
-def diff_command(call: Call) -> None:
-    agent = call.fleet.agent_named(call.args) if call.args else call.agent
-    call.fleet.spawn(partial(_show, call, agent))
-
-
-async def changes_in(git: Git, boundary: Boundary) -> Changes:
+async def _compare(git: Git, policy: FilePolicy) -> tuple[ChangedFiles, Output]:
+    """The files, and the patch of those that may be shown."""
     empty_tree = ("hash-object", "-t", "tree", os.devnull)
     base = await git.resolve("HEAD") or (await git.run(*empty_tree)).text.strip()
-    listing = await git.run(*_COMPARE, "--numstat", "-z", base, "--", ".")
-    if not listing.whole:  # a secrets file could be among those not listed
+    changed = await git.run(*_COMPARE, "--numstat", "-z", base, "--", ".")
+    if not changed.whole:  # a secrets file could be among those not listed
         raise GitError("too many files have changed")
-    rows = [record.split("\t", 2) for record in listing.records]
-    hidden = [name for *_, name in rows if boundary.hides(PurePath(name))]
-    exclusions = [f":(exclude,literal){name}" for name in hidden]
-    patch = await git.run(*_COMPARE, "--patch", base, "--", ".", *exclusions)
-    others = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
-    untracked = (await git.run(*others, "--no-empty-directory")).records
-    counts = [row for row in rows if row[2] not in hidden]
-    return Changes(
-        files=len(counts),
-        added=sum(int(row[0]) for row in counts if row[0].isdecimal()),  # a binary file has "-"
-        removed=sum(int(row[1]) for row in counts if row[1].isdecimal()),
-        # Half of a secret would not be recognised, so a line that was cut is dropped.
-        patch=patch.text if patch.whole else patch.text.rpartition("\n")[0],
-        whole=patch.whole,
-        untracked=[name for name in untracked if not boundary.hides(PurePath(name))],
-        hidden=hidden + [name for name in untracked if boundary.hides(PurePath(name))],
-    )
+    files = await asyncio.to_thread(_classify, changed, await git.run(*_UNTRACKED, "-z"), policy)
+    exclusions = [f":(exclude,literal){name}" for name in files.hidden]
+    return files, await git.run(*_COMPARE, "--patch", base, "--", ".", *exclusions)
 
 
-async def _show(call: Call, agent: Agent) -> None:
-    fleet, boundary = call.fleet, Boundary.around(agent)
-    try:
-        changes = await changes_in(
-            await Git.inside(boundary.directory, fleet.backends.env), boundary
-        )
-    except GitError as error:
-        problem = fleet.text(_why(boundary, error), path=boundary.directory, reason=error)
-        await persist(fleet.db, partial(call.reply, problem))
-        return
-    heading = _heading(fleet, changes)
-    patch = await asyncio.to_thread(fleet.redact, changes.patch)
-    if len(patch) <= INLINE_CHARS:
-        await persist(fleet.db, partial(call.reply, heading, code=patch))
-    else:
-        file = await asyncio.to_thread(keep, fleet.home, f"{agent.name}.diff", patch.encode())
-        await persist(fleet.db, partial(call.reply, heading, files=(file,)))
+def _classify(changed: Output, untracked: Output, policy: FilePolicy) -> ChangedFiles:
+    files = ChangedFiles()
+    for record in changed.records:
+        added, removed, name = record.split("\t", 2)
+        if policy.hides(name):
+            files.hidden.append(name)
+            continue
+        files.count += 1
+        if added.isdecimal():  # a binary file has "-"
+            files.added += int(added)
+            files.removed += int(removed)
+    for name in untracked.records:
+        (files.hidden_untracked if policy.hides(name) else files.untracked).append(name)
+    return files
 
 
-def _why(boundary: Boundary, error: GitError) -> str:
-    if not boundary.directory.exists():  # it is made at the agent's first turn
+def _why(policy: FilePolicy, error: Exception) -> str:
+    if not policy.directory.exists():  # it is made at the agent's first turn
         return "cooperation.no_directory"
     is_plain_folder = "not a git repository" in str(error)
     return "cooperation.no_repository" if is_plain_folder else "cooperation.no_diff"
-
-
-def _heading(fleet: Fleet, changes: Changes) -> str:
-    text, lines = fleet.text, []
-    if changes.files:
-        sizes = {"count": changes.files, "added": changes.added, "removed": changes.removed}
-        lines.append(text("cooperation.changed", **sizes))
-    if not changes.whole:
-        lines.append(text("cooperation.diff_cut", limit=MAX_OUTPUT_BYTES >> 20))
-    for title, names in (("untracked", changes.untracked), ("left_out", changes.hidden)):
-        if names:
-            shown = [clip(fleet.redact(_printable(n)), NAME_CHARS) for n in names[:NAMES_SHOWN]]
-            lines += [text(f"cooperation.{title}"), *(f"• {name}" for name in shown)]
-            lines += _more(text, len(names) - len(shown))
-    return "\n".join(lines) or text("cooperation.no_changes")
-
-
-def _more(text: Translator, count: int) -> list[str]:
-    return [text("cooperation.more", count=count)] if count else []
-
-
-def _printable(name: str) -> str:
-    return os.fsencode(name).decode(errors="replace")
-
-
-def install(fleet: Fleet) -> None:
-    fleet.tables.commands["diff"] = Command(diff_command, "cooperation.diff_command")

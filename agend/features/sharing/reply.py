@@ -1,20 +1,24 @@
 """The `reply` tool: text and files from an agent to its own topic."""
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from pydantic import Field
 
-from adapters.redaction.redactor import MASK
+from adapters.redaction.redactor import MASK, Redactor
 from agend.errors import UserError
-from agend.features.sharing.boundary import Boundary, holds_a_secret
 from agend.features.sharing.copies import keep
-from agend.fleet.tools import Arguments, Texts, Tool, ToolSet, offer
+from agend.features.sharing.policy import FilePolicy
+from agend.features.sharing.scanning import holds_a_secret, scan
 from agend.fleet.agent import Agent
-from agend.fleet.channel import Message, Priority
-from agend.fleet.fleet import Fleet
-from agend.fleet.store import persist
+from agend.fleet.spec import Specs
+from agend.fleet.tools import Arguments, Texts, Tool, Toolbox, ToolSet
+from agend.home import Home
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+from memory.db import Database
 
 MAX_FILES = 10
 
@@ -26,30 +30,36 @@ class Reply(Arguments):
     )
 
 
-async def reply(agent: Agent, args: Reply) -> str:
-    """All of it is sent, or none. What is sent is the copy that was checked."""
-    if not (args.text or args.files):
-        raise UserError("Give text, files or both.")
-    fleet = agent.fleet
-    copy = partial(_checked_copy, fleet, Boundary.around(agent))
-    files = tuple([await asyncio.to_thread(copy, name) for name in args.files])
-    message = Message(agent.place, args.text, Priority.ANSWER, markdown=True, files=files)
-    await persist(fleet.db, partial(fleet.chat.post, message))
-    sent = "Sent. Do not repeat it in your last message."
-    masked = fleet.redact(args.text) != args.text
-    return f"{sent} What looked like a secret in the text is shown as {MASK}." if masked else sent
+@dataclass(frozen=True, slots=True)
+class ReplyTool:
+    home: Home
+    db: Database
+    chat: Chat
+    redact: Redactor
+    specs: Specs
 
+    def install(self, toolbox: Toolbox) -> None:
+        description = (
+            "Send the person files, or a note in the middle of a turn. "
+            "Your last message reaches them without it."
+        )
+        toolbox.add(Tool("reply", description, ToolSet.MINIMAL, Reply, self._reply))
 
-def _checked_copy(fleet: Fleet, boundary: Boundary, name: str) -> Path:
-    data = boundary.read(name)
-    if holds_a_secret(data, fleet.redact.real):
-        raise UserError(f"{name} seems to hold a secret, so nothing was sent.")
-    return keep(fleet.home, fleet.redact(Path(name).name), data)
+    async def _reply(self, agent: Agent, args: Reply) -> str:
+        """All of it is sent, or none. What is sent is the copy that was checked."""
+        if not (args.text or args.files):
+            raise UserError("Give text, files or both.")
+        copy = partial(self._checked_copy, FilePolicy.of(agent, self.specs))
+        files = tuple([await asyncio.to_thread(copy, name) for name in args.files])
+        message = Message(agent.address, args.text, Priority.ANSWER, markdown=True, files=files)
+        await self.db.persist(partial(self.chat.post, message))
+        sent = "Sent. Do not repeat it in your last message."
+        if self.redact(args.text) == args.text:
+            return sent
+        return f"{sent} What looked like a secret in the text is shown as {MASK}."
 
-
-def install(fleet: Fleet) -> None:
-    description = (
-        "Send the person files, or a note in the middle of a turn. "
-        "Your last message reaches them without it."
-    )
-    offer(fleet, [Tool("reply", description, ToolSet.MINIMAL, Reply, reply)])
+    def _checked_copy(self, policy: FilePolicy, name: str) -> Path:
+        data = policy.read(name)
+        if scan(partial(holds_a_secret, self.redact.real), data):
+            raise UserError(f"{name} seems to hold a secret, so nothing was sent.")
+        return keep(self.home, self.redact(Path(name).name), data)

@@ -1,7 +1,7 @@
 """Use, in words that fit a phone."""
 
 from adapters.registry import BACKENDS
-from agend.features.usage.ledger import WORK, Entry, Tally, total, totals_by
+from agend.features.usage.store import WORK, Totals, UsageRow, total, totals_by
 from agend.locales import Translator
 
 MAX_AGENTS_LISTED = 30
@@ -21,32 +21,35 @@ def title(backend: str) -> str:
     return BACKENDS[backend].title if backend in BACKENDS else backend
 
 
-def describe(tally: Tally, text: Translator) -> str:
+def describe(totals: Totals, text: Translator) -> str:
     """Leaves out what was never reported, so that an unknown cost does not read as free."""
-    read, written = tokens(tally.input_tokens), tokens(tally.output_tokens)
+    read, written = tokens(totals.input_tokens), tokens(totals.output_tokens)
     figures = [
-        (tally.turns, text("usage.turns", count=tally.turns)),
-        (tally.failures, text("usage.failures", count=tally.failures)),
-        (tally.input_tokens + tally.output_tokens, text("usage.tokens", read=read, wrote=written)),
-        (tally.cost_usd, ("≥ " if tally.unpriced else "") + dollars(tally.cost_usd)),
-        (tally.credits, text("usage.credits", count=f"{tally.credits:,.2f}")),
+        (totals.turns, text("usage.turns", count=totals.turns)),
+        (totals.failures, text("usage.failures", count=totals.failures)),
+        (
+            totals.input_tokens + totals.output_tokens,
+            text("usage.tokens", read=read, wrote=written),
+        ),
+        (totals.cost_usd, ("≥ " if totals.unpriced else "") + dollars(totals.cost_usd)),
+        (totals.credits, text("usage.credits", count=f"{totals.credits:,.2f}")),
     ]
     return " · ".join(words for amount, words in figures if amount) or text("usage.nothing")
 
 
-def breakdown(entries: list[Entry], text: Translator, *, by_agent: bool) -> list[str]:
+def breakdown(rows: list[UsageRow], text: Translator, *, by_agent: bool) -> list[str]:
     """The agents' own work, the dearest first, and then the background calls apart from it."""
-    work = [entry for entry in entries if entry.purpose == WORK]
+    work = [row for row in rows if row.purpose == WORK]
     lines = [text("usage.work", figures=describe(total(work), text))]
     if by_agent:
         agents = sorted(
-            totals_by(work, lambda entry: entry.agent).items(),
+            totals_by(work, lambda row: row.agent).items(),
             key=lambda item: (-item[1].cost_usd, -item[1].input_tokens),
         )
         lines += [f"• {name} · {describe(one, text)}" for name, one in agents[:MAX_AGENTS_LISTED]]
         if len(agents) > MAX_AGENTS_LISTED:
             lines.append(text("usage.more_agents", count=len(agents) - MAX_AGENTS_LISTED))
-    for purpose, tally in totals_by(entries, lambda entry: entry.purpose).items():
+    for purpose, totals in totals_by(rows, lambda row: row.purpose).items():
         if purpose != WORK:
-            lines.append(text(f"usage.{purpose}", figures=describe(tally, text)))
+            lines.append(text(f"usage.{purpose}", figures=describe(totals, text)))
     return lines

@@ -3,16 +3,14 @@
 import os
 import re
 import stat
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Self
 
 from agend.errors import UserError
 from agend.fleet.agent import Agent
-from agend.fleet.spec import secret_paths
-from memory.files import decode
+from agend.fleet.spec import Specs
 
 MAX_FILE_MB = 50  # the most that a Telegram bot may upload
 MAX_FILE_BYTES = MAX_FILE_MB * 1024 * 1024
@@ -27,42 +25,28 @@ _SECRET_NAME = re.compile(
     re.DOTALL,
 )
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
-_PRINTABLE_RUN = re.compile(rb"[\t\n\r -~]{20,}")  # shorter ones occur in any compressed data
-
-
-def is_secrets_file(path: PurePath) -> bool:
-    """By its name alone."""
-    *folders, name = [part.casefold() for part in path.parts] or [""]
-    is_secret = _SECRET_NAME.fullmatch(name) is not None and not name.endswith(_TEMPLATES)
-    return is_secret or not _SECRET_FOLDERS.isdisjoint(folders)
-
-
-def holds_a_secret(data: bytes, redact: Callable[[str], str]) -> bool:
-    """In a file that is not text, only stretches of plain ASCII are looked at."""
-    text = ""
-    with suppress(UnicodeDecodeError):
-        text = decode(data)
-    if not text or b"\0" in data:  # binary data can pass for UTF-16
-        text += b"\n".join([b"", *_PRINTABLE_RUN.findall(data)]).decode()
-    return redact(text) != text
 
 
 @dataclass(frozen=True, slots=True)
-class Boundary:
+class FilePolicy:
     directory: Path  # with its links resolved, like the others
     private: tuple[Path, ...]  # AgEnD's own files and folders
 
     @classmethod
-    def around(cls, agent: Agent) -> Self:
-        directory = agent.settings.working_directory.resolve()
-        home = agent.fleet.home.root.resolve()
-        private = [path.resolve() for path in secret_paths(agent)]
+    def of(cls, agent: Agent, specs: Specs) -> Self:
+        directory, home = agent.configured.working_directory.resolve(), specs.home.root.resolve()
+        private = [path.resolve() for path in specs.secret_paths(agent)]
         # An agent that works in the folder above must not send other agents' data.
         return cls(directory, (*private, home) if home.is_relative_to(directory) else (*private,))
 
-    def hides(self, relative: PurePath) -> bool:
-        path = self.directory / relative
-        return is_secrets_file(relative) or any(map(path.is_relative_to, self.private))
+    def hides(self, relative: str) -> bool:
+        """By its name alone. With strings, as a `Path` for each of 50,000 files takes seconds."""
+        *folders, name = relative.rstrip("/").casefold().split("/")
+        if _SECRET_NAME.fullmatch(name) and not name.endswith(_TEMPLATES):
+            return True
+        path = f"{str(self.directory).rstrip('/')}/{relative}/"
+        is_private = any(path.startswith(f"{one}/") for one in self.private)
+        return is_private or not _SECRET_FOLDERS.isdisjoint(folders)
 
     def read(self, name: str) -> bytes:
         """Raises `UserError` for anything but an ordinary file that may leave."""
@@ -71,7 +55,7 @@ class Boundary:
             if not path.is_relative_to(self.directory):
                 raise UserError(f"{name} is outside your directory, {self.directory}.")
             relative = path.relative_to(self.directory)
-            if self.hides(relative):
+            if self.hides(str(relative)):
                 raise UserError(f"{name} is a secrets file, and is never sent.")
             return self._contents(name, relative)
         except (OSError, ValueError, RuntimeError) as error:  # also a NUL, and a loop of links

@@ -12,7 +12,7 @@ WORK = "work"  # the purpose of an agent's own turns; any other is a background 
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class Totals:
     turns: int = 0
     failures: int = 0
     input_tokens: int = 0
@@ -34,15 +34,15 @@ class Tally:
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class UsageRow:
     agent: str
     backend: str
     purpose: str
-    tally: Tally
+    totals: Totals
 
 
 @dataclass(frozen=True, slots=True)
-class Limit:
+class SubscriptionLimit:
     backend: str
     name: str
     fraction: float | None
@@ -50,7 +50,7 @@ class Limit:
     seen_at: float
 
 
-_COUNTS = [field.name for field in fields(Tally)]
+_COUNTS = [field.name for field in fields(Totals)]
 _ADD = (
     f"INSERT INTO usage VALUES (?, ?, ?, ?, ?{', ?' * len(_COUNTS)}) "
     "ON CONFLICT (day, agent, report_day, backend, purpose) DO UPDATE SET "
@@ -59,44 +59,46 @@ _ADD = (
 _SUMS = ", ".join(f"SUM({count})" for count in _COUNTS)
 
 
-def total(entries: Iterable[Entry]) -> Tally:
-    return Tally(*map(sum, zip(*(astuple(entry.tally) for entry in entries), strict=True)))
+def total(rows: Iterable[UsageRow]) -> Totals:
+    return Totals(*map(sum, zip(*(astuple(row.totals) for row in rows), strict=True)))
 
 
-def totals_by(entries: list[Entry], key: Callable[[Entry], str]) -> dict[str, Tally]:
-    keys = sorted({key(entry) for entry in entries})
-    return {one: total(entry for entry in entries if key(entry) == one) for one in keys}
+def totals_by(rows: list[UsageRow], key: Callable[[UsageRow], str]) -> dict[str, Totals]:
+    keys = sorted({key(row) for row in rows})
+    return {one: total(row for row in rows if key(row) == one) for one in keys}
 
 
 @dataclass(frozen=True, slots=True)
-class Ledger:
+class UsageStore:
     db: Database
 
-    def add(self, day: date, report_day: date, entry: Entry) -> None:
-        key = (str(day), str(report_day), entry.agent, entry.backend, entry.purpose)
-        self.db.execute(_ADD, *key, *astuple(entry.tally))
+    def add(self, day: date, report_day: date, row: UsageRow) -> None:
+        key = (str(day), str(report_day), row.agent, row.backend, row.purpose)
+        self.db.execute(_ADD, *key, *astuple(row.totals))
 
-    def between(self, first: date, last: date, agent: str | None = None) -> list[Entry]:
+    def between(self, first: date, last: date, agent: str | None = None) -> list[UsageRow]:
         where = "day BETWEEN ? AND ? AND agent = COALESCE(?, agent)"
-        return self._entries(where, str(first), str(last), agent)
+        return self._rows(where, str(first), str(last), agent)
 
-    def reported_on(self, day: date) -> list[Entry]:
-        return self._entries("report_day = ?", str(day))
+    def reported_on(self, day: date) -> list[UsageRow]:
+        return self._rows("report_day = ?", str(day))
 
     def note_limit(self, backend: str, limit: LimitReported, now: float) -> None:
         resets_at = limit.resets_at.timestamp() if limit.resets_at else None
         sql = "INSERT OR REPLACE INTO usage_limits VALUES (?, ?, ?, ?, ?)"
         self.db.execute(sql, backend, limit.name, limit.fraction, resets_at, now)
 
-    def limits(self, now: float) -> list[Limit]:
+    def limits(self, now: float) -> list[SubscriptionLimit]:
         """A figure means nothing once its window has reset."""
         sql = "SELECT * FROM usage_limits WHERE resets_at IS NULL OR resets_at > ? ORDER BY 1, 2"
-        return [Limit(*row) for row in self.db.all(sql, now)]
+        return [SubscriptionLimit(*row) for row in self.db.all(sql, now)]
 
     def prune(self, days_before: date, limits_before: float) -> None:
         self.db.execute("DELETE FROM usage WHERE day < ?", str(days_before))
         self.db.execute("DELETE FROM usage_limits WHERE seen_at < ?", limits_before)
 
-    def _entries(self, where: str, *values: object) -> list[Entry]:
+    def _rows(self, where: str, *values: object) -> list[UsageRow]:
         sql = f"SELECT agent, backend, purpose, {_SUMS} FROM usage WHERE {where} GROUP BY 1, 2, 3"
-        return [Entry(row[0], row[1], row[2], Tally(*row[3:])) for row in self.db.all(sql, *values)]
+        return [
+            UsageRow(row[0], row[1], row[2], Totals(*row[3:])) for row in self.db.all(sql, *values)
+        ]
