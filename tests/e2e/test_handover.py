@@ -1,11 +1,12 @@
 """Moving work to another backend or model, by choice or because of a limit."""
 
+import re
+import sqlite3
 import time
 from contextlib import closing
 
 from adapters.scripted.script import Refusal
-from agend.fleet.store import Store
-from memory.db import Database
+from tests.support.fleet import Gate
 
 DECISION = "We decided to store sessions in Redis."
 
@@ -15,12 +16,11 @@ def usage_limit(request):
 
 
 def let_the_reset_time_pass(fleet):
-    with closing(Database(fleet.home / "state.db")) as db:
-        store = Store(db, "web")
-        if waiting := store.get("context.waiting"):
-            store.set("context.waiting", {key: turn | {"at": 0} for key, turn in waiting.items()})
-        if failover := store.get("context.failover"):
-            store.set("context.failover", failover | {"until": 0})
+    with closing(sqlite3.connect(fleet.home / "state.db")) as db, db:
+        for owner, key, stored in db.execute("SELECT * FROM store").fetchall():
+            if key in ("context.waiting", "context.failover"):
+                passed = re.sub(r'"(at|until)": [\d.]+', r'"\1": 0', stored)
+                db.execute("REPLACE INTO store VALUES (?, ?, ?)", (owner, key, passed))
 
 
 def test_a_decision_made_on_claude_reaches_codex(fleet):
@@ -92,3 +92,30 @@ def test_failover_tries_each_model_once_and_goes_back_when_the_limit_has_reset(f
     fleet.expect("web", "By first.")
     models = [request.model for request in fleet.requests()]
     assert models == [*["first", "second", "third"] * 2, "first"]
+
+
+def test_a_cancelled_move_changes_nothing_and_a_model_chosen_before_a_move_is_kept(fleet):
+    fleet.start(web={"backend": "claude-code"})
+    fleet.chat("web", DECISION)
+    fleet.background = summary = Gate()
+    fleet.say("web", "/backend codex")
+    summary.wait()
+    fleet.say("web", "then deploy")
+    fleet.say("web", "/cancel")
+    fleet.expect("web", "The conversation is kept.")
+    fleet.expect("web", "then deploy", button="Run")
+    summary.open()
+
+    fleet.on("keep working", turn := Gate())
+    fleet.say("web", "keep working")
+    turn.wait()
+    request = fleet.requests("keep working")[-1]
+    assert (request.api, "<work_summary>" in request.text) == ("anthropic", False)
+    fleet.say("web", "/backend codex")
+    fleet.say("web", "/model gpt-chosen")
+    fleet.expect("web", "gpt-chosen")
+    turn.open()
+    fleet.expect("web", "Now on Codex.")
+    request = fleet.chat("web", "carry on")
+    assert (request.api, request.model) == ("responses", "gpt-chosen")
+    assert fleet.requests("then deploy") == []

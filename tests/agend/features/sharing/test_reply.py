@@ -5,35 +5,33 @@ import time
 import pytest
 
 from agend.features.sharing import copies
-from agend.features.sharing.boundary import MAX_FILE_BYTES
-from tests.support.still_fleet import SECRET, with_every_feature
+from agend.features.sharing.policy import MAX_FILE_BYTES
+from tests.support.memory_fleet import SECRET
+
+
+@pytest.fixture(autouse=True)
+def agents(fleet):
+    fleet.configure({"web": {}, "above": {"working_directory": str(fleet.root)}})
 
 
 @pytest.fixture
-def still(tmp_path):
-    instances = {"web": {}, "above": {"working_directory": str(tmp_path)}}
-    with with_every_feature(tmp_path, instances=instances) as still:
-        yield still
+def own(fleet):
+    return fleet.root / "work" / "web"
 
 
-@pytest.fixture
-def own(still):
-    return still.root / "work" / "web"
-
-
-async def test_what_is_sent_is_the_copy_that_was_checked(still, own):
+async def test_what_is_sent_is_the_copy_that_was_checked(fleet, own):
     contents = {"報告 1.txt": b"All well", ".env.example": b"PORT=", "chart.png": b""}
     contents["chart.png"] = random.Random(1).randbytes(200_000)
     for name, data in contents.items():
         (own / name).write_bytes(data)
-    assert (await still.call("web", "reply", text="Here", files=list(contents))).ok
+    assert (await fleet.call("web", "reply", text="Here", files=list(contents))).ok
     (own / "報告 1.txt").write_text(SECRET)
-    [message] = still.posted
+    [message] = fleet.posted
     assert {path.name: path.read_bytes() for path in message.files} == contents
 
 
-async def test_a_file_that_may_not_leave_stops_the_whole_reply(still, own):
-    env_file = still.fleet.home.env_file
+async def test_a_file_that_may_not_leave_stops_the_whole_reply(fleet, own):
+    env_file = fleet.home.env_file
     for name in ("fine.txt", ".env", "prod.ENV", "id_ed25519", "tls.pem", "../note.txt"):
         (own / name).write_text("plain words")
     (own / ".git").mkdir()
@@ -61,13 +59,13 @@ async def test_a_file_that_may_not_leave_stops_the_whole_reply(still, own):
     }
     for reason, names in refused.items():
         for name in names:
-            assert reason in await still.refusal("web", "reply", files=["fine.txt", name]), name
-    assert "never sent" in await still.refusal("above", "reply", files="agend/fleet.yaml")
-    assert still.posted == []
+            assert reason in await fleet.refusal("web", "reply", files=["fine.txt", name]), name
+    assert "never sent" in await fleet.refusal("above", "reply", files="agend/fleet.yaml")
+    assert fleet.posted == []
 
 
-def test_old_copies_are_removed(still):
-    old, recent = (copies.keep(still.fleet.home, "a.txt", b"a") for _ in range(2))
+def test_old_copies_are_removed(fleet):
+    old, recent = (copies.keep(fleet.home, "a.txt", b"a") for _ in range(2))
     os.utime(old, (0, time.time() - copies.KEPT_SECONDS - 1))
-    copies.keep(still.fleet.home, "b.txt", b"b")
+    copies.keep(fleet.home, "b.txt", b"b")
     assert (old.exists(), recent.exists()) == (False, True)

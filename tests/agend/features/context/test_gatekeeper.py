@@ -1,4 +1,5 @@
 from agend.features.context.gatekeeper import MAX_HISTORY_CHARS, update_files
+from agend.fleet.events import TurnFinished
 from reflection.gatekeeper.history import HistoryTurn
 
 
@@ -21,3 +22,17 @@ def test_a_damaged_history_is_kept_aside_and_the_summary_takes_its_place(tmp_pat
     )
     assert (tmp_path / "history.old.txt").read_bytes() == b"USER: \xff"
     assert "Redis" in (tmp_path / "current-summary.md").read_text()
+
+
+async def test_each_turn_starts_afresh_from_the_briefing_even_after_a_cancel(fleet):
+    await fleet.start(context={"mode": "gatekeeper"})
+    fleet.app.bus.subscribe(
+        TurnFinished, lambda _: fleet.db.after_commit(lambda: fleet.say("web", "/cancel"))
+    )
+    for text in ("We chose Redis.", "Go on."):
+        fleet.say("web", text)
+        await fleet.idle()
+    (first, _), (second, prompt) = fleet.script.prompts
+    assert first.id != second.id
+    assert "- We chose Redis." in prompt.context
+    assert "USER: We chose Redis." in prompt.context
