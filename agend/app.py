@@ -19,6 +19,14 @@ from agend.features.context.limits import UsageLimits
 from agend.features.context.resume import Resuming
 from agend.features.context.summaries import Summaries
 from agend.features.context.triggers import SummaryTriggers
+from agend.features.cooperation import guidance
+from agend.features.cooperation.delegations import DelegationStore
+from agend.features.cooperation.holding import HeldMessages
+from agend.features.cooperation.members import Members
+from agend.features.cooperation.relay import MessageRelay
+from agend.features.cooperation.results import DelegationResults
+from agend.features.cooperation.tasks import TaskCommands
+from agend.features.cooperation.tools import MessageTools
 from agend.features.lifecycle import models, sleeping
 from agend.features.lifecycle.attaching import Attaching
 from agend.features.lifecycle.crashes import Crashes
@@ -27,8 +35,17 @@ from agend.features.lifecycle.pausing import Pausing
 from agend.features.lifecycle.subagents import LateResults
 from agend.features.lifecycle.waking import Waking
 from agend.features.progress.messages import ProgressMessages
+from agend.features.schedules import requests as schedule_requests
+from agend.features.schedules import tools as schedule_tools
+from agend.features.schedules.commands import ScheduleCommands
+from agend.features.schedules.editor import ScheduleEditor
+from agend.features.schedules.runner import ScheduleRunner
+from agend.features.schedules.store import ScheduleStore
 from agend.features.sharing.diff import DiffCommand
 from agend.features.sharing.reply import ReplyTool
+from agend.features.spawning.asking import SpawnRequests
+from agend.features.spawning.building import AgentBuilder
+from agend.features.spawning.plan import SpawnChecks
 from agend.features.status.commands import StatusCommands
 from agend.features.status.report import HealthReport
 from agend.features.usage.daily_limit import DailyLimit
@@ -234,13 +251,38 @@ def _sharing(app: App) -> None:
     diff.install(app.commands)
 
 
-def _cooperation(app: App) -> None: ...
+def _cooperation(app: App) -> None:
+    db, chat, text, redact, agents = app.db, app.chat, app.text, app.redact, app.agents
+    delegations, relay = DelegationStore(db), MessageRelay(chat, text, redact, agents)
+    members = Members(app.config, agents, app.status, delegations)
+    results = DelegationResults(text, redact, agents, delegations, relay)
+    held = HeldMessages(db, chat, redact, app.config, agents, relay, results)
+    guidance.install(app.briefing, members)
+    members.install(app.toolbox)
+    results.install(app.bus, app.outcomes)
+    held.install(app.commands)
+    MessageTools(redact, members, delegations, results, held).install(app.toolbox)
+    TaskCommands(app.task_board, redact, members).install(app.toolbox, app.commands)
 
 
-def _schedules(app: App) -> None: ...
+def _schedules(app: App) -> None:
+    shared = ScheduleStore(app.db), app.chat, app.redact, app.config, app.agents
+    runner = ScheduleRunner(*shared, app.clock)
+    editor = ScheduleEditor(*shared, runner)
+    runner.install(app.background, app.outcomes)
+    ScheduleCommands(app.redact, app.config, editor).install(app.commands)
+    schedule_requests.install(app.server, editor)
+    schedule_tools.install(app.toolbox, editor)
 
 
-def _spawning(app: App) -> None: ...
+def _spawning(app: App) -> None:
+    chat, redact, config, agents = app.chat, app.redact, app.config, app.agents
+    builder = AgentBuilder(
+        app.db, chat, redact, config, agents, app.background, app.reloader, app.backends.env
+    )
+    builder.install(app.bus)
+    checks = SpawnChecks(app.home, config, agents)
+    SpawnRequests(chat, redact, config, checks, builder).install(app.toolbox, app.commands)
 
 
 def _memory(app: App) -> None: ...

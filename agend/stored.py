@@ -30,7 +30,7 @@ class Codec(Generic[T]):
         return TypeAdapter(get_args(self.__orig_class__)[0])
 
     def encode(self, value: T) -> Any:
-        return self._adapter.dump_python(value, mode="json")
+        return self._adapter.dump_python(value, mode="json", by_alias=True)
 
     def decode(self, data: Any) -> T:
         return self._adapter.validate_python(data)

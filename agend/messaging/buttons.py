@@ -102,7 +102,8 @@ class Buttons:
 
     def _store(self, message: str, address: Address, button: Button) -> KeyboardButton:
         token, action = secrets.token_urlsafe(12), button.action
-        stored = StoredAction(action.kind, action.model_dump(mode="json"), button.spends)
+        data = action.model_dump(mode="json", by_alias=True)
+        stored = StoredAction(action.kind, data, button.spends)
         self._db.execute(
             "INSERT INTO buttons VALUES (?, ?, ?, ?, ?)",
             *(token, message, address.thread.value, _CODEC.dumps(stored), time.time()),

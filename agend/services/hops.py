@@ -1,16 +1,22 @@
 """How each turn came about, so that one budget bounds messages and schedules together."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+
 from adapters.session import Permissions
 from agend.fleet.agent import Agent
 from agend.fleet.events import TurnBegan
 from agend.fleet.work import Origin, Work
-from agend.stored import Key, Model
+from agend.stored import Key
 
 
-class HopContext(Model):
+@dataclass(frozen=True, slots=True)
+class HopContext:
     chain: int = 0  # none until an agent sends a message
     hops: int = 0  # messages, results and schedules since the person last had a say
-    errand: int | None = None  # the delegation that the turn works on
+    delegation: Annotated[int | None, Field(alias="errand")] = None  # that the turn works on
     watched: bool = False  # the chain began with a person's message
     returning: bool = False  # the turn reads a result, or word that there is none
 

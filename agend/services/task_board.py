@@ -9,7 +9,6 @@ from enum import StrEnum
 from agend.fleet.agent import Agent
 from memory.db import Database
 
-MAX_UNFINISHED_TASKS = 500
 FINISHED_TASKS_KEPT = 200
 UNFINISHED_SHOWN = 50
 FINISHED_SHOWN = 5

@@ -125,6 +125,10 @@ class MemoryFleet:
     def queued(self, name):
         return self.agent(name).inbox.at(Stage.QUEUED)
 
+    def dump(self):
+        """All that is stored."""
+        return "\n".join(self.db._connection.iterdump())
+
     def request(self, call, **params):
         """What the command line would get."""
         return self.app.server.answer(call, params)

@@ -4,12 +4,12 @@ The instructions name no other agent: a change in them restarts the CLI. The ros
 """
 
 import json
+from functools import partial
 from hashlib import sha256
 
-from agend.features.cooperation.roster import card, select
+from agend.features.cooperation.members import Members
 from agend.fleet.agent import Agent
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Brief, Told
+from agend.fleet.briefing import Brief, Briefing, BriefingState
 
 WORKFLOW = """\
 You are one of a fleet of agents, which you reach through the fleet tools.
@@ -27,24 +27,22 @@ person who has it. Split work that spans projects. If no agent fits, or several 
 the person. When the results are back, sum them up."""
 
 
-def install(fleet: Fleet) -> None:
-    fleet.tables.instructions += [_workflow, _dispatcher]
-    fleet.tables.briefers["roster"] = _roster
+def install(briefing: Briefing, members: Members) -> None:
+    briefing.add_instructions("cooperation", _instructions)
+    briefing.add("roster", partial(_roster, members))
 
 
-def _workflow(agent: Agent) -> str:
-    return WORKFLOW if agent.configured.workflow is None else agent.configured.workflow
+def _instructions(agent: Agent) -> str:
+    settings = agent.configured
+    workflow = WORKFLOW if settings.workflow is None else settings.workflow
+    return "\n\n".join(filter(None, [workflow, DISPATCHER if settings.general_topic else ""]))
 
 
-def _dispatcher(agent: Agent) -> str:
-    return DISPATCHER if agent.configured.general_topic else ""
-
-
-def _roster(agent: Agent, told: Told) -> Brief | None:
+def _roster(members: Members, agent: Agent, told: BriefingState) -> Brief | None:
     if not agent.configured.general_topic:
         return None
-    entries = [card(other) for other in select(agent, (), "", ())]
-    teams = agent.fleet.config.teams.items()
+    entries = [members.profile(other) for other in members.others(agent)]
+    teams = members.config.current.teams.items()
     entries += [{"team": name, **team.model_dump(exclude_none=True)} for name, team in teams]
     listing = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
     digest = sha256(listing.encode(errors="replace")).hexdigest()

@@ -1,23 +1,23 @@
 """What `agend schedule` asks."""
 
 from adapters.session import Json
-from agend.features.schedules.planner import Changes, Planner
-from agend.fleet.fleet import Fleet
+from agend.control.server import ControlServer
+from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
 
 
-def install(fleet: Fleet, planner: Planner) -> None:
+def install(server: ControlServer, editor: ScheduleEditor) -> None:
     def listed(params: Json) -> list[Json]:
         wanted = params["target"]
-        return [one.to_json() for one in planner.schedules.all() if wanted in (None, one.target)]
+        return [one.to_json() for one in editor.schedules.all() if wanted in (None, one.target)]
 
     def add(params: Json) -> Json:
-        return planner.create(Changes(**params["changes"])).to_json()
+        return editor.create(ScheduleChanges(**params["changes"])).to_json()
 
     def update(params: Json) -> Json:
-        return planner.update(params["id"], Changes(**params["changes"])).to_json()
+        return editor.update(params["id"], ScheduleChanges(**params["changes"])).to_json()
 
     def delete(params: Json) -> Json:
-        return planner.delete(params["id"]).to_json()
+        return editor.delete(params["id"]).to_json()
 
     handlers = {"list": listed, "add": add, "update": update, "delete": delete}
-    fleet.tables.requests |= {f"schedule.{name}": handler for name, handler in handlers.items()}
+    server.requests.update({f"schedule.{name}": handler for name, handler in handlers.items()})

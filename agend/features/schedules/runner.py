@@ -3,74 +3,89 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import structlog
 
+from adapters.redaction.redactor import Redactor
+from agend.background import Background
+from agend.config.live import LiveConfig
 from agend.errors import UserError
-from agend.features.schedules.store import Schedule, Schedules
+from agend.features.schedules.clock_steps import corrected
+from agend.features.schedules.store import Schedule, ScheduleStore
 from agend.features.schedules.timing import next_run, zone_named
-from agend.features.schedules.turns import runs_of, work_for
-from agend.fleet.channel import GENERAL, Message
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Stage
-from agend.fleet.store import persist
+from agend.features.schedules.turns import heading_of, runs_of, work_for
+from agend.fleet.agents import Agents
+from agend.fleet.inbox import Inbox, Stage
+from agend.fleet.outcome import Outcomes
+from agend.messaging.address import GENERAL
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
 
 log = structlog.get_logger()
-Clock = Callable[[], float]  # Unix time
 
 MAX_SLEEP_SECONDS = 60  # timers stand still while a laptop sleeps; the wall clock does not
 
 
-class Runner:
-    def __init__(self, fleet: Fleet, schedules: Schedules, clock: Clock) -> None:
-        self._fleet = fleet
-        self._schedules = schedules
-        self._clock = clock
-        self._changed = asyncio.Event()
+@dataclass(frozen=True, slots=True)
+class ScheduleRunner:
+    schedules: ScheduleStore
+    chat: Chat
+    redact: Redactor
+    config: LiveConfig
+    agents: Agents
+    clock: Callable[[], float]  # Unix time
+    _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    async def run(self) -> None:
-        while True:
-            self._changed.clear()
-            pause = await persist(self._fleet.db, self.tick)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self._changed.wait()
+    def install(self, background: Background, outcomes: Outcomes) -> None:
+        background.add_loop(self._run)
+        outcomes.add("schedule", heading_of)
 
-    def stir(self) -> None:
+    def notify(self) -> None:
         self._changed.set()
 
     def tick(self) -> float:
         """Queue all that is due. Returns the seconds to sleep."""
-        now = self._clock()
-        for schedule in self._schedules.due(now):
+        now = self.clock()
+        for stored in self.schedules.enabled():
             try:
-                with self._fleet.db.transaction():
-                    self._fire(schedule, now)
+                schedule = corrected(stored, now)
+                with self.schedules.db.transaction():
+                    if schedule.due <= now:
+                        self._fire(schedule, now)
+                    elif schedule != stored:
+                        self.schedules.save(schedule)
             except UserError as error:  # a full queue: it stays due, and the next tick tries again
-                log.warning("a schedule must wait", schedule=schedule.id, reason=str(error))
-        soonest = self._schedules.next_due(now)
-        return min(soonest - now, MAX_SLEEP_SECONDS) if soonest else MAX_SLEEP_SECONDS
+                log.warning("a schedule must wait", schedule=stored.id, reason=str(error))
+        waits = [one.due - now for one in self.schedules.enabled() if one.due > now]
+        return min([*waits, MAX_SLEEP_SECONDS])
 
     def withdraw(self, schedule: Schedule) -> bool:
-        """Take back a run that has not begun. Whether there was one."""
-        agent = self._fleet.agents.get(schedule.target)
-        if agent is None:
-            return False
-        waiting = runs_of(schedule.id, agent, Stage.QUEUED, Stage.HELD)
+        """Take back a run that has not begun, even a removed agent's. Whether there was one."""
+        inbox = Inbox(self.schedules.db, schedule.target, self.redact)
+        waiting = runs_of(schedule, inbox, Stage.QUEUED, Stage.HELD)
         for work in waiting:
-            agent.inbox.remove(work)
+            inbox.remove(work)
         return bool(waiting)
 
+    async def _run(self) -> None:
+        while True:
+            self._changed.clear()
+            pause = await self.schedules.db.persist(self.tick)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(pause):
+                    await self._changed.wait()
+
     def _fire(self, schedule: Schedule, now: float) -> None:
-        fleet = self._fleet
-        if schedule.target not in fleet.config.instances:
-            self._schedules.save(replace(schedule, enabled=False))
-            notice = fleet.text("schedules.orphaned", title=schedule.title, name=schedule.target)
-            fleet.chat.post(Message(GENERAL, notice))
+        name = schedule.target
+        if name not in self.config.current.instances:
+            self.withdraw(schedule)
+            self.schedules.save(replace(schedule, enabled=False))
+            notice = self.config.text("schedules.orphaned", title=schedule.title, name=name)
+            self.chat.post(Message(GENERAL, notice))
             return
-        agent = fleet.agents[schedule.target]
-        if schedule.cron and runs_of(schedule.id, agent, Stage.QUEUED, Stage.RUNNING):
+        agent = self.agents[name]
+        if schedule.cron and runs_of(schedule, agent.inbox, Stage.QUEUED, Stage.RUNNING):
             log.info("schedule skipped: its last run is not over", schedule=schedule.id)
         else:
             self.withdraw(schedule)  # one held since a cancel would otherwise wait for ever
@@ -78,6 +93,6 @@ class Runner:
             schedule = replace(schedule, last_run=now)
         if schedule.cron:  # counted from now, so that any number of missed runs are one
             due = next_run(schedule.cron, zone_named(schedule.timezone), now)
-            self._schedules.save(replace(schedule, due=due))
+            self.schedules.save(replace(schedule, due=due, former_due=0))
         else:
-            self._schedules.delete(schedule)
+            self.schedules.delete(schedule)

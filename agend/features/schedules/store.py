@@ -20,12 +20,14 @@ class Schedule:
     message: str = ""  # as its agent gets it, so redact it for people
     label: str = ""
     cron: str = ""  # empty for one that runs once
+    at: str = ""  # the time of one that runs once, as typed; empty if its zone has since changed
     silent: bool = False
     enabled: bool = True
     creator: str = PERSON
     author: str = PERSON  # who last chose its words or its target
-    hops: int = 0  # of the trail that led to it; its runs go on from there
+    hops: int = 0  # messages and schedules that led to it; its runs go on from there
     due: float = 0
+    former_due: float = 0  # before the clock was set back
     last_run: float | None = None
     id: int = 0  # given when it is first saved
 
@@ -55,7 +57,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, slots=True)
-class Schedules:
+class ScheduleStore:
     db: Database
 
     def all(self) -> list[Schedule]:
@@ -65,14 +67,9 @@ class Schedules:
         row = self.db.one("SELECT * FROM schedules WHERE id = ?", number)
         return _schedule(row) if row else None
 
-    def due(self, now: float) -> list[Schedule]:
-        sql = "SELECT * FROM schedules WHERE enabled AND due <= ? ORDER BY due, id"
-        return [_schedule(row) for row in self.db.all(sql, now)]
-
-    def next_due(self, now: float) -> float | None:
-        sql = "SELECT MIN(due) FROM schedules WHERE enabled AND due > ?"
-        soonest: float | None = self.db.all(sql, now)[0][0]
-        return soonest
+    def enabled(self) -> list[Schedule]:
+        """The soonest first."""
+        return sorted((one for one in self.all() if one.enabled), key=lambda one: one.due)
 
     def save(self, schedule: Schedule) -> Schedule:
         row = asdict(schedule) | {"id": schedule.id or None}

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from agend.features.schedules.planner import Changes
-from agend.features.schedules.refusal import Refusal
+from agend.features.schedules.editor import ScheduleChanges
+from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.timing import CRON_FIELDS, plain
 
 _FIELDS = {"to": "target", "tz": "timezone", "label": "label"}
@@ -14,7 +14,7 @@ _OPTION = re.compile(
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
-def parse_addition(typed: str, here: str | None) -> Changes:
+def parse_addition(typed: str, here: str | None) -> ScheduleChanges:
     """`here` is the agent whose topic it was typed in."""
     options: dict[str, Any] = {"target": here}
     while match := _OPTION.match(typed):
@@ -26,9 +26,9 @@ def parse_addition(typed: str, here: str | None) -> Changes:
     kind, length = _kind_of_time(plain("".join(typed.split(maxsplit=1)[:1])))
     words = typed.split(maxsplit=length)
     if len(words) <= length or options["target"] is None:
-        raise Refusal("usage")
+        raise ScheduleError("usage")
     options[kind] = " ".join(words[:length])
-    return Changes(message=words[length], **options)
+    return ScheduleChanges(message=words[length], **options)
 
 
 def _kind_of_time(first: str) -> tuple[str, int]:

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from agend.features.schedules.refusal import Refusal
+from agend.features.schedules.errors import ScheduleError
 
 CRON_FIELDS = 5
 CRON_ALIASES = {
@@ -32,7 +32,7 @@ def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        raise Refusal("bad_zone", zone=name) from None
+        raise ScheduleError("bad_zone", zone=name) from None
 
 
 def next_run(cron: str, zone: ZoneInfo, after: float) -> float:
@@ -41,15 +41,15 @@ def next_run(cron: str, zone: ZoneInfo, after: float) -> float:
 
     expression = CRON_ALIASES.get(cron.lower(), cron)
     if len(expression.split()) != CRON_FIELDS:  # the library would take a sixth, for seconds
-        raise Refusal("cron_fields", cron=cron)
+        raise ScheduleError("cron_fields", cron=cron)
     try:
         for moment in CronSim(expression, datetime.fromtimestamp(after, zone)):
             # Asked during a repeated hour, the library offers that hour's first pass again.
             if moment.timestamp() > after:
                 return moment.timestamp()
     except CronSimError as error:
-        raise Refusal("bad_cron", cron=cron, problem=str(error).lower()) from None
-    raise Refusal("cron_never", cron=cron)
+        raise ScheduleError("bad_cron", cron=cron, problem=str(error).lower()) from None
+    raise ScheduleError("cron_never", cron=cron)
 
 
 def moment_of(at: str, zone: ZoneInfo, now: float) -> float:
@@ -57,11 +57,11 @@ def moment_of(at: str, zone: ZoneInfo, now: float) -> float:
     try:
         moment = _read(plain(at).lower(), zone, now)
     except (ValueError, OverflowError):
-        raise Refusal("bad_time", at=at) from None
+        raise ScheduleError("bad_time", at=at) from None
     if moment <= now:
-        raise Refusal("past", at=at, now=f"{show(now, zone.key)} {zone.key}")
+        raise ScheduleError("past", at=at, now=f"{show(now, zone.key)} {zone.key}")
     if moment > now + timedelta(days=366 * MAX_YEARS_AHEAD).total_seconds():
-        raise Refusal("too_far", at=at, years=MAX_YEARS_AHEAD)
+        raise ScheduleError("too_far", at=at, years=MAX_YEARS_AHEAD)
     return moment
 
 

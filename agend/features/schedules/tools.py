@@ -5,11 +5,10 @@ from functools import partial
 from pydantic import Field
 
 from adapters.session import Json
-from agend.features.schedules.planner import Changes, Planner
+from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
 from agend.features.schedules.store import Schedule
-from agend.fleet.tools import Arguments, Line, Tool, ToolSet, offer
 from agend.fleet.agent import Agent
-from agend.fleet.fleet import Fleet
+from agend.fleet.tools import Arguments, Line, Tool, Toolbox, ToolSet
 from agend.wording import clip
 
 # A hundred whole messages would not fit one reply.
@@ -17,7 +16,7 @@ LISTED_MESSAGE_CHARS = 80
 LISTED_AT_ONCE = 40
 
 
-class Settings(Arguments):
+class ScheduleArgs(Arguments):
     cron: str | None = Field(None, description="Five fields. Give this or `at`.")
     at: str | None = Field(None, description="Once: ISO 8601, HH:MM, or a delay such as +90m.")
     target: str | None = Field(None, description="An instance. By default, you.")
@@ -26,41 +25,41 @@ class Settings(Arguments):
     silent: bool | None = Field(None, description="Post nothing unless the turn fails.")
 
 
-class Creation(Settings):
+class CreateScheduleArgs(ScheduleArgs):
     message: str
 
 
-class Which(Arguments):
+class ScheduleIdArgs(Arguments):
     id: Line
 
 
-class Update(Settings, Which):
+class UpdateScheduleArgs(ScheduleArgs, ScheduleIdArgs):
     message: str | None = None
     enabled: bool | None = None
 
 
-class Query(Arguments):
+class ListSchedulesArgs(Arguments):
     target: Line | None = None
     id: Line | None = Field(None, description="Show this one, with its whole message.")
     offset: int = Field(0, ge=0)
 
 
-def _create(planner: Planner, agent: Agent, args: Creation) -> Json:
-    return _brief(planner.create(Changes(**args.model_dump()), agent))
+def _create(editor: ScheduleEditor, agent: Agent, args: CreateScheduleArgs) -> Json:
+    return _brief(editor.create(ScheduleChanges(**args.model_dump()), agent))
 
 
-def _update(planner: Planner, agent: Agent, args: Update) -> Json:
-    return _brief(planner.update(args.id, Changes(**args.model_dump(exclude={"id"})), agent))
+def _update(editor: ScheduleEditor, agent: Agent, args: UpdateScheduleArgs) -> Json:
+    return _brief(editor.update(args.id, ScheduleChanges(**args.model_dump(exclude={"id"})), agent))
 
 
-def _delete(planner: Planner, agent: Agent, args: Which) -> str:
-    return f"Deleted schedule {planner.delete(args.id, agent).id}."
+def _delete(editor: ScheduleEditor, agent: Agent, args: ScheduleIdArgs) -> str:
+    return f"Deleted schedule {editor.delete(args.id, agent).id}."
 
 
-def _list(planner: Planner, _: Agent, args: Query) -> Json:
+def _list(editor: ScheduleEditor, _: Agent, args: ListSchedulesArgs) -> Json:
     if args.id:
-        return planner.find(args.id).to_json()
-    found = [one for one in planner.schedules.all() if args.target in (None, one.target)]
+        return editor.find(args.id).to_json()
+    found = [one for one in editor.schedules.all() if args.target in (None, one.target)]
     page = found[args.offset : args.offset + LISTED_AT_ONCE]
     return {"total": len(found), "schedules": [_brief(one) for one in page]}
 
@@ -70,18 +69,14 @@ def _brief(schedule: Schedule) -> Json:
     return {key: value for key, value in whole.items() if value not in (None, "")}
 
 
-def install(fleet: Fleet, planner: Planner) -> None:
+def install(toolbox: Toolbox, editor: ScheduleEditor) -> None:
+    send = "Send an instance a message later, or repeatedly."
     own = "a schedule that you made or that targets you."
     tools = (
-        ("create_schedule", "Send an instance a message later, or repeatedly.", Creation, _create),
-        ("list_schedules", "List the fleet's schedules.", Query, _list),
-        ("update_schedule", f"Change, pause or resume {own}", Update, _update),
-        ("delete_schedule", f"Delete {own}", Which, _delete),
+        ("create_schedule", send, CreateScheduleArgs, _create),
+        ("list_schedules", "List the fleet's schedules.", ListSchedulesArgs, _list),
+        ("update_schedule", f"Change, pause or resume {own}", UpdateScheduleArgs, _update),
+        ("delete_schedule", f"Delete {own}", ScheduleIdArgs, _delete),
     )
-    offer(
-        fleet,
-        [
-            Tool(name, description, ToolSet.FULL, arguments, partial(run, planner))
-            for name, description, arguments, run in tools
-        ],
-    )
+    for name, description, arguments, run in tools:
+        toolbox.add(Tool(name, description, ToolSet.FULL, arguments, partial(run, editor)))

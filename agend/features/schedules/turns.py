@@ -1,17 +1,22 @@
 """A scheduled turn: what the agent is told, and what the chat sees of it."""
 
-from adapters.events import Outcome
 from agend.features.schedules.store import Schedule
 from agend.features.schedules.timing import show
-from agend.services.hops import Trail
-from agend.fleet.agent import Agent
-from agend.fleet.bus import Steered, TurnBegan, TurnFinished
-from agend.fleet.fleet import Fleet
-from agend.fleet.inbox import Origin, Stage, Work
-from agend.fleet.originals import explain_masks
-from agend.fleet.turn import Turn
+from agend.fleet.events import TurnFinished
+from agend.fleet.inbox import Inbox, Stage
+from agend.fleet.outcome import Addition
+from agend.fleet.retries import explain_masks
+from agend.fleet.work import Origin, Work
+from agend.services.hops import HOPS, HopContext
+from agend.stored import Key, Model
 
-_MARK = "schedule"  # in `Work.data`, which a retry keeps
+
+class ScheduledRun(Model):
+    id: int  # the schedule's
+    title: str
+
+
+_RUN = Key[ScheduledRun | None]("schedule", None)
 
 
 def work_for(schedule: Schedule) -> Work:
@@ -26,42 +31,17 @@ def work_for(schedule: Schedule) -> Work:
     heading = f"[AgEnD] Scheduled message #{schedule.id}, due {due}. {origin}"
     if schedule.silent:
         heading += " Your final answer will not be shown to anyone."
-    mark = {"id": schedule.id, "title": schedule.title, "silent": schedule.silent}
-    data = {_MARK: mark} | Trail(hops=schedule.hops).as_data()
-    return Work(Origin.SCHEDULE, f"{heading}\n\n{explain_masks(schedule.message)}", data=data)
+    prompt = f"{heading}\n\n{explain_masks(schedule.message)}"
+    work = Work(Origin.SCHEDULE, prompt, silent=schedule.silent)
+    run = ScheduledRun(id=schedule.id, title=schedule.title)
+    return work.tagged(_RUN, run).tagged(HOPS, HopContext(hops=schedule.hops))
 
 
-def runs_of(number: int, agent: Agent, *stages: Stage) -> list[Work]:
-    works = (work for stage in stages for work in agent.inbox.at(stage))
-    return [work for work in works if work.data.get(_MARK, {}).get("id") == number]
+def runs_of(schedule: Schedule, inbox: Inbox, *stages: Stage) -> list[Work]:
+    works = (work for stage in stages for work in inbox.at(stage))
+    return [work for work in works if (run := work.tag(_RUN)) and run.id == schedule.id]
 
 
-def _is_silent(turn: Turn) -> bool:
-    return bool(turn.work.data.get(_MARK, {}).get("silent"))
-
-
-def _began(began: TurnBegan) -> None:
-    if _is_silent(began.turn):
-        began.turn.quiet = True
-
-
-def _steered(steered: Steered) -> None:
-    """The person has joined in, and expects an answer."""
-    if _is_silent(steered.turn):
-        steered.turn.quiet = False
-
-
-def _finished(finished: TurnFinished) -> None:
-    turn = finished.turn
-    if mark := turn.work.data.get(_MARK):
-        heading = f"⏰ {mark['title']}"
-        turn.preface = f"{heading}\n{turn.preface.removeprefix(heading).strip()}".strip()
-        is_retried = runs_of(mark["id"], finished.agent, Stage.QUEUED)  # as after a failover
-        if finished.ended.outcome is not Outcome.COMPLETED and not is_retried:
-            turn.quiet = False
-
-
-def install(fleet: Fleet) -> None:
-    fleet.bus.subscribe(TurnBegan, _began)
-    fleet.bus.subscribe(Steered, _steered)
-    fleet.bus.subscribe(TurnFinished, _finished)
+def heading_of(finished: TurnFinished) -> Addition | None:
+    run = finished.turn.work.tag(_RUN)
+    return Addition(heading=f"⏰ {run.title}") if run else None

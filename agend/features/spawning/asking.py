@@ -2,24 +2,28 @@
 
 import json
 import shlex
-from dataclasses import asdict, replace
+from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
 from pydantic import AliasChoices, Field
 
+from adapters.redaction.redactor import Redactor
 from adapters.registry import BACKENDS
 from adapters.session import Permissions
 from agend.config.instances import FILE_PREFIX
+from agend.config.live import LiveConfig
 from agend.errors import UserError
-from agend.features.spawning.building import build, tell_caller
-from agend.features.spawning.plan import Plan, check, least, locate, worktree_for
-from agend.fleet.tools import Arguments, Line, Texts, Tool, ToolSet, offer
+from agend.features.spawning.building import AgentBuilder
+from agend.features.spawning.plan import SpawnChecks, SpawnPlan
 from agend.fleet.agent import Agent
-from agend.messaging.buttons import Action
-from agend.fleet.channel import Message, Priority
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Call, Command, Press
+from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.spec import least
+from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
+from agend.messaging.address import Address
+from agend.messaging.buttons import Action, Button
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
 
 MAX_WAITING = 10  # requests from one agent
 MAX_PROMPT_CHARS = 2_000  # the person reads all of it before approving
@@ -27,7 +31,7 @@ MAX_TAGS = 20
 _PLAIN_QUOTES = str.maketrans("“”", '""')  # as phones type them
 
 
-class Creation(Arguments):
+class SpawnArgs(Arguments):
     directory: str
     name: Line = Field(
         "",
@@ -43,100 +47,116 @@ class Creation(Arguments):
     system_prompt: str = Field("", alias="systemPrompt", max_length=MAX_PROMPT_CHARS)
 
 
-def create_instance(agent: Agent, args: Creation) -> str:
-    fleet, plan = agent.fleet, _plan_for(agent, args)
-    check(fleet, plan)
-    waiting = fleet.chat.buttons.messages(_key(agent.name))
-    if any(key.startswith(_key(agent.name, plan.name)) for key in waiting):
-        raise UserError(f"The person has yet to answer about {plan.name}.")
-    if len(waiting) >= MAX_WAITING:
-        raise UserError(f"The person has yet to answer {MAX_WAITING} such requests of yours.")
-    _ask(fleet, plan, fleet.text("cooperation.wants_agent", caller=agent.name, name=plan.name))
-    return f"The person is asked about {plan.name}. Their answer will start a new turn of yours."
+class ApproveSpawn(Action, SpawnPlan, kind="spawn.approve"):
+    pass
 
 
-def spawn_command(call: Call) -> None:
-    fleet = call.fleet
-    try:
-        words = shlex.split(call.args.translate(_PLAIN_QUOTES))
-    except ValueError:
-        words = []
-    if len(words) not in (2, 3):
-        raise UserError(fleet.text("cooperation.spawn_usage", known=", ".join(BACKENDS)))
-    name, typed, *backend = words
-    places = [locate(fleet, typed, base) for base in fleet.config.project_roots or [Path.home()]]
-    directory = next(filter(Path.exists, places), places[0])
-    settings = {"backend": backend[0].lower()} if backend else {}
-    plan = Plan(name, str(directory), call.place, settings=settings)
-    if directory.exists():
-        build(fleet, plan)
-    else:  # it may be a slip of the thumb
-        check(fleet, plan)
-        _ask(fleet, plan, fleet.text("cooperation.confirm_agent", name=name))
+class DenySpawn(Action, SpawnPlan, kind="spawn.deny"):
+    pass
 
 
-def approve(press: Press) -> str:
-    plan = Plan(**press.data)
-    if plan.caller:
-        allowed = press.fleet.agent_named(plan.caller).settings.permissions
-        level = least(allowed, Permissions(plan.settings["permissions"]))
-        plan = replace(plan, settings=plan.settings | {"permissions": level})
-    build(press.fleet, plan)
-    return press.fleet.text("cooperation.approved")
+@dataclass(frozen=True, slots=True)
+class SpawnRequests:
+    chat: Chat
+    redact: Redactor
+    config: LiveConfig
+    checks: SpawnChecks
+    builder: AgentBuilder
 
+    def install(self, toolbox: Toolbox, commands: Commands) -> None:
+        about = "Ask the person to add an agent to the fleet."
+        toolbox.add(Tool("create_instance", about, ToolSet.FULL, SpawnArgs, self._tool))
+        commands.add("spawn", self._command, "cooperation.spawn_command")
+        commands.on_press(ApproveSpawn, self._approve)
+        commands.on_press(DenySpawn, self._deny)
 
-def deny(press: Press) -> str:
-    plan = Plan(**press.data)
-    tell_caller(press.fleet, plan, f"The person declined the agent {plan.name}. Do not ask again.")
-    return press.fleet.text("cooperation.denied")
+    def _tool(self, agent: Agent, args: SpawnArgs) -> str:
+        plan = self._plan_for(agent, args)
+        self.checks.check(plan)
+        name, waiting = plan.name, self.chat.buttons.messages
+        if waiting(_key(agent.name, name)):
+            raise UserError(f"The person has yet to answer about {name}.")
+        if len(waiting(_key(agent.name))) >= MAX_WAITING:
+            raise UserError(f"The person has yet to answer {MAX_WAITING} such requests of yours.")
+        self._ask(plan, self.config.text("cooperation.wants_agent", caller=agent.name, name=name))
+        return f"The person is asked about {name}. Their answer will start a new turn of yours."
 
+    def _command(self, call: Call) -> None:
+        try:
+            words = shlex.split(call.args.translate(_PLAIN_QUOTES))
+        except ValueError:
+            words = []
+        if len(words) not in (2, 3):
+            raise UserError(call.text("cooperation.spawn_usage", known=", ".join(BACKENDS)))
+        name, typed, *backend = words
+        roots = self.config.current.project_roots or [Path.home()]
+        candidates = [self.checks.locate(typed, root) for root in roots]
+        directory = next(filter(Path.exists, candidates), candidates[0])
+        plan = SpawnPlan(
+            name=name,
+            directory=str(directory),
+            thread=call.address.thread,
+            settings={"backend": backend[0].lower()} if backend else {},
+        )
+        self.checks.check(plan)
+        if directory.exists():
+            self.builder.build(plan)
+        else:  # it may be a typing mistake
+            self._ask(plan, call.text("cooperation.confirm_agent", name=name))
 
-def _plan_for(agent: Agent, args: Creation) -> Plan:
-    fleet, own = agent.fleet, agent.settings.permissions
-    if args.permissions and least(args.permissions, own) is not args.permissions:
-        raise UserError(f"A new agent cannot have more than your own permissions, {own}.")
-    if any(piece.strip().startswith(FILE_PREFIX) for piece in args.system_prompt.split(",")):
-        raise UserError(f"systemPrompt must be the text itself, without {FILE_PREFIX}")
-    given = args.model_dump_json()
-    if fleet.redact(given) != given:
-        raise UserError("The request seems to hold a secret, and fleet.yaml is no place for one.")
-    keys = {"description", "backend", "model", "tags", "system_prompt"}
-    settings = args.model_dump(include=keys, by_alias=True, exclude_defaults=True)
-    settings["permissions"] = args.permissions or least(own, Permissions.WORKSPACE)
-    directory = locate(fleet, args.directory, agent.settings.working_directory)
-    name = args.name or "-".join(filter(None, [directory.name, *args.branch.split("/")]))
-    plan = Plan(name, str(directory), agent.place, agent.name, settings=settings)
-    if not args.branch:
-        return plan
-    worktree = str(worktree_for(fleet, directory, name))
-    return replace(plan, directory=worktree, source=str(directory), branch=args.branch)
+    def _approve(self, press: Press, plan: SpawnPlan) -> str:
+        if plan.caller:
+            allowed = self.builder.agents.named(plan.caller).settings.permissions
+            asked = Permissions(str(plan.settings["permissions"]))
+            level = {"permissions": least(allowed, asked).value}
+            plan = plan.model_copy(update={"settings": plan.settings | level})
+        self.checks.check(plan)
+        self.builder.build(plan)
+        return press.text("cooperation.approved")
 
+    def _deny(self, press: Press, plan: SpawnPlan) -> str:
+        news = f"The person declined the agent {plan.name}. Do not ask again."
+        self.builder.tell_caller(plan, news)
+        return press.text("cooperation.denied")
 
-def _ask(fleet: Fleet, plan: Plan, question: str) -> None:
-    text = fleet.text
-    lines = [question, f"📁 {plan.directory}"]
-    if plan.branch:
-        lines.append(text("cooperation.as_worktree", path=plan.source, branch=plan.branch))
-    elif not Path(plan.directory).exists():
-        lines.append(text("cooperation.new_folder"))
-    # Quoted, so that a value cannot pass for another line of the question.
-    settings = "\n".join(
-        f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in plan.settings.items()
-    )
-    key = _key(plan.caller, plan.name) + uuid4().hex
-    message = Message(
-        plan.place, "\n".join(lines), Priority.APPROVAL, code=settings, buzz=True, key=key
-    )
-    yes = Action(text("cooperation.create"), "spawn.approve", asdict(plan))
-    fleet.chat.post(message, [[yes, Action(text("cooperation.deny"), "spawn.deny", asdict(plan))]])
+    def _plan_for(self, agent: Agent, args: SpawnArgs) -> SpawnPlan:
+        own = agent.settings.permissions
+        if args.permissions and least(args.permissions, own) is not args.permissions:
+            raise UserError(f"A new agent cannot have more than your own permissions, {own}.")
+        if any(piece.strip().startswith(FILE_PREFIX) for piece in args.system_prompt.split(",")):
+            raise UserError(f"systemPrompt must be the text itself, without {FILE_PREFIX}")
+        if self.redact(given := args.model_dump_json()) != given:
+            raise UserError(
+                "The request seems to hold a secret, and fleet.yaml is no place for one."
+            )
+        keys = {"description", "backend", "model", "tags", "system_prompt"}
+        settings = args.model_dump(include=keys, by_alias=True, exclude_defaults=True)
+        settings["permissions"] = (args.permissions or least(own, Permissions.WORKSPACE)).value
+        directory = self.checks.locate(args.directory, agent.settings.working_directory)
+        name = args.name or "-".join(filter(None, [directory.name, *args.branch.split("/")]))
+        return SpawnPlan(
+            name=name,
+            directory=str(self.checks.worktree_for(directory, name) if args.branch else directory),
+            thread=agent.address.thread,
+            settings=settings,
+            caller=agent.name,
+            source=str(directory) if args.branch else "",
+            branch=args.branch,
+        )
+
+    def _ask(self, plan: SpawnPlan, question: str) -> None:
+        text, words = self.config.text, f"{question}\n📁 {plan.directory}"
+        if plan.branch:
+            words += "\n" + text("cooperation.as_worktree", path=plan.source, branch=plan.branch)
+        elif not Path(plan.directory).exists():
+            words += "\n" + text("cooperation.new_folder")
+        # Quoted, so that a value cannot pass for another line of the question.
+        quoted = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in plan.settings.items())
+        to, key = Address(plan.thread), _key(plan.caller, plan.name) + uuid4().hex
+        message = Message(to, words, Priority.APPROVAL, code="\n".join(quoted), buzz=True, key=key)
+        yes = Button(text("cooperation.create"), ApproveSpawn(**dict(plan)))
+        self.chat.post(message, [[yes, Button(text("cooperation.deny"), DenySpawn(**dict(plan)))]])
 
 
 def _key(*names: str) -> str:
     return "/".join(["spawn", *names, ""])  # no name holds a slash
-
-
-def install(fleet: Fleet) -> None:
-    description = "Ask the person to add an agent to the fleet."
-    offer(fleet, [Tool("create_instance", description, ToolSet.FULL, Creation, create_instance)])
-    fleet.tables.commands["spawn"] = Command(spawn_command, "cooperation.spawn_command")
-    fleet.tables.actions.update({"spawn.approve": approve, "spawn.deny": deny})

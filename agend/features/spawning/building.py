@@ -1,91 +1,99 @@
 """Makes an agent that was agreed to. Each step can be repeated, so a restart finishes the job."""
 
 import asyncio
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from adapters.redaction.redactor import Redactor
+from agend.background import Background
 from agend.config import set_values
+from agend.config.live import LiveConfig
 from agend.errors import UserError
-from agend.features.cooperation.courier import notify
+from agend.features.spawning.plan import SpawnPlan, written
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.events import FleetStarted
+from agend.fleet.work import Origin, Work
 from agend.git import Git, GitError
-from agend.features.spawning.plan import Plan, check, entry_for, written
-from agend.fleet.bus import FleetStarted
-from agend.fleet.channel import Message, Priority
-from agend.fleet.fleet import Fleet
-from agend.fleet.store import persist
+from agend.messaging.address import Address
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+from agend.services.reloading import Reloader
+from agend.stored import Key, Store
+from memory.db import Database
 
-_AGREED = "spawning.agreed"  # plans by name, until they are built or fail
-
-
-def install(fleet: Fleet) -> None:
-    fleet.bus.subscribe(FleetStarted, lambda _: _resume(fleet))
+_AGREED = Key[dict[str, SpawnPlan]]("spawning.agreed", {})  # until they are built or fail
 
 
-def build(fleet: Fleet, plan: Plan) -> None:
-    """Raises `UserError` now, or reports later in the place where it was asked for."""
-    check(fleet, plan)
-    agreed = fleet.store.get(_AGREED, {})
-    if plan.name in agreed:
-        raise UserError(fleet.text("cooperation.name_taken", name=plan.name))
-    fleet.store.set(_AGREED, agreed | {plan.name: asdict(plan)})
-    fleet.spawn(partial(_build, fleet, plan))
+@dataclass(frozen=True, slots=True)
+class AgentBuilder:
+    db: Database
+    chat: Chat
+    redact: Redactor
+    config: LiveConfig
+    agents: Agents
+    background: Background
+    reloader: Reloader
+    env: Mapping[str, str]  # for git
+
+    def install(self, bus: Bus) -> None:
+        bus.subscribe(FleetStarted, self._resume)
+
+    def build(self, plan: SpawnPlan) -> None:
+        """For a plan that was checked. It reports later, where it was asked for."""
+        store = Store(self.db)
+        if plan.name in store.get(_AGREED):
+            raise UserError(self.config.text("cooperation.name_taken", name=plan.name))
+        store.set(_AGREED, store.get(_AGREED) | {plan.name: plan})
+        self.background.spawn(partial(self._build, plan))
+
+    def tell_caller(self, plan: SpawnPlan, news: str) -> None:
+        if caller := self.agents.get(plan.caller):
+            caller.submit(Work(Origin.AGENT, f"[AgEnD] {self.redact.certain(news)}"), owed=True)
+
+    def _resume(self, _: FleetStarted) -> None:
+        for plan in Store(self.db).get(_AGREED).values():
+            self.background.spawn(partial(self._build, plan))
+
+    async def _build(self, plan: SpawnPlan) -> None:
+        try:
+            await self.db.persist(self.reloader.reload)  # a broken file is not added to
+            await _make_directory(plan, self.env)
+            await self.db.persist(partial(self._add, plan))
+        except (UserError, GitError, OSError) as error:
+            report = self.config.text("cooperation.not_created", name=plan.name, reason=error)
+            news = f"The agent {plan.name} could not be created: {str(error)!r}"
+            await self.db.persist(partial(self._conclude, plan, report, news))
+
+    def _add(self, plan: SpawnPlan) -> None:
+        config, text, name = self.config.current, self.config.text, plan.name
+        instances = written(config, "instances")
+        if name not in instances:
+            set_values(config.path, {("instances", name): plan.entry(config)})
+        elif (instances[name] or {}).get("working_directory") != plan.directory:
+            raise UserError(text("cooperation.name_taken", name=name))
+        self.reloader.reload()
+        welcome = text("cooperation.welcome", path=plan.directory)
+        self.chat.post(Message(self.agents.named(name).address, welcome))
+        news = f"The person approved the agent {name}. It is ready for work."
+        self._conclude(plan, text("cooperation.created", name=name), news)
+
+    def _conclude(self, plan: SpawnPlan, report: str, news: str) -> None:
+        store = Store(self.db)
+        store.set(_AGREED, {n: one for n, one in store.get(_AGREED).items() if n != plan.name})
+        self.chat.post(Message(Address(plan.thread), report, Priority.REPLY))
+        self.tell_caller(plan, news)
 
 
-def tell_caller(fleet: Fleet, plan: Plan, news: str) -> None:
-    if caller := fleet.agents.get(plan.caller):
-        notify(caller, fleet.redact.certain(news))
-
-
-def _resume(fleet: Fleet) -> None:
-    for saved in fleet.store.get(_AGREED, {}).values():
-        fleet.spawn(partial(_build, fleet, Plan(**saved)))
-
-
-async def _build(fleet: Fleet, plan: Plan) -> None:
-    try:
-        await persist(fleet.db, partial(_reload, fleet))  # a broken file is not added to
-        await _make_directory(fleet, plan)
-        await persist(fleet.db, partial(_add, fleet, plan))
-    except (UserError, GitError, OSError) as error:
-        await persist(fleet.db, partial(_fail, fleet, plan, str(error)))
-
-
-async def _make_directory(fleet: Fleet, plan: Plan) -> None:
+async def _make_directory(plan: SpawnPlan, env: Mapping[str, str]) -> None:
     directory = Path(plan.directory)
     if not plan.branch:
         await asyncio.to_thread(directory.mkdir, parents=True, exist_ok=True)
     elif not await asyncio.to_thread((directory / ".git").exists):
-        git = await Git.inside(Path(plan.source), fleet.backends.env)
+        git = await Git.inside(Path(plan.source), env)
         if await git.resolve(f"refs/heads/{plan.branch}"):
             await git.run("worktree", "add", "--quiet", plan.directory, plan.branch)
         else:
             await git.run("worktree", "add", "--quiet", "-b", plan.branch, plan.directory)
-
-
-def _add(fleet: Fleet, plan: Plan) -> None:
-    instances = written(fleet, "instances")
-    if plan.name not in instances:
-        set_values(fleet.config.path, {("instances", plan.name): entry_for(fleet, plan)})
-    elif (instances[plan.name] or {}).get("working_directory") != plan.directory:
-        raise UserError(fleet.text("cooperation.name_taken", name=plan.name))
-    _reload(fleet)
-    agent = fleet.agent_named(plan.name)
-    fleet.chat.post(Message(agent.place, fleet.text("cooperation.welcome", path=plan.directory)))
-    _conclude(fleet, plan, fleet.text("cooperation.created", name=plan.name))
-    tell_caller(fleet, plan, f"The person approved the agent {plan.name}. It is ready for work.")
-
-
-def _reload(fleet: Fleet) -> None:
-    fleet.tables.requests["reload"]({})
-
-
-def _fail(fleet: Fleet, plan: Plan, reason: str) -> None:
-    _conclude(fleet, plan, fleet.text("cooperation.not_created", name=plan.name, reason=reason))
-    tell_caller(fleet, plan, f"The agent {plan.name} could not be created: {reason!r}")
-
-
-def _conclude(fleet: Fleet, plan: Plan, report: str) -> None:
-    others = {name: one for name, one in fleet.store.get(_AGREED, {}).items() if name != plan.name}
-    fleet.store.set(_AGREED, others or None)
-    fleet.chat.post(Message(plan.place, report, Priority.REPLY))

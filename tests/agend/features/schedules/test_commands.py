@@ -1,6 +1,13 @@
+import json
+
 import pytest
 
-from agend.fleet.channel import GENERAL
+from tests.support.memory_fleet import SECRET, moment
+
+
+@pytest.fixture(autouse=True)
+def morning(fleet):
+    fleet.now = moment("2030-06-01T08:00+08:00")
 
 
 @pytest.mark.parametrize(
@@ -16,36 +23,36 @@ from agend.fleet.channel import GENERAL
         ),
     ],
 )
-def test_add_reads_options_a_time_and_the_message_as_typed(still, typed, expected):
-    assert "Scheduled" in still.say("web", f"/schedules add {typed}").text
-    (added,) = still.feature.schedules.all()
-    assert expected.items() <= added.to_json().items()
+def test_add_reads_options_a_time_and_the_message_as_typed(fleet, typed, expected):
+    assert "Scheduled" in fleet.say("web", f"/schedules add {typed}").text
+    (added,) = fleet.request("schedule.list", target=None)
+    assert expected.items() <= added.items()
 
 
 @pytest.mark.parametrize("typed", ["add", "add 18:30", "add 0 9 * * *", "pause", "frobnicate 1"])
-def test_an_incomplete_command_gets_examples(still, typed):
-    assert "/schedules add 18:30" in still.say("web", f"/schedules {typed}").text
-    assert still.feature.schedules.all() == []
+def test_an_incomplete_command_gets_examples(fleet, typed):
+    assert "/schedules add 18:30" in fleet.say("web", f"/schedules {typed}").text
+    assert fleet.request("schedule.list", target=None) == []
 
 
-def test_a_refusal_is_in_the_fleets_language(still):
-    still.configure(locale="zh-TW")
-    assert "看不懂" in still.say("web", "/schedules add 25:00 x").text
-    assert "沒有 #7" in still.say("web", "/schedules delete 7").text
+def test_a_refusal_is_in_the_fleets_language(fleet):
+    fleet.configure(locale="zh-TW")
+    assert "看不懂" in fleet.say("web", "/schedules add 25:00 x").text
+    assert "沒有 #7" in fleet.say("web", "/schedules delete 7").text
 
 
-def test_the_list_pages_and_its_buttons_redraw_it(still):
+def test_the_list_pages_and_its_buttons_redraw_it(fleet):
     for number in range(1, 7):
-        still.say("web", f"/schedules add @daily job {number}")
-    still.say("api", "/schedules add @daily elsewhere")
-    assert "Schedules: 7" in still.say(GENERAL, "/schedules").text
-    first = still.say("web", "/schedules")
+        fleet.say("web", f"/schedules add @daily job {number}")
+    fleet.say("api", "/schedules add @daily elsewhere")
+    assert "Schedules: 7" in fleet.say("general", "/schedules").text
+    first = fleet.say("web", "/schedules")
     assert "Schedules: 6 · 1/2" in first.text
 
     def tap(label):
-        still.press(still.posted[-1], label)
-        assert still.posted[-1].key == first.key
-        return still.posted[-1].text
+        fleet.press(fleet.posted[-1], label)
+        assert fleet.posted[-1].key == first.key
+        return fleet.posted[-1].text
 
     assert "job 6" in tap("Next ›")
     assert "⏸ paused" in tap("Pause #6")
@@ -54,6 +61,23 @@ def test_the_list_pages_and_its_buttons_redraw_it(still):
         assert "job 6" in tap(label)
     assert tap("Yes, delete #6").startswith("⏰ Schedules: 5\n")
 
-    still.feature.delete("1")
+    fleet.request("schedule.delete", id="1")
     assert "job 1" not in tap("Pause #1")
-    assert "no schedule #1" in still.posted[-1].footer
+    assert "no schedule #1" in fleet.posted[-1].footer
+
+
+def test_a_person_cannot_schedule_a_secret(fleet):
+    assert "holds a secret" in fleet.say("web", f"/schedules add +90m Use {SECRET}").text
+
+
+async def test_a_schedule_is_whole_for_agents_and_masked_for_people(fleet):
+    code = 'RESET_PASSWORD = "auth/resetPassword"'
+    await fleet.call("web", "create_schedule", message=code, at="+90m")
+    assert json.loads((await fleet.call("api", "list_schedules", id=1)).text)["message"] == code
+    assert 'RESET_PASSWORD = "[redacted]"' in fleet.say("web", "/schedules").text
+
+
+async def test_an_agent_is_told_that_a_known_secret_was_masked(fleet):
+    reply = await fleet.call("web", "create_schedule", message=f"Use {SECRET}", at="+90m")
+    assert "[redacted]" in json.loads(reply.text)["warning"]
+    assert SECRET not in fleet.dump()

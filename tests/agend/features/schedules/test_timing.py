@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agend.features.schedules.refusal import Refusal
+from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.timing import iso, moment_of, next_run
-from tests.support.still_fleet import moment
+from tests.support.memory_fleet import moment
 
 NEW_YORK = ZoneInfo("America/New_York")  # in 2030 the clocks change on 10 March and 3 November
 NOW = moment("2030-03-09T12:00-05:00")
@@ -57,7 +57,7 @@ def test_the_next_run_is_always_ahead_and_never_misses_a_day(cron, change, offse
     ],
 )
 def test_a_bad_cron_names_its_fault(cron, cause):
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises(ScheduleError, match=cause):
         next_run(cron, NEW_YORK, NOW)
 
 
@@ -88,5 +88,5 @@ def test_a_single_time_is_read_in_its_zone(at, expected):
     ],
 )
 def test_a_bad_time_names_its_fault(at, cause):
-    with pytest.raises(Refusal, match=cause):
+    with pytest.raises(ScheduleError, match=cause):
         moment_of(at, NEW_YORK, NOW)

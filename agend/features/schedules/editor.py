@@ -3,15 +3,17 @@
 import re
 from dataclasses import asdict, dataclass, replace
 
-from agend.features.schedules.refusal import Refusal
-from agend.features.schedules.runner import Clock, Runner
-from agend.features.schedules.store import PERSON, Schedule, Schedules
+from adapters.redaction.redactor import Redactor
+from agend.config.live import LiveConfig
+from agend.features.schedules.errors import ScheduleError
+from agend.features.schedules.runner import ScheduleRunner
+from agend.features.schedules.store import PERSON, Schedule, ScheduleStore
 from agend.features.schedules.timing import moment_of, next_run, plain, zone_named
-from agend.fleet.tools import needs_leave
-from agend.services.hops import trail_of
 from agend.fleet.agent import Agent
-from agend.fleet.channel import Message
-from agend.fleet.fleet import Fleet
+from agend.fleet.agents import Agents
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
+from agend.services.hops import HOPS, needs_approval
 
 MAX_MESSAGE_CHARS = 8_000
 MAX_FIELD_CHARS = 200  # of any other
@@ -21,7 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")  # from bytes that are not UTF-8; SQL
 
 
 @dataclass(frozen=True, slots=True)
-class Changes:
+class ScheduleChanges:
     """As they were asked for, unchecked. None leaves a field as it is."""
 
     message: str | None = None
@@ -34,34 +36,37 @@ class Changes:
     enabled: bool | None = None
 
 
-class Planner:
-    """`by` is the agent that asks, or None for the person. Every method may raise `Refusal`."""
+@dataclass(frozen=True, slots=True)
+class ScheduleEditor:
+    """`by` is the agent that asks, or None for the person. It may raise `ScheduleError`."""
 
-    def __init__(self, fleet: Fleet, clock: Clock) -> None:
-        self._fleet = fleet
-        self._clock = clock
-        self.schedules = Schedules(fleet.db)
-        self.runner = Runner(fleet, self.schedules, clock)
+    schedules: ScheduleStore
+    chat: Chat
+    redact: Redactor
+    config: LiveConfig
+    agents: Agents
+    runner: ScheduleRunner
 
-    def create(self, changes: Changes, by: Agent | None = None) -> Schedule:
-        settings, creator = self._fleet.config.defaults.scheduler, by.name if by else PERSON
+    def create(self, changes: ScheduleChanges, by: Agent | None = None) -> Schedule:
+        settings = self.config.current.defaults.scheduler
+        creator = by.name if by else PERSON
         if len(self.schedules.all()) >= settings.max_schedules:
-            raise Refusal("too_many", limit=settings.max_schedules)
+            raise ScheduleError("too_many", limit=settings.max_schedules)
         if changes.cron is None and changes.at is None:
-            raise Refusal("one_time")
+            raise ScheduleError("one_time")
         blank = Schedule(creator, settings.default_timezone, creator=creator, author=creator)
         return self._save(self._changed(blank, changes, by))
 
-    def update(self, typed_id: str, changes: Changes, by: Agent | None = None) -> Schedule:
+    def update(self, typed_id: str, changes: ScheduleChanges, by: Agent | None = None) -> Schedule:
         old = self.find(typed_id, by)
-        if changes == Changes():
-            raise Refusal("no_change")
+        if changes == ScheduleChanges():
+            raise ScheduleError("no_change")
         new = self._changed(old, changes, by)
         # A run that is still waiting must not go ahead with the old words, or to the old agent.
         stale = not new.enabled or new.message != old.message or new.target != old.target
         withdrawn = stale and self.runner.withdraw(old)
         if withdrawn and new.enabled and new.due == old.due:
-            new = replace(new, due=self._clock())
+            new = replace(new, due=self.runner.clock())
         return self._save(new)
 
     def delete(self, typed_id: str, by: Agent | None = None) -> Schedule:
@@ -73,67 +78,65 @@ class Planner:
     def find(self, typed_id: str, by: Agent | None = None) -> Schedule:
         match = _ID.fullmatch(plain(typed_id[:MAX_FIELD_CHARS]))
         if match is None:
-            raise Refusal("bad_id")
+            raise ScheduleError("bad_id")
         if (schedule := self.schedules.get(int(match[1]))) is None:
-            raise Refusal("unknown", id=match[1])
+            raise ScheduleError("unknown", id=match[1])
         if by and not schedule.concerns(by.name):
-            raise Refusal("not_yours", id=schedule.id)
+            raise ScheduleError("not_yours", id=schedule.id)
         return schedule
 
-    def _changed(self, old: Schedule, changes: Changes, by: Agent | None) -> Schedule:
+    def _changed(self, old: Schedule, changes: ScheduleChanges, by: Agent | None) -> Schedule:
         _check_text(changes)
         given = {key: value for key, value in asdict(changes).items() if value is not None}
-        given.pop("at", None)
-        new, redact = replace(old, **given), self._fleet.redact
+        new, redact = replace(old, **given), self.redact
         message = redact.certain(new.message)
         if by is None and changes.message and message != new.message:
-            raise Refusal("secret")  # an agent is warned in its tool's reply
+            raise ScheduleError("secret")  # an agent is warned in its tool's reply
         new = replace(new, message=message.strip(), label=redact(new.label).strip())
         if not new.message:
-            raise Refusal("no_message")
-        known = self._fleet.config.instances
+            raise ScheduleError("no_message")
+        known = self.config.current.instances
         if new.target not in known and (new.enabled or new.target != old.target):
-            raise Refusal("no_target", name=new.target, known=", ".join(known) or "—")
+            raise ScheduleError("no_target", name=new.target, known=", ".join(known) or "—")
         if (new.message, new.target) != (old.message, old.target):
             new = replace(new, author=by.name if by else PERSON)
         new = self._timed(old, new, changes)
         if by is None:
             return replace(new, hops=0)
-        target = self._fleet.agents.get(new.target)
-        if target and needs_leave(by, target) and changes != Changes(enabled=False):
-            raise Refusal("needs_leave", name=new.target)
+        target = self.agents.get(new.target)
+        if target and needs_approval(by, target) and changes != ScheduleChanges(enabled=False):
+            raise ScheduleError("needs_approval", name=new.target)
         # Only a new time lengthens a chain. A cron job may reword itself on every run.
         starts_more = new.due != old.due or (new.enabled and not old.enabled)
-        return replace(new, hops=trail_of(by).hops + 1) if starts_more else new
+        return replace(new, hops=by.store.get(HOPS).hops + 1) if starts_more else new
 
-    def _timed(self, old: Schedule, new: Schedule, changes: Changes) -> Schedule:
-        zone, now = zone_named(new.timezone), self._clock()
+    def _timed(self, old: Schedule, new: Schedule, changes: ScheduleChanges) -> Schedule:
+        zone, now = zone_named(new.timezone), self.runner.clock()
         if changes.at is not None:
             if changes.cron is not None:
-                raise Refusal("one_time")
-            return replace(new, cron="", due=moment_of(changes.at, zone, now))
+                raise ScheduleError("one_time")
+            return replace(new, cron="", due=moment_of(changes.at, zone, now), former_due=0)
         resumed = new.enabled and not old.enabled
         if changes.cron is not None or (new.cron and (resumed or new.timezone != old.timezone)):
             cron = plain(new.cron)
-            return replace(new, cron=cron, due=next_run(cron, zone, now))
-        return new
+            return replace(new, cron=cron, at="", due=next_run(cron, zone, now), former_due=0)
+        return new if new.timezone == old.timezone else replace(new, at="")
 
     def _save(self, schedule: Schedule) -> Schedule:
         """Agents that schedule one turn after another must not go round for ever unseen."""
-        fleet = self._fleet
-        circling = schedule.enabled and schedule.hops > fleet.config.defaults.max_hops
+        circling = schedule.enabled and schedule.hops > self.config.current.defaults.max_hops
         saved = self.schedules.save(replace(schedule, enabled=False) if circling else schedule)
         if circling:
-            notice = fleet.text("schedules.circling", title=saved.title, id=saved.id)
-            fleet.chat.post(Message(fleet.agents[saved.target].place, notice, buzz=True))
-        self.runner.stir()
+            notice = self.config.text("schedules.circling", title=saved.title, id=saved.id)
+            self.chat.post(Message(self.agents[saved.target].address, notice, buzz=True))
+        self.runner.notify()
         return saved
 
 
-def _check_text(changes: Changes) -> None:
+def _check_text(changes: ScheduleChanges) -> None:
     for field, value in asdict(changes).items():
         limit = MAX_MESSAGE_CHARS if field == "message" else MAX_FIELD_CHARS
         if isinstance(value, str) and len(value) > limit:
-            raise Refusal("too_long", field=field, limit=limit)
+            raise ScheduleError("too_long", field=field, limit=limit)
         if isinstance(value, str) and _SURROGATE.search(value):
-            raise Refusal("not_text", field=field)
+            raise ScheduleError("not_text", field=field)

@@ -4,7 +4,7 @@ from agend.errors import UserError
 from agend.locales import Translator
 
 
-class Refusal(UserError):
+class ScheduleError(UserError):
     """English as it stands, for tools and the command line. The chat translates it."""
 
     def __init__(self, reason: str, /, **values: object) -> None:

@@ -1,0 +1,121 @@
+"""Who is in the fleet, for agents to see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pydantic import AliasChoices, Field
+
+from adapters.session import Json
+from agend.config.live import LiveConfig
+from agend.errors import UserError
+from agend.features.cooperation.delegations import DelegationStore
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.fleet.inbox import Stage
+from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
+from agend.services.status import StatusLines
+
+
+class ListInstancesArgs(Arguments):
+    tags: Texts = Field(default_factory=list)
+
+
+class DescribeInstanceArgs(Arguments):
+    name: Line = Field(
+        "", validation_alias=AliasChoices("name", "instance_name"), description="Default: you."
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Members:
+    config: LiveConfig
+    agents: Agents
+    status: StatusLines
+    delegations: DelegationStore
+
+    def install(self, toolbox: Toolbox) -> None:
+        about = "The other agents and what each is for."
+        toolbox.add(Tool("list_instances", about, ToolSet.MINIMAL, ListInstancesArgs, self._list))
+        standard, about = ToolSet.STANDARD, "One agent's settings and state."
+        toolbox.add(
+            Tool("describe_instance", about, standard, DescribeInstanceArgs, self._describe)
+        )
+        about = "The teams and their members."
+        toolbox.add(Tool("list_teams", about, standard, Arguments, self._list_teams))
+        about = "What every agent is doing, and which results are awaited."
+        toolbox.add(Tool("get_fleet_status", about, standard, Arguments, self._fleet_status))
+
+    def named(self, name: str) -> Agent:
+        if name not in (known := self._current()):
+            raise UserError(f"There is no agent named {name}. The agents are: {', '.join(known)}.")
+        return known[name]
+
+    def other(self, caller: Agent, name: str) -> Agent:
+        if name == caller.name:
+            raise UserError(f"You are {name}. Name another agent.")
+        return self.named(name)
+
+    def others(
+        self, caller: Agent, names: Sequence[str] = (), team: str = "", tags: Sequence[str] = ()
+    ) -> list[Agent]:
+        """Those that match in any of the three ways; all of them when none is given."""
+        teams = self.config.current.teams
+        if team and team not in teams:
+            known = ", ".join(teams) or "-"
+            raise UserError(f"There is no team named {team}. The teams are: {known}.")
+        wanted = {
+            *(self.named(name).name for name in names),
+            *(teams[team].members if team else ()),
+        }
+        others = [other for other in self._current().values() if other is not caller]
+        if not (names or team or tags):
+            return others
+        return [other for other in others if other.name in wanted or _has_any(other, tags)]
+
+    def profile(self, agent: Agent) -> Json:
+        """What it is for. Nothing here changes unless fleet.yaml does."""
+        settings, teams = agent.configured, self.config.current.teams
+        facts = {
+            "name": agent.name,
+            "display_name": settings.display_name,
+            "description": settings.description,
+            "tags": settings.tags,
+            "teams": [name for name, team in teams.items() if agent.name in team.members],
+            "working_directory": str(settings.working_directory),
+        }
+        return {key: value for key, value in facts.items() if value}
+
+    def _current(self) -> dict[str, Agent]:
+        """Without those that were removed and are only finishing a turn."""
+        return {n: one for n, one in self.agents.items() if n in self.config.current.instances}
+
+    def _list(self, caller: Agent, args: ListInstancesArgs) -> list[Json]:
+        others = self.others(caller, tags=args.tags)
+        return [self.profile(other) | {"state": other.state} for other in others]
+
+    def _describe(self, caller: Agent, args: DescribeInstanceArgs) -> Json:
+        agent = self.named(args.name or caller.name)
+        shown = agent.settings.model_dump(include={"backend", "model", "permissions", "tool_set"})
+        return self.profile(agent) | shown | self._state(agent)
+
+    def _list_teams(self, *_: object) -> list[Json]:
+        teams = self.config.current.teams
+        return [{"name": name, **team.model_dump()} for name, team in teams.items()]
+
+    def _fleet_status(self, *_: object) -> Json:
+        return {
+            "agents": [{"name": one.name, **self._state(one)} for one in self.agents.by_urgency()],
+            "awaiting_results": [
+                {"from": asked.target, "for": asked.sender, "about": asked.subject}
+                for asked in self.delegations.open()
+            ],
+        }
+
+    def _state(self, agent: Agent) -> Json:
+        state = {"state": agent.state, "queued": agent.inbox.count(Stage.QUEUED)}
+        return state | ({"activity": self.status.activity(agent)} if agent.turn else {})
+
+
+def _has_any(agent: Agent, tags: Sequence[str]) -> bool:
+    own = {tag.casefold() for tag in agent.configured.tags}
+    return any(tag.casefold() in own for tag in tags)

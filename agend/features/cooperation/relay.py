@@ -1,0 +1,44 @@
+"""Puts agents' messages in their readers' queues, and shows people that it has."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from adapters.redaction.redactor import Redactor
+from agend.features.cooperation.agent_message import AgentMessage, MessageKind
+from agend.fleet.agents import Agents
+from agend.locales import Translator
+from agend.messaging.address import MIRROR
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
+from agend.wording import clip
+from memory.journal import shorten
+
+NAMES_CHARS = 120
+COPY_CHARS = 3_000  # fits one Telegram message
+
+
+@dataclass(frozen=True, slots=True)
+class MessageRelay:
+    chat: Chat
+    text: Translator
+    redact: Redactor
+    agents: Agents
+
+    def deliver(self, *copies: AgentMessage, owed: bool = False) -> None:
+        """One message, to each of its readers. Unless it is `owed`, a full queue refuses it."""
+        first, line = copies[0], self.line_for(copies)
+        body = self.redact(first.body)
+        if sender := self.agents.get(first.sender):
+            has_no_reader = first.kind is MessageKind.REPORT and first.target not in self.agents
+            self.chat.post(Message(sender.address, line, details=body if has_no_reader else ""))
+        for copy in copies:
+            if target := self.agents.get(copy.target):
+                target.submit(copy.as_work(), owed=owed)
+                self.chat.post(Message(target.address, self.line_for([copy])))
+        details = shorten(body, COPY_CHARS) if body != first.subject else ""
+        self.chat.post(Message(MIRROR, line, details=details))
+
+    def line_for(self, copies: Sequence[AgentMessage]) -> str:
+        first, targets = copies[0], clip(", ".join(copy.target for copy in copies), NAMES_CHARS)
+        key = f"cooperation.line_{first.kind}"
+        return self.text(key, sender=first.sender, target=targets, subject=first.subject)
