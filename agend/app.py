@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from pathlib import Path
 
 from adapters.redaction.redactor import Redactor
 from adapters.registry import load_backend
@@ -34,7 +35,19 @@ from agend.features.lifecycle.hangs import Hangs
 from agend.features.lifecycle.pausing import Pausing
 from agend.features.lifecycle.subagents import LateResults
 from agend.features.lifecycle.waking import Waking
+from agend.features.memory import briefing as rule_briefing
+from agend.features.memory import decisions
+from agend.features.memory.commands import MemoryCommands
+from agend.features.memory.requests import MemoryRequests
 from agend.features.progress.messages import ProgressMessages
+from agend.features.reflection import requests as reflection_requests
+from agend.features.reflection.commands import ReflectionCommands
+from agend.features.reflection.consolidation import ConsolidationPlanner
+from agend.features.reflection.notices import ReviewNotices
+from agend.features.reflection.overview import ReviewOverview
+from agend.features.reflection.proposals import PendingProposals
+from agend.features.reflection.scheduler import ReviewScheduler
+from agend.features.reflection.sources import point_to_wiki, skill_views
 from agend.features.schedules import requests as schedule_requests
 from agend.features.schedules import tools as schedule_tools
 from agend.features.schedules.commands import ScheduleCommands
@@ -43,6 +56,10 @@ from agend.features.schedules.runner import ScheduleRunner
 from agend.features.schedules.store import ScheduleStore
 from agend.features.sharing.diff import DiffCommand
 from agend.features.sharing.reply import ReplyTool
+from agend.features.skills import briefing as skill_briefing
+from agend.features.skills.changes import SkillChanges
+from agend.features.skills.commands import SkillCommands
+from agend.features.skills.updates import SkillUpdates
 from agend.features.spawning.asking import SpawnRequests
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks
@@ -88,11 +105,18 @@ from agend.messaging.delivery import Delivery
 from agend.messaging.store import MessageStore
 from agend.services.background_model import BackgroundModel
 from agend.services.hops import follow_hops
+from agend.services.knowledge.scopes import budget_of
+from agend.services.knowledge.skill_library import SkillLibrary
+from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.services.reloading import Reloader
 from agend.services.status import StatusLines
 from agend.services.task_board import TaskBoard
 from memory.db import Database
 from memory.journal import Journal
+from memory.knowledge import Knowledge
+from memory.proposals import Proposals
+from reflection.cadence import CadenceFile
+from reflection.review.reviewer import Reviewer
 
 
 class App:
@@ -175,6 +199,17 @@ class App:
         self.task_board = TaskBoard(db)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
+        proposals, user_home = Proposals(db), Path(env.get("HOME") or Path.home())
+        self.skills = SkillLibrary(db, home.skills, user_home, redact.real)
+        self.skill_proposals = SkillProposals(
+            home, db, chat, text, redact, agents, proposals, self.skills
+        )
+        self.knowledge = Knowledge(
+            *(db, redact, proposals),
+            budget=partial(budget_of, agents),
+            publish=bus.publish,
+            skills=self.skill_proposals.hooks(),
+        )
 
     def connect(self, channel: Channel) -> None:
         delivery = Delivery(channel, self.db, self.messages, self.text)
@@ -285,13 +320,58 @@ def _spawning(app: App) -> None:
     SpawnRequests(chat, redact, config, checks, builder).install(app.toolbox, app.commands)
 
 
-def _memory(app: App) -> None: ...
+def _memory(app: App) -> None:
+    rules = app.knowledge.rules
+    rule_briefing.install(rules, app.text, app.briefing, app.status, app.bus)
+    MemoryCommands(app.db, app.text, app.agents, rules).install(app.commands)
+    MemoryRequests(app.db, app.redact, app.agents, rules).install(app.server)
+    decisions.install(rules, app.toolbox)
 
 
-def _skills(app: App) -> None: ...
+def _skills(app: App) -> None:
+    chat, text, redact, library = app.chat, app.text, app.redact, app.skills
+    skill_briefing.install(library, redact, app.briefing, app.bus)
+    changes = SkillChanges(
+        app.db,
+        chat,
+        text,
+        redact,
+        app.background,
+        library,
+        app.knowledge.proposals,
+        app.skill_proposals,
+    )
+    changes.install(app.bus)
+    SkillUpdates(
+        chat,
+        text,
+        redact,
+        app.agents,
+        app.knowledge,
+        app.skill_proposals,
+        library.publisher,
+        changes,
+    ).install(app.commands, app.bus, app.worker, app.outcomes)
+    SkillCommands(text, redact, app.agents, library, changes).install(app.commands)
 
 
-def _reflection(app: App) -> None: ...
+def _reflection(app: App) -> None:
+    home, db, text, agents, journal = app.home, app.db, app.text, app.agents, app.journal
+    knowledge, background, model = app.knowledge, app.background, app.model
+    reviewer = Reviewer(knowledge, journal, partial(skill_views, agents, app.skills))
+    cadence = CadenceFile(home.cadence, journal)
+    notices = ReviewNotices(app.chat, text, knowledge.rules)
+    reviews = ReviewScheduler(
+        home, db, text, agents, journal, background, model, reviewer, cadence, notices
+    )
+    reviews.install(app.bus, app.retention, app.health)
+    planner = ConsolidationPlanner(agents, model, knowledge.consolidation, reviewer)
+    planner.install(app.bus, background)
+    pending, overview = PendingProposals(knowledge, text), ReviewOverview(agents, journal, reviewer)
+    ReflectionCommands(db, pending, overview, reviews).install(app.commands)
+    reflection_requests.install(app.server, agents, knowledge, overview, reviews)
+    app.status.add("reflection", pending.status)
+    app.briefing.add("wiki", partial(point_to_wiki, home))
 
 
 # Their order is that of the command menu, and decides nothing else.

@@ -26,6 +26,7 @@ from agend.home import Home
 from memory.db import Database
 from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
+from memory.proposals import Proposals
 from memory.rules.store import Rule, RuleStatus
 from memory.scopes import AgentScopes
 from memory.text import fold
@@ -129,7 +130,7 @@ async def replay(
     dialogue: Dialogue, ask: AskModel, interval: int, redact: Callable[[str], str]
 ) -> Score:
     with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "db"))) as db:
-        journal, knowledge = Journal(db, redact), Knowledge(db, redact)
+        journal, knowledge = Journal(db, redact), Knowledge(db, redact, Proposals(db))
         review = partial(
             _review, Reviewer(knowledge, journal), ReviewTarget(MENTEE, Path(folder)), ask
         )

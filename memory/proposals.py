@@ -1,8 +1,7 @@
-"""A proposal's life. This file knows the states; what each kind does is in `Proposals.hooks`."""
+"""A proposal's life. This file knows the states; what each kind does is in `Knowledge`."""
 
 import sqlite3
-from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -77,29 +76,10 @@ class Proposal:
         return self.evidence.agent
 
 
-def _nothing(proposal: Proposal) -> None:
-    """The default hook."""
-
-
-@dataclass(frozen=True, slots=True)
-class ProposalHooks:
-    """What a kind adds to a proposal's life.
-
-    The first three run inside the transaction that made the change, and undo it by raising
-    `Refused`. `approved` ends by moving the proposal on, at once or when its work is done.
-    """
-
-    created: Callable[[Proposal], None] = _nothing
-    approved: Callable[[Proposal], None] = _nothing
-    rejected: Callable[[Proposal], None] = _nothing
-    details: Callable[[Proposal], str] = lambda proposal: proposal.change  # for `show`
-
-
 class Proposals:
     def __init__(self, db: Database) -> None:
         self._db = db
         self._tombstones = Tombstones(db)
-        self.hooks: defaultdict[ProposalKind, ProposalHooks] = defaultdict(ProposalHooks)
 
     def offer(self, draft: Proposal) -> Proposal:
         """Store a model's proposal, unless it was made before, or is one too many."""
@@ -128,8 +108,7 @@ class Proposals:
                 *(draft.note, *draft.evidence.columns),
             )
             self._prune()
-            self.hooks[proposal.kind].created(proposal)
-        return self.get(proposal.id)
+        return proposal
 
     def get(self, typed_id: str) -> Proposal:
         """By its id, or by any beginning that only its id has."""
@@ -151,21 +130,14 @@ class Proposals:
         )
         return [_proposal(row) for row in rows]
 
-    def approve(self, proposal_id: str) -> Proposal:
-        with self._db.transaction():
-            proposal = self.move(proposal_id, ProposalState.APPROVED)
-            self.hooks[proposal.kind].approved(proposal)
-            return self.get(proposal.id)
-
     def reject(self, proposal_id: str) -> Proposal:
         with self._db.transaction():
             proposal = self.move(proposal_id, ProposalState.REJECTED)
             self._tombstones.add(proposal.kind, proposal.change, proposal.evidence)
-            self.hooks[proposal.kind].rejected(proposal)
             return proposal
 
     def move(self, proposal_id: str, state: ProposalState, note: str = "") -> Proposal:
-        """Take one step of `TRANSITIONS`, without hooks. Refusing the rest makes taps act once."""
+        """Take one step of `TRANSITIONS`. Refusing the rest makes taps act once."""
         proposal = self.get(proposal_id)
         if state not in TRANSITIONS.get(proposal.state, ()):
             raise Refused("already_decided", id=proposal.id)

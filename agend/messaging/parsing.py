@@ -22,6 +22,11 @@ def split_command(text: str) -> tuple[str, str] | None:
     return None
 
 
+def first_word(args: str) -> tuple[str, str]:
+    word, rest = [*args.split(maxsplit=1), "", ""][:2]
+    return word, rest
+
+
 def addressee(text: str) -> str | None:
     """The bot that a command names, as in `/status@some_bot`."""
     match = _COMMAND.match(text)

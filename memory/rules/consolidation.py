@@ -5,7 +5,7 @@ import json
 from dataclasses import asdict, dataclass, replace
 
 from memory.errors import Refused
-from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleAction, RuleStatus
 from memory.scopes import ScopeKey
@@ -21,7 +21,6 @@ class Consolidation:
     def __init__(self, rules: Rules, proposals: Proposals) -> None:
         self._rules = rules
         self._proposals = proposals
-        proposals.hooks[ProposalKind.FULL] = ProposalHooks(approved=self._carry_out)
 
     def subjects(self, scope_key: ScopeKey) -> list[Rule]:
         """The rules that should fit together."""
@@ -50,7 +49,7 @@ class Consolidation:
         change = json.dumps([asdict(merge) for merge in plan])
         self._proposals.revise(replace(proposal, change=change, base_version=version_of(subjects)))
 
-    def _carry_out(self, proposal: Proposal) -> None:
+    def carry_out(self, proposal: Proposal) -> None:
         if not (plan := self.plan(proposal)):
             raise Refused("no_plan", id=proposal.id)
         subjects = {rule.id: rule for rule in self.subjects(proposal.scope_key)}

@@ -9,7 +9,7 @@ from adapters.redaction.redactor import MASK
 from memory.db import Database
 from memory.errors import Refused
 from memory.ids import new_id, pick
-from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
 from memory.rules.store import LIVE, PendingReason, Rule, RuleAction, RuleStatus, RuleStore
 from memory.scopes import AgentScopes, Scope, ScopeKey
@@ -26,19 +26,28 @@ class RuleResult:
     change: int | None  # what `undo` takes; None when the rule was known already
 
 
+@dataclass(frozen=True, slots=True)
+class RulesChanged:
+    """Published inside the transaction that made the change."""
+
+
 class Rules:
     """Where a method takes a `AgentScopes`, None stands for the whole fleet."""
 
-    def __init__(self, db: Database, proposals: Proposals, redact: Callable[[str], str]) -> None:
+    def __init__(
+        self,
+        db: Database,
+        proposals: Proposals,
+        redact: Callable[[str], str],
+        budget: Callable[[ScopeKey], int],
+        publish: Callable[[RulesChanged], object],
+    ) -> None:
         self.store = RuleStore(db)
+        self.budget = budget
         self._db = db
         self._proposals = proposals
         self._redact = redact
-        self.budget: Callable[[ScopeKey], int] = lambda scope_key: DEFAULT_BUDGET_CHARS
-        self.on_change: Callable[[], object] = lambda: None  # called once a change has committed
-        proposals.hooks[ProposalKind.CONFLICT] = ProposalHooks(
-            approved=self._prefer_newer, rejected=self._keep_older
-        )
+        self._publish = publish
 
     def active(self, scopes: AgentScopes | None = None) -> list[Rule]:
         return self.store.select([RuleStatus.ACTIVE], scopes.keys if scopes else None)
@@ -133,7 +142,7 @@ class Rules:
             ):  # or it would be redone
                 self.admit_waiting()
             self._withdraw_settled_questions()
-            self._db.after_commit(self.on_change)
+            self._publish(RulesChanged())
         return restored
 
     @contextmanager
@@ -144,7 +153,7 @@ class Rules:
             while rule := self._next_that_fits():
                 self.activate(rule)
             self._withdraw_settled_questions()
-            self._db.after_commit(self.on_change)
+            self._publish(RulesChanged())
 
     def admit_waiting(self) -> None:
         """For when there may be more room than there was."""
@@ -174,6 +183,16 @@ class Rules:
             raise Refused("too_many_pending", limit=MAX_PENDING_PER_SCOPE)
         rule_id = rule.id or new_id(self._db, "rules", "m")
         return self.store.put(replace(rule, id=rule_id, status=RuleStatus.PENDING, hold=hold))
+
+    def prefer_newer(self, conflict: Proposal) -> None:
+        with self.changing(RuleAction.APPROVED):
+            self.store.close(self.find(conflict.target), RuleStatus.REPLACED)
+            self.activate(replace(self.find(conflict.name), stated=True))
+        self._proposals.move(conflict.id, ProposalState.DONE)
+
+    def keep_older(self, conflict: Proposal) -> None:
+        if (newer := self.find(conflict.name)).status is RuleStatus.PENDING:
+            self.reject(newer)
 
     def _take(
         self, draft: Rule, scope_keys: list[ScopeKey], hold: PendingReason | None
@@ -250,16 +269,6 @@ class Rules:
                     evidence=newer.evidence,
                 )
             )
-
-    def _prefer_newer(self, conflict: Proposal) -> None:
-        with self.changing(RuleAction.APPROVED):
-            self.store.close(self.find(conflict.target), RuleStatus.REPLACED)
-            self.activate(replace(self.find(conflict.name), stated=True))
-        self._proposals.move(conflict.id, ProposalState.DONE)
-
-    def _keep_older(self, conflict: Proposal) -> None:
-        if (newer := self.find(conflict.name)).status is RuleStatus.PENDING:
-            self.reject(newer)
 
     def _withdraw_settled_questions(self) -> None:
         for conflict in self._proposals.select(kind=ProposalKind.CONFLICT):

@@ -76,6 +76,11 @@ class SkillHistory:
         sql = f"SELECT * FROM skill_versions WHERE folder = ? AND {_SETTLED} ORDER BY number DESC"
         return [self._revision(row) for row in self._db.all(sql, self._key(location))]
 
+    def previous(self, revision: SkillRevision) -> SkillRevision | None:
+        return next(
+            (one for one in self.of(revision.location) if one.number < revision.number), None
+        )
+
     def locations(self, name: str) -> list[SkillLocation]:
         """Everywhere that a skill of this name has been, whether or not it still is."""
         sql = "SELECT *, MAX(id) FROM skill_versions WHERE name = ? GROUP BY folder"

@@ -7,8 +7,6 @@
 At start, take every change that is still `pending` through steps 2 and 3.
 """
 
-import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memory.db import Database
@@ -23,7 +21,7 @@ from memory.skills.history import RevisionCause, SkillHistory, SkillRevision
 class SkillChange:
     revision: SkillRevision
     base: str
-    memo: Mapping[str, str]  # what the caller will need in order to report it
+    memo: str  # what the caller will need in order to report it
 
 
 class Publisher:
@@ -40,7 +38,7 @@ class Publisher:
         *,
         agent: str = "",
         note: str = "",
-        memo: Mapping[str, str],
+        memo: str,
     ) -> SkillChange:
         base, known = version_of(present), self._history.of(location)
         with self._db.transaction():
@@ -48,12 +46,12 @@ class Publisher:
                 self._history.record(location, present, RevisionCause.FOUND)
             revision = self._history.record(location, wanted, cause, agent, note)
             sql = "INSERT INTO skill_changes VALUES (?, ?, ?)"
-            self._db.execute(sql, revision.id, base, json.dumps(memo))
+            self._db.execute(sql, revision.id, base, memo)
         return SkillChange(revision, base, memo)
 
     def pending(self) -> list[SkillChange]:
         return [
-            SkillChange(self._history.get(row["version"]), row["base"], json.loads(row["memo"]))
+            SkillChange(self._history.get(row["version"]), row["base"], row["memo"])
             for row in self._db.all("SELECT * FROM skill_changes ORDER BY version")
         ]
 

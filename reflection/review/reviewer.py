@@ -68,11 +68,16 @@ class LastReview:
 
 
 class Reviewer:
-    def __init__(self, knowledge: Knowledge, journal: Journal) -> None:
+    def __init__(
+        self,
+        knowledge: Knowledge,
+        journal: Journal,
+        skills: SkillsProvider = lambda scopes, used: (),
+    ) -> None:
         self._knowledge = knowledge
         self._journal = journal
         self._db = knowledge.db
-        self.skills: SkillsProvider = lambda scopes, used: ()
+        self._skills = skills
 
     async def review(
         self,
@@ -86,7 +91,8 @@ class Reviewer:
         Raises `BadReply`, or whatever `ask` raises.
         """
         window = open_window(self._journal, target.scopes.agent, kind)
-        skills = self.skills(target.scopes, window.skills_used) if kind is ReviewKind.SKILL else ()
+        is_for_skills = kind is ReviewKind.SKILL
+        skills = self._skills(target.scopes, window.skills_used) if is_for_skills else ()
         reply = ReviewReply(verdict="no_action")
         if window.entries:
             reply = parse((await ask(self._query(target, window, skills))).text, ReviewReply)
@@ -143,7 +149,7 @@ class Reviewer:
         found = ReviewResult()
         if reply.verdict == "no_action":
             return found
-        offer = self._knowledge.proposals.offer
+        offer = self._knowledge.offer
         for memory in reply.memories:
             with _skipping(window, "memory"):
                 if (result := self._offer_rule(memory, target, window)).change:

@@ -3,10 +3,11 @@ from dataclasses import replace
 import pytest
 
 from memory.errors import Refused
-from memory.proposals import Proposal, ProposalHooks, ProposalKind, Proposals, ProposalState
+from memory.knowledge import ProposalHooks
+from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
 from memory.scopes import Scope, ScopeKey
-from tests.support.knowledge import refused
+from tests.support.knowledge import Bench, refused
 
 DRAFT = Proposal(
     ProposalKind.SKILL,
@@ -22,28 +23,28 @@ def proposals(db):
     return Proposals(db)
 
 
-def test_approval_acts_once_and_a_failure_waits_for_another(proposals):
+def test_approval_acts_once_and_a_failure_waits_for_another(db):
     heard = []
-    proposals.hooks[ProposalKind.SKILL] = ProposalHooks(created=heard.append, approved=heard.append)
-    proposal = proposals.offer(DRAFT)
-    proposals.approve(proposal.id)
-    for decide in (proposals.approve, proposals.reject):
+    knowledge = Bench(db, skills=ProposalHooks(heard.append, heard.append)).knowledge
+    proposals, proposal = knowledge.proposals, knowledge.offer(DRAFT)
+    knowledge.decide(proposal.id, True)
+    for approve in (True, False):
         with refused("already_decided"):
-            decide(proposal.id)
+            knowledge.decide(proposal.id, approve)
     assert ([p.state for p in heard], proposals.select()) == (["pending", "approved"], [])
     proposals.move(proposal.id, ProposalState.FAILED, "no description")
     assert [p.note for p in proposals.select(agent="web")] == ["no description"]
-    assert proposals.approve(proposal.id).state is ProposalState.APPROVED
+    assert knowledge.decide(proposal.id, True).state is ProposalState.APPROVED
 
 
-def test_a_hook_that_refuses_leaves_the_proposal_waiting(proposals):
+def test_a_hook_that_refuses_leaves_the_proposal_waiting(db):
     def refuse(proposal):
         raise Refused("no_plan")
 
-    proposals.hooks[ProposalKind.SKILL] = ProposalHooks(approved=refuse)
-    proposal = proposals.offer(DRAFT)
+    knowledge = Bench(db, skills=ProposalHooks(approved=refuse)).knowledge
+    proposals, proposal = knowledge.proposals, knowledge.offer(DRAFT)
     with refused("no_plan"):
-        proposals.approve(proposal.id)
+        knowledge.decide(proposal.id, True)
     assert proposals.select() == [proposal]
 
 

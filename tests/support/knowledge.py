@@ -10,6 +10,7 @@ from adapters.session import QueryReply
 from memory.errors import Refused
 from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
+from memory.proposals import Proposals
 from memory.scopes import AgentScopes
 from reflection.cadence import ReviewKind
 from reflection.review.reviewer import Reviewer, ReviewTarget
@@ -42,13 +43,19 @@ def refused(reason):
 
 
 class Bench:
-    def __init__(self, db):
+    def __init__(self, db, **options):
+        """`options` are those of `Knowledge`."""
         redact = Redactor([SECRET])
         self.db, self.wiki = db, db.path.with_name("wiki")
-        self.journal, self.knowledge = Journal(db, redact), Knowledge(db, redact)
+        self.journal, self.knowledge = (
+            Journal(db, redact),
+            Knowledge(db, redact, Proposals(db), **options),
+        )
         self.rules, self.proposals = self.knowledge.rules, self.knowledge.proposals
-        self.reviewer = Reviewer(self.knowledge, self.journal)
-        self.queries = []
+        self.reviewer = Reviewer(
+            self.knowledge, self.journal, lambda scopes, used: self.skills(used)
+        )
+        self.queries, self.skills = [], lambda used: ()
 
     def hear(self, text, kind=EntryKind.USER, scopes=WEB, **fields):
         self.journal.append(scopes.agent, kind, text, **fields)

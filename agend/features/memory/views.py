@@ -1,68 +1,44 @@
-"""Rules in words, for chat and the command line alike."""
+"""Rules in words, and deciding on them, for chat and the command line alike."""
 
-from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
-from pathlib import Path
 
-from agend.features.memory.listing import Item
 from agend.locales import Translator
-from memory.provenance import Evidence
-from memory.rules.policy import Rules
+from agend.services.knowledge.lists import ListEntry
+from agend.services.knowledge.views import evidence, headings, scope_name, when
+from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import PendingReason, Rule, RuleStatus
-from memory.scopes import Scope, ScopeKey
+from memory.scopes import AgentScopes, Scope
 
 HISTORY_LINES = 12
 
 
-def when(at: float) -> str:
-    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"
-
-
-def from_home(path: Path | str) -> str:
-    home, text = f"{Path.home()}/", str(path)
-    return f"~/{text.removeprefix(home)}" if text.startswith(home) else text
-
-
-def scope_name(scope_key: ScopeKey, text: Translator, *, whole: bool = False) -> str:
-    """A project with no name goes by its folder's, since a whole path does not suit a phone."""
-    folder = Path(scope_key.owner).name if scope_key.owner.startswith("/") and not whole else ""
-    return text(f"memory.scope_name_{scope_key.scope}", owner=folder or from_home(scope_key.owner))
-
-
-def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey, str]:
-    """Names that tell these scopes apart."""
-    names = {scope_key: scope_name(scope_key, text) for scope_key in scope_keys}
-    uses = Counter(names.values())
-    return {
-        scope_key: scope_name(scope_key, text, whole=uses[name] > 1)
-        for scope_key, name in names.items()
-    }
-
-
-def items(listed: Iterable[Rule], rules: Rules, text: Translator) -> list[Item]:
+def entries(listed: Iterable[Rule], rules: Rules, text: Translator) -> list[ListEntry]:
     ordered = sorted(
         listed, key=lambda r: (list(Scope).index(r.scope_key.scope), r.scope_key.owner)
     )
     heading = headings((rule.scope_key for rule in ordered), text)
-    return [Item(r.id, heading[r.scope_key], _line(r, rules, text)) for r in ordered]
+    return [ListEntry(r.id, heading[r.scope_key], _line(r, rules, text)) for r in ordered]
 
 
-def saved(rule: Rule, text: Translator) -> str:
+def decide(
+    rules: Rules, scopes: AgentScopes | None, text: Translator, typed_id: str, approve: bool
+) -> str:
+    rule = rules.find(typed_id, scopes)
+    if approve:
+        return saved(rules.approve(rule), text)
+    return text("memory.rejected", id=rules.reject(rule).rule.id)
+
+
+def saved(result: RuleResult, text: Translator) -> str:
+    rule = result.rule
+    if not result.change:
+        return text("memory.known", id=rule.id)
     key = "memory.waits_for_room" if rule.hold is PendingReason.FULL else "memory.saved"
     return text(key, id=rule.id, scope_key=scope_name(rule.scope_key, text))
 
 
 def state(rule: Rule, text: Translator) -> str:
     return f"{rule.id} · {text(f'memory.is_{rule.status}')} · {rule.text}"
-
-
-def evidence(found: Evidence, text: Translator) -> list[str]:
-    lines = [text("memory.origin", agent=found.agent or "agend memory", date=when(found.at))]
-    if found.quote:
-        source = text(f"memory.source_{found.source or 'missing'}")
-        lines.append(text("memory.quote", source=source, quote=found.quote))
-    return lines
 
 
 def details(rule: Rule, rules: Rules, text: Translator) -> str:

@@ -4,76 +4,82 @@ from collections.abc import Callable
 from functools import partial
 
 from agend.errors import UserError
-from agend.features.memory.commands import decide_typed, first_word, page_number
-from agend.features.memory.listing import Listing
-from agend.features.memory.shared import explained
-from agend.features.reflection.desk import Desk
-from agend.messaging.buttons import Action
-from agend.fleet.channel import GENERAL
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Call, Command, Context, Press
+from agend.features.reflection.overview import ReviewOverview
+from agend.features.reflection.proposals import PendingProposals
+from agend.features.reflection.scheduler import ReviewScheduler
+from agend.fleet.commands import Call, Commands, Context, Press
+from agend.messaging.buttons import Action, Button
+from agend.messaging.parsing import first_word
+from agend.services.knowledge.actions import ShowProposal, details_button
+from agend.services.knowledge.lists import PendingList, ShowPage
+from agend.services.knowledge.refusals import explained
+from memory.db import Database
 from memory.proposals import WAITING
 
 
-def install(fleet: Fleet) -> None:
-    fleet.tables.commands["reflection"] = Command(_reflection, "reflection.command")
-    fleet.tables.actions["reflection.details"] = _press_details
-    fleet.tables.actions["reflection.decide"] = _press_decide
-    PENDING.install(fleet)
+class ShowPendingProposals(ShowPage, kind="reflection.pending"): ...
 
 
-def _reflection(call: Call) -> None:
-    word, rest = first_word(call.args)
-    if (subcommand := SUBCOMMANDS.get(word.lower())) is None:
-        raise UserError(call.fleet.text("reflection.usage"))
-    with explained(call.fleet.text):
-        subcommand(call, rest)
+class DecideProposal(Action, kind="reflection.decide"):
+    id: str
+    approve: bool
 
 
-def _show(context: Context, typed_id: str) -> None:
-    desk = _desk(context)
-    proposal = desk.find(typed_id)
-    buttons = [
-        Action(desk.text(label), "reflection.decide", {"id": proposal.id, "approve": approve})
-        for label, approve in (("memory.approve", True), ("memory.reject", False))
-    ]
-    context.reply(desk.details(proposal), [buttons] if proposal.state in WAITING else [])
+class ReflectionCommands:
+    def __init__(
+        self,
+        db: Database,
+        pending: PendingProposals,
+        overview: ReviewOverview,
+        reviews: ReviewScheduler,
+    ) -> None:
+        self._pending, self._reviews = pending, reviews
+        self._list = PendingList(
+            ShowPendingProposals,
+            lambda context: pending.entries(context.subject()),
+            db,
+            lambda _, typed_id, approve: pending.decide(typed_id, approve),
+            details_button,
+        )
+        self._subcommands: dict[str, Callable[[Call, str], None]] = {
+            "": lambda call, _: call.reply(overview.describe(call.subject(), pending)),
+            "pending": self._list.show,
+            "show": self._show,
+            "approve": partial(self._list.decide_typed, approve=True),
+            "reject": partial(self._list.decide_typed, approve=False),
+            "run": self._review_now,
+        }
 
+    def install(self, commands: Commands) -> None:
+        commands.add("reflection", self._run, "reflection.command")
+        commands.on_press(ShowPendingProposals, self._list.press)
+        commands.on_press(ShowProposal, self._press_details)
+        commands.on_press(DecideProposal, self._press_decide)
 
-def _run(call: Call, name: str) -> None:
-    fleet = call.fleet
-    desk = Desk(fleet, fleet.text, fleet.agent_named(name)) if name else _desk(call)
-    desk.request_review()
-    call.reply(fleet.text("reflection.running"))
+    def _run(self, call: Call) -> None:
+        word, rest = first_word(call.args)
+        if (subcommand := self._subcommands.get(word.lower())) is None:
+            raise UserError(call.text("reflection.usage"))
+        with explained(call.text):
+            subcommand(call, rest)
 
+    def _show(self, context: Context, typed_id: str) -> None:
+        proposal = self._pending.find(typed_id)
+        row = [
+            Button(context.text(label), DecideProposal(id=proposal.id, approve=approve))
+            for label, approve in (("memory.approve", True), ("memory.reject", False))
+        ]
+        context.reply(self._pending.details(proposal), [row] if proposal.state in WAITING else [])
 
-def _press_details(press: Press) -> str:
-    with explained(press.fleet.text):
-        _show(press, press.data["id"])
-    return ""
+    def _review_now(self, call: Call, name: str) -> None:
+        self._reviews.request(call.subject(name), call.text)
+        call.reply(call.text("reflection.running"))
 
+    def _press_details(self, press: Press, action: ShowProposal) -> str:
+        with explained(press.text):
+            self._show(press, action.id)
+        return ""
 
-def _press_decide(press: Press) -> str:
-    with explained(press.fleet.text):
-        return _desk(press).decide(press.data["id"], press.data["approve"])
-
-
-def _desk(context: Context) -> Desk:
-    agent = None if context.place == GENERAL else context.agent
-    return Desk(context.fleet, context.fleet.text, agent)
-
-
-PENDING = Listing(
-    "reflection.pending",
-    lambda context: _desk(context).items(),
-    lambda context: _desk(context).decide,
-    details_action="reflection.details",
-)
-SUBCOMMANDS: dict[str, Callable[[Call, str], None]] = {
-    "": lambda call, args: call.reply(_desk(call).overview()),
-    "pending": lambda call, args: PENDING.show(call, page_number(args)),
-    "show": _show,
-    "approve": partial(decide_typed, PENDING, True),
-    "reject": partial(decide_typed, PENDING, False),
-    "run": _run,
-}
+    def _press_decide(self, press: Press, action: DecideProposal) -> str:
+        with explained(press.text):
+            return self._pending.decide(action.id, action.approve)

@@ -1,48 +1,53 @@
 """What `agend reflection` asks of the fleet, running or not."""
 
 from adapters.session import Json
-from agend.features.memory.listing import decide_each, render
-from agend.features.memory.requests import Request, serve
-from agend.features.memory.shared import ENGLISH
-from agend.features.reflection.desk import Desk
-from agend.fleet.fleet import Fleet
+from agend.control.server import ControlServer
+from agend.features.reflection.overview import ReviewOverview
+from agend.features.reflection.proposals import PendingProposals
+from agend.features.reflection.scheduler import ReviewScheduler
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.services.knowledge.lists import decide_each, render
+from agend.services.knowledge.refusals import ENGLISH, explained
+from memory.knowledge import Knowledge
 
 
-def install(fleet: Fleet) -> None:
-    serve(fleet, "reflection", REQUESTS)
+def install(
+    server: ControlServer,
+    agents: Agents,
+    knowledge: Knowledge,
+    overview: ReviewOverview,
+    reviews: ReviewScheduler,
+) -> None:
+    pending = PendingProposals(knowledge, ENGLISH)
 
+    def subject(params: Json) -> Agent | None:
+        return agents.named(params["agent"]) if params.get("agent") else None
 
-def _desk(fleet: Fleet, params: Json) -> Desk:
-    return Desk(fleet, ENGLISH, fleet.agent_named(params["agent"]) if params.get("agent") else None)
+    def waiting(params: Json) -> Json:
+        return {
+            "text": render(pending.entries(subject(params))) or ENGLISH("reflection.pending_empty"),
+            "proposals": [
+                {"id": p.id, "kind": p.kind, "state": p.state, "agent": p.agent, "name": p.name}
+                for p in pending.of(subject(params))
+            ],
+        }
 
+    @explained(ENGLISH)
+    def show(params: Json) -> str:
+        return pending.details(pending.find(params["id"]))
 
-def _pending(fleet: Fleet, params: Json) -> Json:
-    desk = _desk(fleet, params)
-    return {
-        "text": render(desk.items()) or ENGLISH("reflection.pending_empty"),
-        "proposals": [
-            {"id": p.id, "kind": p.kind, "state": p.state, "agent": p.agent, "name": p.name}
-            for p in desk.waiting()
-        ],
-    }
+    def decide(params: Json) -> object:
+        if (ids := params["ids"]) == ["all"]:
+            ids = [proposal.id for proposal in pending.of(subject(params))]
+        return decide_each(knowledge.db, pending.decide, ids, params["approve"], ENGLISH)
 
-
-def _show(fleet: Fleet, params: Json) -> str:
-    desk = _desk(fleet, params)
-    return desk.details(desk.find(params["id"]))
-
-
-def _decide(fleet: Fleet, params: Json) -> object:
-    desk, ids = _desk(fleet, params), params["ids"]
-    if ids == ["all"]:
-        ids = [proposal.id for proposal in desk.waiting()]
-    return decide_each(fleet.db, desk.decide, ids, params["approve"], ENGLISH)
-
-
-REQUESTS: dict[str, Request] = {
-    "overview": lambda fleet, params: _desk(fleet, params).overview(),
-    "pending": _pending,
-    "show": _show,
-    "decide": _decide,
-    "run": lambda fleet, params: _desk(fleet, params).request_review(),
-}
+    server.requests.update(
+        {
+            "reflection.overview": lambda params: overview.describe(subject(params), pending),
+            "reflection.pending": waiting,
+            "reflection.show": show,
+            "reflection.decide": decide,
+            "reflection.run": lambda params: reviews.request(subject(params), ENGLISH),
+        }
+    )

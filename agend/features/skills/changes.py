@@ -1,19 +1,27 @@
 """Puts a planned version on disk, and reports it in one message with its diff."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
-from agend.features.memory import views
-from agend.features.memory.shared import knowledge_of
-from agend.features.skills.outcomes import Update
-from agend.features.skills.shared import explain, library_of
-from agend.fleet.bus import FleetStarted
-from agend.messaging.buttons import Action, Spends
-from agend.fleet.channel import Message, Priority
-from agend.fleet.fleet import Fleet
-from agend.fleet.store import persist
-from memory.proposals import ProposalState
-from memory.skills.bundle import Bundle
+from pydantic import AliasChoices, Field
+
+from adapters.redaction.redactor import Redactor
+from agend.background import Background
+from agend.fleet.bus import Bus
+from agend.fleet.events import FleetStarted
+from agend.locales import Translator
+from agend.messaging.address import Address, Thread
+from agend.messaging.buttons import Action, Button, Spends
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message, Priority
+from agend.services.knowledge import views
+from agend.services.knowledge.refusals import explain
+from agend.services.knowledge.skill_library import SkillLibrary
+from agend.services.knowledge.skill_proposals import SkillProposals
+from agend.stored import Codec, Model
+from memory.db import Database
+from memory.proposals import Proposal, Proposals
 from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 from memory.skills.history import RevisionCause, SkillRevision
@@ -22,100 +30,115 @@ from memory.skills.publisher import SkillChange
 REPORT_DIFF_CHARS = 2_000  # with the agent's answer, it still fits one message
 
 
-def install(fleet: Fleet) -> None:
-    def resume(_: FleetStarted) -> None:
-        for change in library_of(fleet).publisher.pending():
-            carry_out(fleet, change)
+class ChangeMemo(Model):
+    """What the report of a change will need."""
 
-    fleet.bus.subscribe(FleetStarted, resume)
-
-
-def carry_out(fleet: Fleet, change: SkillChange) -> None:
-    """Once the transaction that planned it has committed."""
-    fleet.spawn(partial(_carry_out, fleet, change))
+    thread: Thread = Field(validation_alias=AliasChoices("thread", "place"))
+    proposal: str = ""  # empty for a rollback
+    answer: str = ""
+    warning: str = ""
 
 
-def diff_of(fleet: Fleet, revision: SkillRevision, limit: int) -> tuple[str, bool]:
-    """What it changed, and whether that is all of it."""
-    history, before = library_of(fleet).history, previous(fleet, revision)
-    old = history.files(before, {}) if before else {}
-    whole = fleet.redact(diff(old, history.files(revision, {})))
-    return (whole, True) if len(whole) <= limit else (f"{whole[:limit]}\n…", False)
+MEMO = Codec[ChangeMemo]()
 
 
-def previous(fleet: Fleet, revision: SkillRevision) -> SkillRevision | None:
-    revisions = library_of(fleet).history.of(revision.location)
-    return next((other for other in revisions if other.number < revision.number), None)
+class UndoRevision(Action, kind="skills.undo"):
+    id: int
 
 
-async def _carry_out(fleet: Fleet, change: SkillChange) -> None:
-    try:
-        library_of(fleet).publisher.apply(change, _draft(fleet, change))
-    except SkillError as error:
-        await persist(fleet.db, partial(_failed, fleet, change, error))
-    else:
-        await persist(fleet.db, partial(_applied, fleet, change))
+class ShowRevisionDiff(Action, kind="skills.diff"):
+    id: int
 
 
-def _failed(fleet: Fleet, change: SkillChange, error: SkillError) -> None:
-    library_of(fleet).publisher.abandon(change)
-    if update := _update(fleet, change):
-        update.stop(error, change.memo["answer"])
-        return
-    kept = fleet.text("skills.not_updated", name=change.revision.location.name)
-    words = f"⚠️ {kept}\n{explain(error, fleet.text)}"
-    fleet.chat.post(Message(change.memo["place"], words, Priority.REPLY))
+@dataclass(frozen=True, slots=True)
+class SkillChanges:
+    db: Database
+    chat: Chat
+    text: Translator
+    redact: Redactor
+    background: Background
+    library: SkillLibrary
+    proposals: Proposals
+    skill_proposals: SkillProposals
 
+    def install(self, bus: Bus) -> None:
+        bus.subscribe(FleetStarted, self._resume)
 
-def _applied(fleet: Fleet, change: SkillChange) -> None:
-    library_of(fleet).publisher.settle(change)
-    revision, text = change.revision, fleet.text
-    if update := _update(fleet, change):
-        update.move(ProposalState.DONE)
-        update.clear_up()
-    code, complete = diff_of(fleet, revision, REPORT_DIFF_CHARS) if revision.version else ("", True)
-    message = Message(
-        change.memo["place"],
-        _headline(fleet, revision),
-        Priority.NOTICE if update else Priority.REPLY,
-        code=code,
-        details=change.memo.get("answer", ""),
-        footer=change.memo.get("warning", ""),
-    )
-    data = {"id": revision.id}
-    label = text("skills.roll_back" if update else "memory.undo")
-    buttons = [Action(label, "skills.undo", data, Spends.BUTTON)]
-    if not complete:
-        buttons.append(Action(text("skills.whole_diff"), "skills.diff", data, Spends.NOTHING))
-    fleet.chat.post(message, [buttons])
+    def carry_out(self, change: SkillChange) -> None:
+        """Once the transaction that planned it has committed."""
+        self.background.spawn(partial(self._apply, change))
 
+    def is_publishing(self, proposal_id: str) -> bool:
+        pending = self.library.publisher.pending()
+        return any(MEMO.loads(change.memo).proposal == proposal_id for change in pending)
 
-def _headline(fleet: Fleet, revision: SkillRevision) -> str:
-    location = revision.location
-    key = "published" if revision.cause is RevisionCause.PUBLISHED else "restored"
-    headline = fleet.text(
-        f"skills.{key if revision.version else 'removed'}",
-        name=location.name,
-        number=revision.number,
-        source=revision.note,
-    )
-    headline += f" · {views.scope_name(location.scope_key, fleet.text)}"
-    if location.folder.is_relative_to(library_of(fleet).catalogue.store):
-        return headline
-    # The person's own files have changed, so say which.
-    folder, project = location.folder, location.scope_key.owner
-    if project and folder.is_relative_to(project):
-        folder = folder.relative_to(project)
-    return f"{headline}\n{views.from_home(folder)}"
+    def diff(self, revision: SkillRevision, limit: int) -> tuple[str, bool]:
+        """What it changed, and whether that is all of it."""
+        history = self.library.history
+        old = history.files(before) if (before := history.previous(revision)) else {}
+        whole = self.redact(diff(old, history.files(revision)))
+        return (whole, True) if len(whole) <= limit else (f"{whole[:limit]}\n…", False)
 
+    def _resume(self, _: FleetStarted) -> None:
+        for change in self.library.publisher.pending():
+            self.carry_out(change)
 
-def _draft(fleet: Fleet, change: SkillChange) -> Bundle | None:
-    with suppress(SkillError):  # most changes can do without it
-        if update := _update(fleet, change):
-            return update.draft.collect("")
-    return None
+    async def _apply(self, change: SkillChange) -> None:
+        memo, draft = MEMO.loads(change.memo), None
+        proposal = self.proposals.get(memo.proposal) if memo.proposal else None
+        with suppress(SkillError):  # most changes can do without the draft
+            draft = self.skill_proposals.draft(proposal).collect("") if proposal else None
+        try:
+            self.library.publisher.apply(change, draft)
+        except SkillError as error:
+            await self.db.persist(partial(self._failed, change, memo, proposal, error))
+        else:
+            await self.db.persist(partial(self._applied, change, memo, proposal))
 
+    def _failed(
+        self, change: SkillChange, memo: ChangeMemo, proposal: Proposal | None, error: SkillError
+    ) -> None:
+        self.library.publisher.abandon(change)
+        if proposal:
+            self.skill_proposals.refuse(proposal, error, memo.answer)
+            return
+        kept = self.text("skills.not_updated", name=change.revision.location.name)
+        words = f"⚠️ {kept}\n{explain(error, self.text)}"
+        self.chat.post(Message(Address(memo.thread), words, Priority.REPLY))
 
-def _update(fleet: Fleet, change: SkillChange) -> Update | None:
-    proposal_id = change.memo.get("proposal")
-    return Update(fleet, knowledge_of(fleet).proposals.get(proposal_id)) if proposal_id else None
+    def _applied(self, change: SkillChange, memo: ChangeMemo, proposal: Proposal | None) -> None:
+        self.library.publisher.settle(change)
+        if proposal:
+            self.skill_proposals.finish(proposal)
+        revision, text = change.revision, self.text
+        code, complete = self.diff(revision, REPORT_DIFF_CHARS) if revision.version else ("", True)
+        message = Message(
+            Address(memo.thread),
+            self._headline(revision),
+            Priority.NOTICE if proposal else Priority.REPLY,
+            code=code,
+            details=memo.answer,
+            footer=memo.warning,
+        )
+        label = text("skills.roll_back" if proposal else "memory.undo")
+        undo = Button(label, UndoRevision(id=revision.id), Spends.BUTTON)
+        more = Button(text("skills.whole_diff"), ShowRevisionDiff(id=revision.id), Spends.NOTHING)
+        self.chat.post(message, [[undo] if complete else [undo, more]])
+
+    def _headline(self, revision: SkillRevision) -> str:
+        location = revision.location
+        key = "published" if revision.cause is RevisionCause.PUBLISHED else "restored"
+        headline = self.text(
+            f"skills.{key if revision.version else 'removed'}",
+            name=location.name,
+            number=revision.number,
+            source=revision.note,
+        )
+        headline += f" · {views.scope_name(location.scope_key, self.text)}"
+        if location.folder.is_relative_to(self.library.catalogue.store):
+            return headline
+        # The person's own files have changed, so say which.
+        folder, project = location.folder, location.scope_key.owner
+        if project and folder.is_relative_to(project):
+            folder = folder.relative_to(project)
+        return f"{headline}\n{views.from_home(folder)}"

@@ -1,20 +1,27 @@
 """`/skills`: the list, a skill's history, and going back to an earlier version."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass
 
+from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
-from agend.features.memory import views
-from agend.features.memory.commands import first_word, page_number
-from agend.features.memory.listing import Item, Listing
-from agend.features.memory.shared import scopes_at
-from agend.features.skills import changes
-from agend.features.skills.shared import explain, library_of, skills_of
-from agend.messaging.buttons import Action
-from agend.fleet.channel import GENERAL
-from agend.fleet.fleet import Fleet
-from agend.fleet.tables import Call, Command, Context, Press
+from agend.features.skills.changes import (
+    MEMO,
+    ChangeMemo,
+    ShowRevisionDiff,
+    SkillChanges,
+    UndoRevision,
+)
+from agend.fleet.agents import Agents
+from agend.fleet.commands import Call, Commands, Context, Press
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button
+from agend.messaging.parsing import first_word
+from agend.services.knowledge import views
+from agend.services.knowledge.lists import ListEntry, PagedList, ShowPage
+from agend.services.knowledge.refusals import explained
+from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.skill_library import SkillLibrary
 from agend.wording import clip
 from memory.skills.bundle import version_of
 from memory.skills.catalogue import Skill, SkillLocation
@@ -28,180 +35,145 @@ ROLLBACK_BUTTONS = 3
 _SUBJECT = re.compile(r"(?:(?P<scope>user|project)/)?(?P<name>.+?)(?: v?(?P<number>\d{1,9}))?")
 
 
-def install(fleet: Fleet) -> None:
-    fleet.tables.commands["skills"] = Command(_skills, "skills.command")
-    fleet.tables.actions["skills.undo"] = _press_undo
-    fleet.tables.actions["skills.restore"] = _press_restore
-    fleet.tables.actions["skills.diff"] = _press_diff
-    LIST.install(fleet)
+class ShowSkills(ShowPage, kind="skills.list"): ...
 
 
-def _skills(call: Call) -> None:
-    word, rest = first_word(call.args)
-    if not word or word.isdecimal():
-        LIST.show(call, page_number(word))
-        return
-    subcommand = SUBCOMMANDS.get(word.lower())
-    subject = _SUBJECT.fullmatch(" ".join(rest.split()))
-    if subcommand is None or subject is None:
-        raise UserError(call.fleet.text("skills.usage"))
-    with _explained(call):
-        location = _find(call, subject["name"], subject["scope"])
-        subcommand(call, location, int(subject["number"]) if subject["number"] else None)
+class RestoreRevision(Action, kind="skills.restore"):
+    id: int
+    present: str  # the version that the person was looking at
 
 
-def _visible(context: Context) -> list[Skill]:
-    """In General, every agent's."""
-    agents = context.fleet.agents.values() if context.place == GENERAL else [context.agent]
-    return list({skill.location: skill for agent in agents for skill in skills_of(agent)}.values())
+@dataclass(frozen=True, slots=True)
+class SkillCommands:
+    text: Translator
+    redact: Redactor
+    agents: Agents
+    library: SkillLibrary
+    changes: SkillChanges
 
+    def install(self, commands: Commands) -> None:
+        explaining = explained(self.text)
+        commands.add("skills", explaining(self._run), "skills.command")
+        commands.on_press(ShowSkills, self._list.press)
+        commands.on_press(UndoRevision, explaining(self._press_undo))
+        commands.on_press(RestoreRevision, explaining(self._press_restore))
+        commands.on_press(ShowRevisionDiff, explaining(self._press_diff))
 
-def _items(context: Context) -> list[Item]:
-    fleet, history = context.fleet, library_of(context.fleet).history
-    # Worktrees have a copy each of their project's skills.
-    skills = {(str(s.location.scope_key), s.name): s for s in _visible(context)}
-    heading = views.headings((skill.location.scope_key for skill in skills.values()), fleet.text)
-    return [
-        Item(
-            skill.name,
-            heading[skill.location.scope_key],
-            fleet.text(
-                "skills.item",
-                count=history.uses(skill.location),
-                description=clip(fleet.redact(skill.description), SUMMARY_CHARS),
-            ).rstrip(),
+    @property
+    def _list(self) -> PagedList:
+        return PagedList(ShowSkills, self._entries)
+
+    def _run(self, call: Call) -> None:
+        word, rest = first_word(call.args)
+        if not word or word.isdecimal():
+            self._list.show(call, word)
+            return
+        word, subject = word.lower(), _SUBJECT.fullmatch(" ".join(rest.split()))
+        if word not in ("history", "diff", "rollback") or subject is None:
+            raise UserError(self.text("skills.usage"))
+        location = self._find(call, subject["name"], subject["scope"])
+        if not (revisions := self.library.history.of(location)):
+            folder = views.from_home(location.folder)
+            raise SkillError("no_history", name=location.name, folder=folder)
+        if word == "history":
+            self._history(call, location, revisions)
+        elif word == "diff":
+            self._diff(call, _numbered(revisions, subject["number"]) or revisions[0])
+        else:
+            present = version_of(location.read())
+            latest_other = next((r for r in revisions if r.version != present), revisions[0])
+            self._restore(call, _numbered(revisions, subject["number"]) or latest_other, present)
+
+    def _visible(self, context: Context) -> list[Skill]:
+        """In General, every agent's."""
+        agents = self.agents.values() if context.in_general else [context.agent]
+        skills = (skill for agent in agents for skill in self.library.skills_of(agent))
+        return list({skill.location: skill for skill in skills}.values())
+
+    def _entries(self, context: Context) -> list[ListEntry]:
+        # Worktrees have a copy each of their project's skills.
+        skills = {(str(s.location.scope_key), s.name): s for s in self._visible(context)}
+        heading = views.headings((skill.location.scope_key for skill in skills.values()), self.text)
+        return [
+            ListEntry(skill.name, heading[skill.location.scope_key], self._summary(skill))
+            for _, skill in sorted(skills.items())
+        ]
+
+    def _summary(self, skill: Skill) -> str:
+        uses = self.library.history.uses(skill.location)
+        description = clip(self.redact(skill.description), SUMMARY_CHARS)
+        return self.text("skills.item", count=uses, description=description).rstrip()
+
+    def _find(self, context: Context, name: str, scope: str | None) -> SkillLocation:
+        """A skill that is here, or else one that was."""
+        scopes = scopes_of(context.subject())
+        present = [skill.location for skill in self._visible(context) if skill.name == name]
+        past = self.library.history.locations(name)
+        past = [one for one in past if scopes is None or one.scope_key in scopes.keys]
+        for locations in (present, past):
+            found = [one for one in locations if scope in (None, one.scope_key.scope)]
+            if len(found) > 1 and scopes is None:
+                raise SkillError("ambiguous", name=name)
+            if found:
+                return found[0]
+        raise SkillError("unknown", name=clip(self.redact(name), SUMMARY_CHARS))
+
+    def _history(self, call: Call, location: SkillLocation, revisions: list[SkillRevision]) -> None:
+        text, present = self.text, version_of(location.read())
+        title = f"🧩 {location.name} · {views.scope_name(location.scope_key, text)}"
+        lines, buttons = [title, views.from_home(location.folder), ""], []
+        if revisions[0].version != present:
+            lines.append(text("skills.edited_since"))
+        for one in revisions:
+            cause = one.cause if one.version else "removed" if one.number else "absent"
+            what = text(f"skills.was_{cause}", agent=one.agent, note=one.note)
+            lines.append(f"v{one.number} · {views.when(one.at)} · {clip(what, SUMMARY_CHARS)}")
+            if one.version not in (present, ""):
+                label = text("skills.back_to", number=one.number)
+                buttons.append(Button(label, RestoreRevision(id=one.id, present=present)))
+        call.reply("\n".join(lines), [buttons[:ROLLBACK_BUTTONS]])
+
+    def _diff(self, context: Context, revision: SkillRevision) -> None:
+        code, _ = self.changes.diff(revision, WHOLE_DIFF_CHARS)
+        context.reply(f"🧩 {revision.location.name} v{revision.number}", code=code)
+
+    def _restore(self, context: Context, revision: SkillRevision, expected: str) -> None:
+        """`expected` is the version that the person was looking at."""
+        location, present = revision.location, revision.location.read()
+        if version_of(present) != expected:
+            raise StaleSkill(version_of(present))
+        wanted = self.library.history.files(revision, present)
+        if wanted == present:
+            raise SkillError("already_there", name=location.name, number=revision.number)
+        is_whole = version_of(wanted) == revision.version
+        warning = "" if is_whole else self.text("skills.restored_masked")
+        change = self.library.publisher.plan(
+            *(location, present, wanted, RevisionCause.RESTORED),
+            note=str(revision.number),
+            memo=MEMO.dumps(ChangeMemo(thread=context.address.thread, warning=warning)),
         )
-        for _, skill in sorted(skills.items())
-    ]
+        self.changes.carry_out(change)
 
-
-def _find(context: Context, name: str, scope: str | None) -> SkillLocation:
-    """A skill that is here, or else one that was."""
-    scopes = scopes_at(context)
-    present = [skill.location for skill in _visible(context) if skill.name == name]
-    past = library_of(context.fleet).history.locations(name)
-    past = [location for location in past if scopes is None or location.scope_key in scopes.keys]
-    for locations in (present, past):
-        found = [location for location in locations if scope in (None, location.scope_key.scope)]
-        if len(found) > 1 and scopes is None:
-            raise SkillError("ambiguous", name=name)
-        if found:
-            return found[0]
-    raise SkillError("unknown", name=clip(context.fleet.redact(name), SUMMARY_CHARS))
-
-
-def _revisions(context: Context, location: SkillLocation) -> list[SkillRevision]:
-    if revisions := library_of(context.fleet).history.of(location):
-        return revisions
-    raise SkillError("no_history", name=location.name, folder=views.from_home(location.folder))
-
-
-def _numbered(context: Context, location: SkillLocation, number: int) -> SkillRevision:
-    for revision in _revisions(context, location):
-        if revision.number == number:
-            return revision
-    raise SkillError("unknown_version", name=location.name, number=number)
-
-
-def _history(context: Context, location: SkillLocation, _: int | None) -> None:
-    text, revisions = context.fleet.text, _revisions(context, location)
-    present = version_of(location.read())
-    lines = [
-        f"🧩 {location.name} · {views.scope_name(location.scope_key, text)}",
-        views.from_home(location.folder),
-        "",
-    ]
-    if revisions[0].version != present:
-        lines.append(text("skills.edited_since"))
-    for revision in revisions:
-        cause = revision.cause if revision.version else "removed" if revision.number else "absent"
-        what = text(f"skills.was_{cause}", agent=revision.agent, note=revision.note)
-        lines.append(
-            f"v{revision.number} · {views.when(revision.at)} · {clip(what, SUMMARY_CHARS)}"
-        )
-    buttons = [
-        Action(
-            text("skills.back_to", number=revision.number),
-            "skills.restore",
-            {"id": revision.id, "present": present},
-        )
-        for revision in revisions
-        if revision.version not in (present, "")
-    ]
-    context.reply("\n".join(lines), [buttons[:ROLLBACK_BUTTONS]])
-
-
-def _diff(context: Context, location: SkillLocation, number: int | None) -> None:
-    if number is None:
-        number = _revisions(context, location)[0].number
-    code, _ = changes.diff_of(context.fleet, _numbered(context, location, number), WHOLE_DIFF_CHARS)
-    context.reply(f"🧩 {location.name} v{number}", code=code)
-
-
-def _rollback(context: Context, location: SkillLocation, number: int | None) -> None:
-    present = version_of(location.read())
-    if number is None:
-        others = (r for r in _revisions(context, location) if r.version != present)
-        number = next(others, _revisions(context, location)[0]).number
-    _restore(context, _numbered(context, location, number), present)
-
-
-def _restore(context: Context, revision: SkillRevision, expected: str) -> None:
-    """`expected` is the version that the person was looking at."""
-    fleet, library, location = context.fleet, library_of(context.fleet), revision.location
-    present = location.read()
-    if version_of(present) != expected:
-        raise StaleSkill(version_of(present))
-    wanted = library.history.files(revision, present)
-    if wanted == present:
-        raise SkillError("already_there", name=location.name, number=revision.number)
-    memo = {"place": context.place}
-    if version_of(wanted) != revision.version:
-        memo["warning"] = fleet.text("skills.restored_masked")
-    note = str(revision.number)
-    change = library.publisher.plan(
-        location, present, wanted, RevisionCause.RESTORED, note=note, memo=memo
-    )
-    changes.carry_out(fleet, change)
-
-
-def _press_undo(press: Press) -> str:
-    with _explained(press):
-        revision = _pressed(press)
-        if (before := changes.previous(press.fleet, revision)) is None:
+    def _press_undo(self, press: Press, action: UndoRevision) -> str:
+        revision = self.library.history.get(action.id)
+        if (before := self.library.history.previous(revision)) is None:
             raise SkillError("forgotten_version")
-        _restore(press, before, revision.version)
-    return press.fleet.text("skills.rolling_back")
+        self._restore(press, before, revision.version)
+        return self.text("skills.rolling_back")
+
+    def _press_restore(self, press: Press, action: RestoreRevision) -> str:
+        self._restore(press, self.library.history.get(action.id), action.present)
+        return self.text("skills.rolling_back")
+
+    def _press_diff(self, press: Press, action: ShowRevisionDiff) -> str:
+        self._diff(press, self.library.history.get(action.id))
+        return ""
 
 
-def _press_restore(press: Press) -> str:
-    with _explained(press):
-        _restore(press, _pressed(press), press.data["present"])
-    return press.fleet.text("skills.rolling_back")
-
-
-def _press_diff(press: Press) -> str:
-    with _explained(press):
-        revision = _pressed(press)
-        _diff(press, revision.location, revision.number)
-    return ""
-
-
-def _pressed(press: Press) -> SkillRevision:
-    return library_of(press.fleet).history.get(press.data["id"])
-
-
-@contextmanager
-def _explained(context: Context) -> Iterator[None]:
-    try:
-        yield
-    except SkillError as error:
-        raise UserError(explain(error, context.fleet.text)) from None
-
-
-LIST = Listing("skills.list", _items)
-SUBCOMMANDS: dict[str, Callable[[Context, SkillLocation, int | None], None]] = {
-    "history": _history,
-    "diff": _diff,
-    "rollback": _rollback,
-}
+def _numbered(revisions: list[SkillRevision], typed: str | None) -> SkillRevision | None:
+    if typed is None:
+        return None
+    for revision in revisions:
+        if revision.number == int(typed):
+            return revision
+    raise SkillError("unknown_version", name=revisions[0].location.name, number=int(typed))

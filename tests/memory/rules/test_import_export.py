@@ -45,8 +45,7 @@ def test_a_numbered_list_and_an_editors_spaces_import_like_the_original(db):
 
 
 def test_an_import_past_the_budget_loses_nothing(db):
-    rules = Bench(db).rules
-    rules.budget = lambda scope_key: 10
+    rules = Bench(db, budget=lambda scope_key: 10).rules
     load(rules, "## user\n- Use pnpm\n- Use tabs")
     assert (texts(rules.active()), texts(rules.pending())) == (["Use pnpm"], ["Use tabs"])
 

@@ -112,7 +112,7 @@ def test_a_weaker_rule_replaces_a_stated_one_only_if_approved(knowledge, weaker,
     offer(rules, "Use yarn", replaces=offer(rules, "Use npm").rule, **weaker)
     assert texts(rules.active()) == ["Use npm"]
     [conflict] = knowledge.waiting(WEB)
-    getattr(knowledge.proposals, decision)(conflict.id)
+    knowledge.decide(conflict.id, approve=decision == "approve")
     assert (texts(rules.active()), rules.pending(), knowledge.waiting()) == ([left], [], [])
 
 
@@ -200,11 +200,11 @@ def test_a_larger_budget_admits_the_rules_that_wait(knowledge, rules, full):
 def test_a_consolidation_changes_nothing_until_approved_and_can_be_undone(knowledge, rules, full):
     [proposal] = knowledge.consolidation.unplanned()
     with refused("no_plan"):
-        knowledge.proposals.approve(proposal.id)
+        knowledge.decide(proposal.id, approve=True)
     merge = Merge([full[0].id, full[1].id], "Test and lint before a commit")
     knowledge.consolidation.attach(proposal, full, [merge])
     assert rules.active() == full[:2]
-    knowledge.proposals.approve(proposal.id)
+    knowledge.decide(proposal.id, approve=True)
     assert sorted(texts(rules.active())) == ["Test and lint before a commit", "Use pnpm"]
     rules.undo(rules.last_change())
     assert (rules.active(), rules.pending()) == (full[:2], full[2:])
@@ -221,4 +221,4 @@ def test_a_plan_must_name_real_rules_make_room_and_be_current(knowledge, rules, 
     consolidation.attach(proposal, full, [Merge([full[0].id], "Test first")])
     rules.edit(full[0], "Fuzz before a commit")
     with refused("no_plan"):
-        knowledge.proposals.approve(proposal.id)
+        knowledge.decide(proposal.id, approve=True)

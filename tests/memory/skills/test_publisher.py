@@ -33,7 +33,7 @@ class Shop:
 
     def plan(self, wanted):
         present = self.location.read()
-        return self.publisher.plan(self.location, present, wanted, RevisionCause.PUBLISHED, memo={})
+        return self.publisher.plan(self.location, present, wanted, RevisionCause.PUBLISHED, memo="")
 
     def publish(self, wanted):
         change = self.plan(wanted)

@@ -108,7 +108,7 @@ async def test_a_bad_item_is_skipped_and_no_secret_is_kept(bench):
 async def test_a_skill_proposal_is_bound_to_the_version_that_the_reviewer_saw(bench):
     bench.hear("Skill: deploy", EntryKind.TOOL_CALL, category=Category.SKILL, subject="deploy")
     version = ["v1"]
-    bench.reviewer.skills = lambda scopes, used: [
+    bench.skills = lambda used: [
         SkillView(name, Scope.PROJECT, "About", version[0], f"{name} steps" if name in used else "")
         for name in ("deploy", "backup")
     ]

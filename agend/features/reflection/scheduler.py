@@ -1,0 +1,162 @@
+"""Starts each review when it is due, beside the agent's turns and never in their way."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+import structlog
+
+from adapters.session import BackendError
+from agend.background import Background
+from agend.errors import UserError
+from agend.features.reflection.notices import ReviewNotices
+from agend.features.reflection.sources import wiki_of
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.events import AgentsChanged, Observed, Steered, TurnBegan, TurnFinished
+from agend.fleet.retention import Retention
+from agend.health import Health, Issue
+from agend.home import Home
+from agend.locales import Translator
+from agend.services.background_model import MAX_BACKGROUND_CALLS, BackgroundModel
+from agend.services.knowledge.scopes import scopes_of
+from agend.stored import Key
+from memory.db import Database, is_storage_trouble
+from memory.journal import Journal
+from reflection.cadence import CadenceFile, Counts, ReviewKind, count, due, retry_delay
+from reflection.review.reply import BadReply
+from reflection.review.reviewer import Reviewer, ReviewTarget
+
+log = structlog.get_logger()
+
+FAILURES_WORTH_REPORTING = 3
+# Counts, so that a request made during a review is not taken as met by it.
+REQUESTS = {kind: Key[int](f"{kind}_review_requests", 0) for kind in ReviewKind}
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewScheduler:
+    home: Home
+    db: Database
+    text: Translator
+    agents: Agents
+    journal: Journal
+    background: Background
+    model: BackgroundModel
+    reviewer: Reviewer
+    cadence: CadenceFile
+    notices: ReviewNotices
+    # Each review that is under way or backing off, and the event that ends its wait.
+    _working: dict[tuple[str, ReviewKind], asyncio.Event] = field(default_factory=dict)
+    # Taken before a window opens, so that a review that queued sees the rules as they are now.
+    _slots: asyncio.Semaphore = field(
+        default_factory=lambda: asyncio.Semaphore(MAX_BACKGROUND_CALLS)
+    )
+
+    def install(self, bus: Bus, retention: Retention, health: Health) -> None:
+        bus.subscribe(AgentsChanged, self._survey)
+        bus.subscribe(TurnBegan, self._count)
+        bus.subscribe(Steered, self._count)
+        bus.subscribe(Observed, self._count)
+        bus.subscribe(TurnFinished, self._count)
+        self.background.add_loop(self.cadence.run)
+        retention.keep_unread(_bookmarks)
+        health.add_check(self._issues)
+
+    def request(self, subject: Agent | None, text: Translator) -> None:
+        """Review it, or every agent, whatever the counters say. The request outlives a restart."""
+        agents = [subject] if subject else self.agents.values()
+        if not (enabled := [agent for agent in agents if agent.configured.reflection.enabled]):
+            raise UserError(text("reflection.off"))
+        for agent in enabled:
+            for kind, key in REQUESTS.items():
+                agent.store.set(key, agent.store.get(key) + 1)
+                if wake := self._working.get((agent.name, kind)):
+                    wake.set()
+            self._consider(agent)
+
+    def _survey(self, _: AgentsChanged) -> None:
+        self.cadence.track(self.agents)
+        for agent in self.agents.values():
+            self._consider(agent)
+
+    def _count(self, event: TurnBegan | Steered | Observed | TurnFinished) -> None:
+        self.cadence.touch(event.agent.name)
+        # A background sub-agent's tool calls have no turn whose end would prompt a look.
+        if isinstance(event, TurnFinished) or event.turn is None:
+            self._consider(event.agent)
+
+    def _consider(self, agent: Agent) -> None:
+        for kind in self._wanted(agent):
+            self.background.spawn(partial(self._work, agent, kind))
+
+    def _wanted(self, agent: Agent) -> list[ReviewKind]:
+        settings = agent.configured.reflection
+        if not settings.enabled or self.agents.get(agent.name) is not agent:
+            return []
+        intervals = Counts(settings.memory_interval, settings.skill_tool_interval)
+        ripe = due(count(self.journal, agent.name), intervals)
+        return [kind for kind, key in REQUESTS.items() if kind in ripe or agent.store.get(key)]
+
+    async def _work(self, agent: Agent, kind: ReviewKind) -> None:
+        if (agent.name, kind) in self._working:
+            return
+        wake = self._working[agent.name, kind] = asyncio.Event()
+        try:
+            while kind in self._wanted(agent):
+                wake.clear()
+                if not await self._attempt(agent, kind):
+                    last = self.reviewer.last(agent.name, kind)
+                    with contextlib.suppress(TimeoutError):
+                        async with asyncio.timeout(retry_delay(last.failures if last else 1)):
+                            await wake.wait()
+                elif agent.turn and not wake.is_set():
+                    break  # the end of that turn brings us back
+        finally:
+            del self._working[agent.name, kind]
+
+    async def _attempt(self, agent: Agent, kind: ReviewKind) -> bool:
+        try:
+            async with self._slots:
+                requests = agent.store.get(REQUESTS[kind])
+                approval = agent.configured.reflection.memory_write_approval
+                wiki = wiki_of(self.home, agent).directory
+                found = await self.reviewer.review(
+                    ReviewTarget(scopes_of(agent), wiki, approval),
+                    kind,
+                    partial(self.model.ask, agent, purpose="review"),
+                    partial(self.notices.announce, agent),
+                )
+        except Exception as error:
+            problem = describe(error)
+            is_bug = not (isinstance(error, BackendError | BadReply) or is_storage_trouble(error))
+            log.warning(
+                "review failed", agent=agent.name, kind=kind, error=problem, exc_info=is_bug
+            )
+            await self.db.persist(partial(self.reviewer.record_failure, agent.name, kind, problem))
+            return False
+        log.info("review ended", agent=agent.name, kind=kind, kept=len(found))
+        self.cadence.touch(agent.name)
+        if requests and agent.store.get(REQUESTS[kind]) == requests:
+            await self.db.persist(partial(agent.store.delete, REQUESTS[kind]))
+        return True
+
+    def _issues(self) -> Iterator[Issue]:
+        for name, kind in self._working:
+            last = self.reviewer.last(name, kind)
+            if last and last.failures >= FAILURES_WORTH_REPORTING:
+                reason = self.text("reflection.failing", agent=name, error=last.error)
+                yield Issue(reason, self.text("reflection.failing_remedy"))
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, BackendError) and error.failure.fix:
+        return f"{error} ({error.failure.fix})"
+    return str(error) or repr(error)
+
+
+def _bookmarks(agent: Agent) -> list[str]:
+    return [kind.reader for kind in ReviewKind] if agent.configured.reflection.enabled else []

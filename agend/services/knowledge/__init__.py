@@ -1,0 +1,1 @@
+"""What the memory, reflection and skills features share."""

@@ -1,0 +1,24 @@
+"""Buttons that one feature offers and another handles."""
+
+from collections.abc import Sequence
+
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button, Rows, Spends
+from memory.rules.policy import RuleResult
+
+
+class UndoRules(Action, kind="memory.undo"):
+    changes: list[int]
+
+
+class ShowProposal(Action, kind="reflection.details"):
+    id: str
+
+
+def undo_button(text: Translator, results: Sequence[RuleResult]) -> Rows:
+    changes = [result.change for result in results if result.change]
+    return [[Button(text("memory.undo"), UndoRules(changes=changes))]] if changes else []
+
+
+def details_button(text: Translator, proposal_id: str) -> Button:
+    return Button(text("memory.details"), ShowProposal(id=proposal_id), Spends.NOTHING)

@@ -1,0 +1,43 @@
+"""Scopes, evidence, times and paths in words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from agend.locales import Translator
+from memory.provenance import Evidence
+from memory.scopes import ScopeKey
+
+
+def when(at: float) -> str:
+    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"
+
+
+def from_home(path: Path | str) -> str:
+    home, text = f"{Path.home()}/", str(path)
+    return f"~/{text.removeprefix(home)}" if text.startswith(home) else text
+
+
+def scope_name(scope_key: ScopeKey, text: Translator, *, whole: bool = False) -> str:
+    """A project with no name goes by its folder's, since a whole path does not suit a phone."""
+    folder = Path(scope_key.owner).name if scope_key.owner.startswith("/") and not whole else ""
+    return text(f"memory.scope_name_{scope_key.scope}", owner=folder or from_home(scope_key.owner))
+
+
+def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey, str]:
+    """Names that tell these scopes apart."""
+    names = {scope_key: scope_name(scope_key, text) for scope_key in scope_keys}
+    uses = Counter(names.values())
+    return {
+        scope_key: scope_name(scope_key, text, whole=uses[name] > 1)
+        for scope_key, name in names.items()
+    }
+
+
+def evidence(found: Evidence, text: Translator) -> list[str]:
+    lines = [text("memory.origin", agent=found.agent or "agend memory", date=when(found.at))]
+    if found.quote:
+        source = text(f"memory.source_{found.source or 'missing'}")
+        lines.append(text("memory.quote", source=source, quote=found.quote))
+    return lines
