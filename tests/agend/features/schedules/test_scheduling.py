@@ -194,7 +194,7 @@ async def test_the_running_fleet_sends_what_is_due_and_heads_the_answer_with_its
     fleet.now += 60
     add(fleet, target="api")  # any change wakes the runner
     answer = await fleet.expect("web", "OK")
-    assert (answer.preface, answer.buzz) == ("⏰ #1 Nightly", False)
+    assert (answer.preface.splitlines()[0], answer.buzz) == ("⏰ #1 Nightly", False)
 
 
 async def test_a_silent_turn_speaks_only_when_it_fails_for_good_or_is_steered(fleet):

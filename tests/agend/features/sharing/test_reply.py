@@ -69,3 +69,13 @@ def test_old_copies_are_removed(fleet):
     os.utime(old, (0, time.time() - copies.KEPT_SECONDS - 1))
     copies.keep(fleet.home, "b.txt", b"b")
     assert (old.exists(), recent.exists()) == (False, True)
+
+
+async def test_it_sends_a_test_file_and_tells_of_a_mask_in_its_text(fleet, own):
+    pasted, test = "POSTGRES_PASSWORD=Zk29fjs81Lq", own / "test_login.py"
+    test.write_text('assert not login(password="wrong")\n')
+    reply = await fleet.call("web", "reply", text=pasted, files=test.name)
+    assert "[redacted]" in reply.text
+    assert fleet.posted[-1].files[0].read_text() == test.read_text()
+    test.write_text(pasted)
+    assert "hold a secret" in await fleet.refusal("web", "reply", files=test.name)
