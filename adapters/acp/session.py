@@ -22,7 +22,7 @@ from adapters.events import (
     Event,
     Failure,
 )
-from adapters.session import BackendError, Decision, Json, Prompt, SessionSpec
+from adapters.session import Access, BackendError, Decision, Json, Prompt, SessionSpec
 from adapters.tasks import Tasks
 
 log = structlog.get_logger()
@@ -93,6 +93,9 @@ class AcpSession:
         await self._start_turn(self._compact)
 
     async def steer(self, steer_id: str, text: str) -> bool:
+        return False
+
+    async def restrict(self, access: Access) -> bool:
         return False
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:

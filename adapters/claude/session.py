@@ -18,6 +18,7 @@ from adapters.claude.wire import MARK, ControlError, Wire
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded, TurnStarted
 from adapters.failures import timed_out
 from adapters.session import (
+    Access,
     BackendError,
     Decision,
     Json,
@@ -122,6 +123,9 @@ class ClaudeSession:
         detached = await asyncio.to_thread(self._wire.detached_since, turn.began)
         if not self._wire.ended.is_set():  # else the mark may be a resumed session's by now
             await processes.end(detached)
+
+    async def restrict(self, access: Access) -> bool:
+        return False
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         self._approvals.answer(request_id, reply)

@@ -14,7 +14,7 @@ from adapters.codex.server import RequestId, RpcError
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Compacted, Event, Failure, Outcome, TurnEnded, TurnStarted
-from adapters.session import Decision, Json, Prompt, SessionSpec
+from adapters.session import Access, Decision, Json, Prompt, SessionSpec
 from adapters.tasks import Tasks
 
 INTERRUPT_SECONDS = 1.4  # leaves time to kill the commands within the two seconds promised
@@ -82,6 +82,9 @@ class CodexSession:
     async def steer(self, steer_id: str, text: str) -> bool:
         self._stream.steers.add(steer_id)
         return await self._offer(text, clientUserMessageId=steer_id)
+
+    async def restrict(self, access: Access) -> bool:
+        return False
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         if asked := self._stream.questions.pop(request_id, None):
