@@ -22,7 +22,13 @@ RUNNING_WAIT_MS = 25
 WATCH_SECONDS = 0.25
 FIRST_RETRY_SECONDS = 0.05  # another process's lock is mostly brief
 RETRY_SECONDS = 1.0
-_PASSING_ERRORS = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_CANTOPEN")
+_PASSING_ERRORS = (
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_BUSY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_READONLY",
+)
 
 
 class Damaged(sqlite3.OperationalError):
@@ -42,6 +48,7 @@ class Database:
         self.path = path
         self.failure: StorageError | None = None  # once set, only the person can put it right
         self.locked = False  # by another process
+        self.write_errors: list[str] = []  # one for each `persist` that waits
         self._on_commit: list[Callable[[], object]] = []
         self._scrub_due = True  # the last run may have ended before it could
         self._wait_ms = OPENING_WAIT_MS
@@ -121,8 +128,12 @@ class Database:
                     raise
                 if not pause:
                     log.error("cannot write to the database; waiting", error=str(error))
+                self.write_errors.append(reason := str(error))
             pause = min(2 * pause or FIRST_RETRY_SECONDS, RETRY_SECONDS)
-            await asyncio.sleep(pause)
+            try:
+                await asyncio.sleep(pause)
+            finally:
+                self.write_errors.remove(reason)
 
     def after_commit(self, callback: Callable[[], object]) -> None:
         """Run `callback` once the present transaction has committed, or now if there is none."""

@@ -58,6 +58,8 @@ class HealthReport:
         text = self.config.text
         if self.db.locked:
             yield Issue(text("storage.locked"), text("storage.unlock"))
+        elif errors := self.db.write_errors:
+            yield Issue(text("storage.unwritable", reason=errors[0]), text("storage.make_room"))
         for name, failure in self._failures.items():
             if agent := self.agents.get(name):
                 yield Issue(*explain(agent, failure, text), agent=name)
