@@ -19,10 +19,10 @@ import click
 import structlog
 
 from adapters.session import BackendError
-from agend.app import open_fleet
 from agend.config import load
 from agend.errors import UserError
 from agend.home import Home
+from agend.runtime import open_fleet
 from memory.db import Database
 from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
@@ -193,8 +193,8 @@ async def _run(dialogues: list[Dialogue], config_path: Path | None, name: str | 
         scratch = Home(Path(folder))
         scratch.env_file.symlink_to(home.env_file)
         with open_fleet(scratch, config, standby=True) as fleet:
-            agent = fleet.agent_named(name or next(iter(fleet.agents)))
-            ask = partial(fleet.backends.ask, agent, purpose="review")
+            agent = fleet.agents.named(name or next(iter(fleet.agents)))
+            ask = partial(fleet.model.ask, agent, purpose="review")
             interval = agent.settings.reflection.memory_interval
             try:
                 for number, dialogue in enumerate(dialogues, 1):

@@ -18,8 +18,9 @@ from adapters.events import AssistantText, ToolStarted, UserMessage
 from adapters.tail import Tailer
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import render
-from agend.fleet.channel import Message
 from agend.locales import Translator
+from agend.messaging.address import GENERAL
+from agend.messaging.messages import Message
 
 WORD = re.compile(r"[^\W_]+|[☐☑]")
 FENCED = re.compile(r"^ *```[^\n`]*\n(.*?)^ *``` *$", re.MULTILINE | re.DOTALL)
@@ -76,7 +77,7 @@ def messages(folder: Path) -> Iterator[tuple[str, bool]]:
 def report(title: str, texts: list[str], show: bool) -> None:
     counts: Counter[str] = Counter()
     for text in texts:
-        parts = render(Message("agent", text, markdown=True), (), Translator())
+        parts = render(Message(GENERAL, text, markdown=True), (), Translator())
         counts["Telegram messages"] += len(parts)
         if parts[0].file:
             counts["sent whole, as a file"] += 1

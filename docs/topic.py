@@ -6,8 +6,8 @@ from html import escape
 from pathlib import Path
 from textwrap import wrap
 
-from agend.demo.tour import play
 from agend.control.protocol import Json
+from agend.demo.tour import play
 
 WIDTH, HEIGHT, HEADER = 390, 310, 42  # of one panel, in pixels
 GAP, PADDING, LINE, BUTTON = 8, 10, 19, 28

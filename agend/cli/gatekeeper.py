@@ -26,7 +26,7 @@ _COUNT = click.IntRange(0, MAX_LIMIT)
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class SummaryWriter:
     history: Path | None
     summary: Path | None
     pending: Path | None
@@ -77,7 +77,7 @@ def gatekeeper(
     files = [path.resolve() for path in (history, summary, pending) if path]
     if len(set(files)) < len(files):
         raise UserError("--history, --summary and --pending must name different files.")
-    job = Job(
+    writer = SummaryWriter(
         history, summary, pending, DigestLimits(max_summary_sents, max_pendings, max_recent_turns)
     )
     if watch and history is None:
@@ -87,17 +87,17 @@ def gatekeeper(
     if watch and history:
         with _sole_watcher(history.resolve()) as alone, suppress(KeyboardInterrupt):
             if alone:
-                _watch(history, job)
+                _watch(history, writer)
             _log(f"{history} is already being watched")
     else:
-        job.run()
+        writer.run()
 
 
-def _watch(history: Path, job: Job) -> None:
+def _watch(history: Path, writer: SummaryWriter) -> None:
     _log(f"watching {history}")
     for _ in _changes(history):
         try:
-            _log(f"updated {job.summary or 'the summary'} from {job.run()} turns")
+            _log(f"updated {writer.summary or 'the summary'} from {writer.run()} turns")
         except BrokenPipeError:
             raise
         except (UserError, OSError) as error:  # the next change may well mend it

@@ -2,6 +2,7 @@
 
 from adapters.scripted.script import Shell
 from tests.support.clis import AGEND
+from tests.support.fleet import Gate
 from tests.support.terminal import Terminal
 
 
@@ -40,6 +41,29 @@ def test_chat_runs_a_fleet_of_its_own_and_leaves_telegram_alone(fleet):
     assert fleet.children() == []
     unknown = fleet.agend("chat", "wbe", input="", check=False)
     assert (unknown.returncode, "no agent named wbe" in unknown.stderr) == (1, True)
+
+
+def test_what_chat_answered_for_telegram_arrives_there_at_the_next_start(fleet):
+    fleet.start(web={})
+    fleet.on("take your time", gate := Gate())
+    fleet.on("asked on the phone", "For the phone.")
+    fleet.on("asked at the desk", "For the desk.")
+    fleet.say("web", "take your time")
+    gate.wait()
+    fleet.say("web", "asked on the phone")
+    fleet.telegram.wait_until_polling()
+    fleet.kill()
+    gate.open()
+
+    assert "For the phone." in fleet.agend("chat", input="").stdout
+    assert "For the desk." in fleet.agend("chat", input="asked at the desk\n").stdout
+    assert "For the phone." not in fleet.shown("web")
+
+    fleet.start()
+    assert not fleet.expect("web", "For the phone.").silent
+    fleet.chat("web", "anything else?")
+    assert fleet.shown("web").count("For the phone.") == 1
+    assert "For the desk." not in fleet.shown("web")
 
 
 def test_the_demo_plays_through_without_a_terminal_and_touches_nothing(fleet):

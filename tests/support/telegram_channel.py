@@ -9,12 +9,17 @@ import yaml
 from adapters.redaction.redactor import Redactor
 from agend.channels.telegram.channel import TelegramChannel
 from agend.config import load
-from agend.fleet.channel import Message, Priority, ProgressView
 from agend.home import Home
 from agend.locales import Translator
+from agend.messaging.address import Address, AgentThread
+from agend.messaging.messages import Amendment, Message, Priority, ProgressView
 from tests.support.telegram import GROUP, OWNER, TOKEN
 
 WEB, API = 11, 12
+
+
+def address(to):
+    return to if isinstance(to, Address) else Address(AgentThread(to))
 
 
 class NoteTaker:
@@ -26,7 +31,7 @@ class NoteTaker:
     def receive(self, incoming):
         self.received.append(incoming)
 
-    def withdraw(self, place, incoming_id):
+    def withdraw(self, thread, incoming_id):
         found = bool(self.received) and self.received[-1].id == incoming_id and not self.too_late
         if found:
             self.received.pop()
@@ -88,11 +93,15 @@ class Bridge:
         await self.stop()
         return self.start()
 
-    def post(self, text, place="web", priority=Priority.ANSWER, **fields):
-        self.channel.post(Message(place, text, priority, **fields))
+    def post(self, text, to="web", priority=Priority.ANSWER, **fields):
+        """`to` is an agent's name or an address."""
+        self.channel.accept(Message(address(to), text, priority, **fields))
 
-    def show(self, text, place="web", **fields):
-        self.channel.show(ProgressView(place, f"turn:{place}", text, text, **fields))
+    def amend(self, key, footer):
+        self.channel.accept(Amendment(address("web"), key, footer))
+
+    def show(self, text, to="web", **fields):
+        self.channel.show(ProgressView(address(to), f"turn:{to}", text, text, **fields))
 
     async def until(self, condition, what="the condition"):
         """Checks on the event loop's own thread, so the condition may read the database."""
@@ -113,7 +122,7 @@ class Bridge:
 
     async def issue(self, text):
         def find():
-            return next((one for one in self.channel.issues() if text in one[0]), None)
+            return next((one for one in self.channel.issues() if text in one.reason), None)
 
         return await self.until(find, f"an issue about {text!r}")
 

@@ -5,7 +5,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from agend.channels.telegram.inbound import inbox, uploads
+from agend.channels.telegram.inbound import assembler, uploads
 from tests.support.telegram_channel import API, WEB
 
 MB = 1024 * 1024
@@ -14,7 +14,7 @@ MB = 1024 * 1024
 @pytest.fixture
 def short_wait(monkeypatch):
     """For tests whose pieces are all with Telegram before the channel starts."""
-    monkeypatch.setattr(inbox, "NEXT_PIECE_SECONDS", 0.02)
+    monkeypatch.setattr(assembler, "NEXT_PIECE_SECONDS", 0.02)
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ async def test_a_split_paste_is_one_prompt_and_short_messages_stay_apart(
 async def test_a_paste_waits_for_its_next_piece_but_a_command_does_not(
     bridge, telegram, monkeypatch
 ):
-    monkeypatch.setattr(inbox, "NEXT_PIECE_SECONDS", 60)
+    monkeypatch.setattr(assembler, "NEXT_PIECE_SECONDS", 60)
     bridge.start()
     telegram.say("a" * 3900, WEB, extra={"date": 1000})
     telegram.say("/cancel", WEB, extra={"date": 1000})

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agend.channels.telegram.inbound import content, inbox, rich
+from agend.channels.telegram.inbound import assembler, content, rich
 from agend.locales import Translator
 from tests.support.telegram import OWNER, STRANGER
 from tests.support.telegram_channel import WEB
@@ -22,7 +22,7 @@ STICKER = FILE | {
 
 @pytest.fixture(autouse=True)
 def short_wait(monkeypatch):
-    monkeypatch.setattr(inbox, "NEXT_PIECE_SECONDS", 0.02)
+    monkeypatch.setattr(assembler, "NEXT_PIECE_SECONDS", 0.02)
 
 
 def paragraph(*text):
@@ -187,13 +187,13 @@ async def test_a_straggling_forward_takes_nothing_from_those_before_it(bridge, t
 
 
 async def test_a_withdrawn_comment_survives_a_restart(bridge, telegram, monkeypatch):
-    monkeypatch.setattr(inbox, "NEXT_PIECE_SECONDS", 60)
+    monkeypatch.setattr(assembler, "NEXT_PIECE_SECONDS", 60)
     bridge.start()
     telegram.say("sum up", WEB, extra=NOW)
     await bridge.heard()
     telegram.say("one", WEB, forwarded=True, extra=NOW)
     await bridge.until(lambda: not bridge.fleet.received)
-    monkeypatch.setattr(inbox, "NEXT_PIECE_SECONDS", 0.02)
+    monkeypatch.setattr(assembler, "NEXT_PIECE_SECONDS", 0.02)
     await bridge.restart()
     assert [(one.text, len(one.forwards)) for one in await bridge.heard()] == [("sum up", 1)]
 

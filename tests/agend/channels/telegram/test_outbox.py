@@ -1,17 +1,20 @@
 import asyncio
+import json
 import math
 import socket
 import time
 from contextlib import suppress
 
+import httpx
 import pytest
 
 from agend.channels.telegram.outbound import outbox, store
-from agend.fleet.channel import GENERAL, MIRROR, Button, Priority
+from agend.messaging.address import GENERAL, MIRROR, AgentThread
+from agend.messaging.messages import KeyboardButton, Priority
 from tests.support.telegram import GENERAL_TOPIC, LoopbackTelegram
 from tests.support.telegram_channel import API, WEB
 
-APPROVE = ((Button("Approve", "yes:1"),),)
+APPROVE = ((KeyboardButton("Approve", "yes:1"),),)
 PNG = b"\x89PNG\r\n\x1a\n..."
 THREE_PARTS = "\n\n".join(letter * 3000 for letter in "abc")
 
@@ -67,10 +70,10 @@ async def test_amending_takes_the_buttons_off_and_is_free_before_the_send(bridge
     bridge.start()
     bridge.post("Run it?", code="make", buttons=APPROVE, key="sent")
     sent = await telegram.aio.expect("Run it?")
-    bridge.channel.amend("sent", "Allowed")
+    bridge.amend("sent", "Allowed")
     bridge.post("And this?", buttons=APPROVE, key="unsent")
-    bridge.channel.amend("unsent", "Expired")
-    bridge.channel.amend("unknown", "Nothing")
+    bridge.amend("unsent", "Expired")
+    bridge.amend("unknown", "Nothing")
     await bridge.drained()
     assert (sent.text, sent.buttons, sent.styled("pre")) == (
         "Run it?\n\nmake\n\nAllowed",
@@ -155,7 +158,7 @@ async def test_a_full_disk_does_not_make_a_delivered_message_go_again(bridge, te
     bridge.start()
     bridge.post("once")
     bridge.db.execute("PRAGMA query_only = ON")
-    await bridge.issue("cannot be stored")
+    await bridge.until(lambda: bridge.db.write_errors)
     bridge.db.execute("PRAGMA query_only = OFF")
     await bridge.drained()
     assert bridge.texts() == ["once"]
@@ -176,7 +179,7 @@ async def test_refused_messages_are_sent_in_a_plainer_form(bridge, telegram):
     assert [len(half.text) for half in halves] == [1501, 1499]
     (file,) = await refused("who knows", "odd words")
     assert file.file.data == b"odd words"
-    (bare,) = await refused("", "bad button", 0, buttons=((Button("Go", "x" * 65),),))
+    (bare,) = await refused("", "bad button", 0, buttons=((KeyboardButton("Go", "x" * 65),),))
     assert (bare.text, bare.buttons) == ("bad button", {})
     assert not await refused("who knows", "hopeless", times=3)
     bridge.post("next")
@@ -219,7 +222,9 @@ async def test_a_clean_stop_lets_the_write_under_way_finish(bridge, telegram):
     assert bridge.texts() == ["once"]
 
 
-async def test_files_go_as_they_were_when_posted_or_with_a_reason(bridge, telegram, tmp_path):
+async def test_files_go_even_if_since_removed_or_with_a_reason(
+    bridge, telegram, tmp_path
+):
     contents = {
         "報告.txt": b"report",
         "shot.png": PNG,
@@ -247,28 +252,86 @@ async def test_files_go_as_they_were_when_posted_or_with_a_reason(bridge, telegr
     assert not list((tmp_path / "outgoing").iterdir())
 
 
+async def test_a_large_file_is_neither_copied_nor_handed_over_whole(
+    bridge, telegram, tmp_path, monkeypatch
+):
+    """Either would stall the event loop, for as long as the file is large."""
+    sizes, handle = [], httpx.AsyncHTTPTransport.handle_async_request
+
+    async def note_sizes(transport, request):
+        sizes.extend([len(piece) async for piece in request.stream])
+        return await handle(transport, request)
+
+    monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", note_sizes)
+    (file := tmp_path / "large.bin").write_bytes(data := bytes(range(256)) * 8192)
+    bridge.build()
+    bridge.post("", files=(file,))
+    (spooled,) = (tmp_path / "outgoing").iterdir()
+    assert spooled.samefile(file)
+    telegram.fail(502, "sendDocument")
+    bridge.start()
+    await bridge.drained()
+    assert [message.file.data == data for message in telegram.sent(WEB)] == [True]
+    assert max(sizes) <= 64 * 1024
+    assert file.read_bytes() == data
+
+
+async def test_what_release_0_1_0_left_in_the_outbox_is_delivered(bridge, telegram, tmp_path):
+    def part(text, **fields):
+        body = {"text": text, "spans": [{"style": "bold", "start": 0, "end": 1, "detail": ""}]}
+        flags = dict.fromkeys(("buzz", "asks_for_text", "last_resort"), False)
+        return {"body": body, "file": None, "buttons": []} | flags | fields
+
+    bridge.settings["channel"]["mirror_topic_id"] = mirror = telegram.create_topic("mirror")
+    unassigned = telegram.create_topic("chatter")
+    (tmp_path / "outgoing").mkdir()
+    (tmp_path / "outgoing" / "0f").write_bytes(b"kept")
+    file = {"name": "a.txt", "copy": "0f", "content": "", "photo": False}
+    waiting = {
+        "web": part("ask", buttons=[[{"label": "Approve", "token": "yes:1"}]]),
+        "": part("file", file=file),
+        "/mirror": part("copy"),
+        f"/{unassigned}": part("hint"),
+    }
+    for position, (place, one) in enumerate(waiting.items()):
+        sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, 'message', 2, NULL, 0, ?)"
+        bridge.db.execute(sql, position, place, json.dumps([one]))
+    bridge.start()
+    await bridge.drained()
+    sent = telegram.sent()
+    assert [(one.topic, one.text, one.styled("bold")) for one in sent] == [
+        (WEB, "ask", ["a"]),
+        (GENERAL_TOPIC, "file", ["f"]),
+        (mirror, "copy", ["c"]),
+        (unassigned, "hint", ["h"]),
+    ]
+    assert (sent[0].buttons, sent[1].file.data) == ({"Approve": "yes:1"}, b"kept")
+
+
 async def test_a_very_long_answer_is_one_file_whose_caption_can_be_amended(bridge, telegram):
     answer = "# Findings\n\n" + "A line of the report.\n" * 2000
     bridge.start()
     bridge.post(answer, markdown=True, buttons=APPROVE, key="k")
     message = await telegram.aio.expect("Findings", WEB, button="Approve")
     assert (message.file.name, message.file.data.decode()) == ("answer.md", answer)
-    bridge.channel.amend("k", "Approved")
+    bridge.amend("k", "Approved")
     await bridge.drained()
     assert (message.text.endswith("Approved"), message.buttons) == (True, {})
 
 
 async def test_output_with_no_topic_of_its_own_goes_to_general_or_nowhere(bridge, telegram):
     bridge.start()
-    bridge.post("copy 1", MIRROR)
+    assert not bridge.channel.serves(MIRROR.thread)
+    assert bridge.channel.serves(AgentThread("removed"))
     bridge.post("last words", "removed")
     await bridge.drained()
     bridge.settings["channel"]["mirror_topic_id"] = mirror = telegram.create_topic("mirror")
     bridge.channel.configure(bridge.write_config())
-    bridge.post("copy 2", MIRROR)
+    assert bridge.channel.serves(MIRROR.thread)
+    bridge.post("copy", MIRROR)
     await bridge.drained()
     shown = [(message.topic, message.text) for message in telegram.sent()]
-    assert shown == [(GENERAL_TOPIC, "removed\nlast words"), (mirror, "copy 2")]
+    assert shown == [(GENERAL_TOPIC, "removed\nlast words"), (mirror, "copy")]
 
 
 async def test_old_keys_are_forgotten(bridge, monkeypatch):
@@ -277,7 +340,7 @@ async def test_old_keys_are_forgotten(bridge, monkeypatch):
     for key in "abc":
         bridge.post(key, key=key)
     await bridge.drained()
-    keys = store.Store(bridge.db)
+    keys = store.OutboxStore(bridge.db)
     keys.prune_keys(time.time())
     assert [key for key in "abc" if keys.shown(key, bridge.telegram.group)] == ["b", "c"]
     keys.prune_keys(time.time() + store.KEY_RETENTION_SECONDS)

@@ -6,11 +6,12 @@ import pytest
 from structlog.testing import capture_logs
 
 from agend.errors import UserError
-from agend.fleet.channel import GENERAL, Button
+from agend.messaging.address import GENERAL, Address, AgentThread
+from agend.messaging.messages import KeyboardButton
 from tests.support.telegram import ANONYMOUS_ADMIN, BOT_NAME, OWNER, STRANGER, TOKEN
 from tests.support.telegram_channel import API, WEB
 
-APPROVE = ((Button("Approve", "yes:1"),),)
+APPROVE = ((KeyboardButton("Approve", "yes:1"),),)
 
 
 async def test_each_topic_reaches_its_agent_and_the_menu_is_registered(bridge, telegram):
@@ -18,11 +19,11 @@ async def test_each_topic_reaches_its_agent_and_the_menu_is_registered(bridge, t
     telegram.say("one", WEB)
     telegram.say("two", API)
     telegram.say("three", reply_to=telegram.say("in General"))
-    assert [(one.place, one.text) for one in await bridge.heard(4)] == [
-        ("web", "one"),
-        ("api", "two"),
-        (GENERAL, "in General"),
-        (GENERAL, "three"),
+    assert [(one.address, one.text) for one in await bridge.heard(4)] == [
+        (Address(AgentThread("web"), "telegram"), "one"),
+        (Address(AgentThread("api"), "telegram"), "two"),
+        (GENERAL.on("telegram"), "in General"),
+        (GENERAL.on("telegram"), "three"),
     ]
     first = bridge.fleet.received[0]
     assert (first.user, first.listed, first.quoted) == (str(OWNER), True, "")
@@ -86,10 +87,7 @@ async def test_a_tap_is_answered_during_a_pause_and_counts_even_when_too_old(bri
     await bridge.issue("paused the bot for 10 more minutes")
     telegram.tap(question, "late", expired=True)
     assert await telegram.aio.press(question, "Approve") == "got yes:1"
-    assert [(tap.place, tap.token) for tap in bridge.fleet.taps] == [
-        ("web", "late"),
-        ("web", "yes:1"),
-    ]
+    assert [tap.token for tap in bridge.fleet.taps] == ["late", "yes:1"]
 
 
 async def test_a_topic_with_no_agent_gets_one_hint_even_across_a_restart(bridge, telegram):
@@ -170,12 +168,12 @@ async def test_a_full_disk_leaves_the_message_with_telegram_until_there_is_room(
     bridge.db.all("PRAGMA max_page_count = 1")
     bridge.start()
     telegram.say("keep me", WEB)
-    await bridge.issue("disk is full")
+    assert await bridge.until(lambda: bridge.db.write_errors) == ["database or disk is full"]
     assert len(telegram.updates) == 1
     bridge.db.all("PRAGMA max_page_count = 100000")
     await telegram.aio.wait_until_polling()
     assert [one.text for one in bridge.fleet.received] == ["keep me"]
-    assert not bridge.channel.issues()
+    assert not bridge.db.write_errors
 
 
 async def test_a_message_that_the_fleet_chokes_on_is_reported_and_blocks_nothing(bridge, telegram):
@@ -206,6 +204,6 @@ async def test_the_token_reaches_no_log_or_issue(bridge, telegram, caplog):
     with capture_logs() as logs:
         bridge.start()
         bridge.post("hello")
-        reason, _ = await bridge.issue("no route")
+        reason = (await bridge.issue("no route")).reason
         await telegram.aio.expect("hello")
     assert TOKEN.partition(":")[2].lower() not in f"{reason} {logs} {caplog.text}".lower()

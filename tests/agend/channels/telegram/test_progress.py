@@ -4,15 +4,15 @@ from statistics import median
 
 import pytest
 
-from agend.channels.telegram.outbound.pacing import Job
+from agend.channels.telegram.outbound.pacing import PendingWrite
 from agend.channels.telegram.outbound.progress import board
-from agend.fleet.channel import Button
 from agend.locales import Translator
+from agend.messaging.messages import KeyboardButton
 from tests.support.telegram import GENERAL_TOPIC
 from tests.support.telegram_channel import WEB
 from tests.support.telegram_chat import Topic, utf16_length
 
-CANCEL = ((Button("Cancel", "stop"),),)
+CANCEL = ((KeyboardButton("Cancel", "stop"),),)
 ROUND_TRIP_SECONDS = 0.1
 
 
@@ -38,7 +38,7 @@ class Simulation:
     async def run_until(self, end):
         while self.now < end:
             step = self.bridge.channel.outbox.next()
-            if isinstance(step, Job):
+            if isinstance(step, PendingWrite):
                 await self.bridge.channel.outbox.perform(step)
             else:
                 self.now = min(step, end)
@@ -166,7 +166,7 @@ async def test_a_backlog_of_new_topics_and_amendments_does_not_hold_up_answers(s
     bridge.settings["instances"] |= {f"new{number}": {} for number in range(20)}
     bridge.channel.configure(bridge.write_config())
     for number in range(20):
-        bridge.channel.amend(f"ask{number}", "Allowed")
+        bridge.amend(f"ask{number}", "Allowed")
     for number, name in enumerate([*simulation.names[:5], "new9"]):
         await simulation.run_until(105 + 20 * number)
         simulation.answer(name, simulation.now)

@@ -5,10 +5,13 @@ from agend.channels.telegram.outbound.markdown import from_markdown
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import amended, named, render, simplified
 from agend.channels.telegram.outbound.styled import Span, Styled, encodable, split
-from agend.fleet.channel import Message
 from agend.locales import Translator
+from agend.messaging.address import GENERAL
+from agend.messaging.messages import Message
+from agend.stored import Codec
 from tests.support.telegram_chat import utf16_length
 
+STORED = Codec[Part]()
 TEXT = Translator()
 FRAGMENTS = st.sampled_from(
     [
@@ -39,9 +42,9 @@ def assert_valid(part):
 @settings(max_examples=80)
 @given(TEXTS, st.booleans())
 def test_any_text_splits_into_valid_messages_with_nothing_missing(text, markdown):
-    parts = render(Message("web", text, markdown=markdown), (), TEXT)
+    parts = render(Message(GENERAL, text, markdown=markdown), (), TEXT)
     for part in parts:
-        assert Part.from_json(part.to_json()) == part
+        assert STORED.loads(STORED.dumps(part)) == part
         for form in (part, named(part, "😀" * 99), amended(part, "done " * 99)):
             assert_valid(form)
     if parts and parts[0].file:
@@ -54,7 +57,7 @@ def test_any_text_splits_into_valid_messages_with_nothing_missing(text, markdown
 @settings(max_examples=20)
 @given(TEXTS, st.sampled_from(["can't parse entities", "message is too long", "?"]))
 def test_simplifying_a_refused_message_stays_valid_and_comes_to_an_end(text, reason):
-    parts = render(Message("web", text, markdown=True), (), TEXT)
+    parts = render(Message(GENERAL, text, markdown=True), (), TEXT)
     for _ in range(12):
         parts = [plainer for part in parts for plainer in simplified(part, reason, TEXT)]
         for part in parts:
@@ -63,7 +66,7 @@ def test_simplifying_a_refused_message_stays_valid_and_comes_to_an_end(text, rea
 
 
 def test_no_style_is_lost_past_the_hundredth():
-    parts = render(Message("web", "😀**b** " * 250, markdown=True), (), TEXT)
+    parts = render(Message(GENERAL, "😀**b** " * 250, markdown=True), (), TEXT)
     assert [word for part in parts for word in under(part.body, "bold")] == ["b"] * 250
 
 
@@ -79,7 +82,7 @@ def test_text_is_split_at_paragraphs_and_before_a_code_block():
 def test_sections_come_in_order_and_long_ones_collapse():
     long = "\n".join("abcdef")
     message = Message(
-        "web", "text", code="code", details=long, preface=f"top\n{long}", footer="end"
+        GENERAL, "text", code="code", details=long, preface=f"top\n{long}", footer="end"
     )
     (part,) = render(message, (), TEXT)
     assert part.body.text == f"top\n{long}\n\ntext\n\ncode\n\n{long}\n\nend"

@@ -2,10 +2,10 @@ import math
 
 import pytest
 
-from agend.channels.telegram.outbound import store
-from agend.channels.telegram.topics import creation
+from agend.channels.telegram.outbound import store, topic_creation
 from agend.channels.telegram.topics import writeback as saving
-from agend.fleet.channel import MIRROR, Priority
+from agend.messaging.address import MIRROR, AgentThread
+from agend.messaging.messages import Priority
 from tests.support.telegram import GENERAL_TOPIC
 from tests.support.telegram_channel import API, WEB
 
@@ -31,7 +31,7 @@ async def test_a_new_agent_gets_one_topic_which_is_saved_and_used(bridge, telegr
     await saved_topic(bridge, "docs", topic)
     telegram.say("hello", topic)
     bridge.post("from the boss", "boss")
-    assert (await bridge.heard())[0].place == "docs"
+    assert (await bridge.heard())[0].address.thread == AgentThread("docs")
     assert (await telegram.aio.expect("from the boss", GENERAL_TOPIC)).text == "from the boss"
     assert len(creations(telegram)) == 1
 
@@ -64,7 +64,7 @@ async def test_a_topic_whose_creation_was_cut_off_by_a_crash_is_recognised(bridg
 
 
 async def test_a_creation_that_never_happened_is_repeated(bridge, telegram, monkeypatch):
-    monkeypatch.setattr(creation, "LISTEN_SECONDS", 0.05)
+    monkeypatch.setattr(topic_creation, "LISTEN_SECONDS", 0.05)
     bridge.settings["instances"]["docs"] = {}
     telegram.fail(502, "createForumTopic")
     bridge.start()
@@ -89,7 +89,7 @@ async def test_without_the_right_to_create_topics_the_agent_speaks_in_general(br
     bridge.start()
     bridge.post("hello", "docs")
     await telegram.aio.expect("docs\nhello", GENERAL_TOPIC)
-    assert "Manage Topics" in (await bridge.issue("cannot be created"))[1]
+    assert "Manage Topics" in (await bridge.issue("cannot be created")).remedy
     telegram.can_manage_topics = True
     bridge.channel.configure(bridge.write_config())
     await telegram.aio.expect_topic("docs")
@@ -110,17 +110,17 @@ async def test_a_deleted_topic_is_recreated_and_saved(bridge, telegram):
 
 async def test_topics_that_keep_disappearing_are_not_created_for_ever(bridge, telegram):
     lost = "Bad Request: message thread not found"
-    telegram.fail(400, "sendMessage", times=1 + creation.MAX_RECREATIONS, description=lost)
+    telegram.fail(400, "sendMessage", times=1 + topic_creation.MAX_RECREATIONS, description=lost)
     bridge.start()
     bridge.post("hello")
     await telegram.aio.expect("web\nhello", GENERAL_TOPIC)
-    assert len(creations(telegram)) == creation.MAX_RECREATIONS
+    assert len(creations(telegram)) == topic_creation.MAX_RECREATIONS
 
 
 async def test_a_closed_topic_holds_only_its_own_output_within_a_bound(
     bridge, telegram, monkeypatch
 ):
-    monkeypatch.setattr(store, "MAX_WAITING_PER_PLACE", 3)
+    monkeypatch.setattr(store, "MAX_WAITING_PER_DESTINATION", 3)
     telegram.close_topic(WEB)
     bridge.start()
     bridge.post("answer 1")
@@ -164,6 +164,6 @@ async def test_a_bot_that_was_removed_says_so_and_keeps_its_messages(bridge, tel
     telegram.fail(403, times=math.inf, description="Forbidden: bot was kicked")
     bridge.start()
     bridge.post("kept")
-    assert "admin" in (await bridge.issue("kicked"))[1]
+    assert "admin" in (await bridge.issue("kicked")).remedy
     telegram.heal()
     await telegram.aio.expect("kept", WEB)
