@@ -5,11 +5,12 @@ PYTHON ?= $(shell for python in python3 python3.15 python3.14 python3.13 python3
 BIN := .venv/bin
 # Tests spend much of their time waiting for a CLI, so there are two for each core, up to eight.
 WORKERS ?= $(shell cores=$$(nproc 2>/dev/null || sysctl -n hw.ncpu); echo $$((cores > 4 ? 8 : 2 * cores)))
+FAST_TESTS := $(addprefix tests/,agend/fleet agend/features agend/messaging memory reflection)
 WHEEL_PYTHON ?= $(BIN)/python
 UV_VERSION := 0.13.15
 OPENCODE_VERSION := 1.19.5
 
-.PHONY: run demo test lint bench faults wheel mac-wheels picture opencode
+.PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode
 
 # Starts ./fleet.yaml once it is filled in, else the one in $AGEND_HOME, else the set-up.
 run: .venv/.installed
@@ -20,6 +21,10 @@ demo: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+
+# No CLI and no network: the core and every feature on an in-memory backend, and the libraries.
+test-fast: .venv/.installed-dev
+	$(BIN)/pytest -q -n auto --dist worksteal $(FAST_TESTS) $(ARGS)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

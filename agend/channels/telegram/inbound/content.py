@@ -11,7 +11,7 @@ from adapters.session import Json
 from agend.channels.telegram.inbound import rich
 from agend.channels.telegram.outbound.styled import encodable
 
-UNREADABLE = ("sticker", "poll", "location", "contact", "video_note", "checklist", "story", "dice")
+UNREADABLE = ("sticker", "poll", "location", "contact", "checklist", "story", "dice")
 OTHER = "other"
 _BLOCKS = (MessageEntity.PRE, MessageEntity.BLOCKQUOTE, MessageEntity.EXPANDABLE_BLOCKQUOTE)
 # A service message is named for what happened, so this fits most that Telegram has yet to add.
@@ -34,6 +34,7 @@ _FILES = {  # by field, the best first: an animation is a document too
     "document": (Medium.FILE, "file"),
     "audio": (Medium.FILE, "audio.mp3"),
     "video": (Medium.FILE, "video.mp4"),
+    "video_note": (Medium.FILE, "video.mp4"),
     "animation": (Medium.FILE, "animation.mp4"),
 }
 

@@ -108,7 +108,6 @@ async def test_what_cannot_be_read_gets_a_reply_and_service_messages_do_not(brid
         ({"sticker": STICKER}, "a sticker"),
         ({"location": {"latitude": 1, "longitude": 2}}, "a location"),
         ({"contact": {"phone_number": "1", "first_name": "A"}}, "a contact"),
-        ({"video_note": FILE | {"length": 1, "duration": 1}}, "a video message"),
         ({"poll": {"in a shape": "that the library refuses"}}, "holds something"),
         ({"hologram": {}}, "holds something"),
         ({"hologram": {}, "caption": "the caption"}, "holds something"),
