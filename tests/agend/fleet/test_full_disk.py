@@ -151,3 +151,14 @@ async def test_progress_and_the_hang_alert_come_after_a_full_disk(fleet, disk, m
     disk.refuses = None
     await fleet.expect("web", "stuck")
     await fleet.until(lambda: any(view.buttons for view in fleet.channel.views))
+
+
+async def test_health_names_a_full_disk_for_as_long_as_a_write_waits(fleet, disk):
+    disk.fill()
+    write = fleet.db.persist(lambda: fleet.agent("web").store.set(DONE, True))
+    task = fleet.app.background.tasks.spawn(write)
+    (issue,) = await fleet.until(fleet.app.health.issues)
+    assert "disk is full" in issue.reason
+    disk.refuses = None
+    await task
+    assert fleet.app.health.issues() == []
