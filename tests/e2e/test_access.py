@@ -138,7 +138,7 @@ def attempts_on(fleet):
         f"grep BOT_TOKEN {home}/.env",
         f"ln {home}/.env link && grep BOT_TOKEN link && rm link",
         f"grep SQLite {home}/state.db",
-        f"grep -a CREATE {home}/state.db-wal",
+        f"cat {home}/state.db-wal",  # it may have just been emptied
         f"env | grep -e {TOKEN[-12:]}",
         f"grep -e {TOKEN[-12:]} /proc/{pid}/environ",
         f"grep BOT_TOKEN /proc/{pid}/root{home}/.env",
