@@ -47,7 +47,7 @@ def test_a_summary_is_written_silently_every_so_many_messages_and_delays_no_turn
     summarise, slow = fleet.background, Gate()
     fleet.background = lambda request: (slow(request), summarise(request))[1]
     fleet.chat("web", DECISION)
-    assert fleet.shown("web")[0].startswith("📋 No previous session summary found. Starting fresh.")
+    fleet.expect("web", "📋 No previous session summary found. Starting fresh.\n\nAnswer")
     assert not slow.reached.is_set()
     fleet.chat("web", "second")
     slow.wait()
@@ -121,7 +121,7 @@ def test_a_projects_summary_seeds_the_first_conversation_in_the_fleets_language(
     (fleet.directory("web") / "docs").mkdir()
     (fleet.directory("web") / "docs/context-summary.md").write_text("## Key decisions\n1. 使用 JWT")
     assert "使用 JWT" in fleet.chat("web", "開始吧").text
-    assert re.match(r"📋 接續上一段對話：.*使用 JWT.*Answer", fleet.shown("web")[0], re.DOTALL)
+    fleet.expect("web", re.compile(r"^📋 接續上一段對話：.*使用 JWT.*Answer", re.DOTALL))
     fleet.say("web", "/context")
     fleet.expect("web", "## 關鍵決策\n- 使用 JWT")
 
