@@ -15,7 +15,12 @@ from typing import Self
 TIMEOUT_SECONDS = 120
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
 MAX_ERROR_BYTES = 2_000
-_INERT = {"core.hooksPath": os.devnull, "core.fsmonitor": "false", "core.quotePath": "false"}
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "core.preloadIndex": "false",  # its many threads would leave the event loop no core
+}
 _INERT_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
 # With no protocol allowed, a partial clone cannot run a transport to fetch what it lacks.
 _VARIABLES = {"GIT_ALLOW_PROTOCOL": "", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
@@ -48,13 +53,13 @@ class Git:
     @classmethod
     async def inside(cls, directory: Path, env: Mapping[str, str]) -> Self:
         """Raises `GitError` unless the directory is in a repository's working tree."""
-        git = cls(directory, _environment(env, _INERT))
+        git = cls(directory, _environment(env, _SETTINGS))
         if (await git.run("rev-parse", "--is-inside-work-tree")).text.strip() != "true":
             raise GitError("not a git working tree")
         keys = (await git.run("config", "--list", "--name-only", "-z")).records
         filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
         off = {f"{name}.{key}": value for name in filters for key, value in _INERT_FILTER.items()}
-        return cls(directory, _environment(env, _INERT | off))
+        return cls(directory, _environment(env, _SETTINGS | off))
 
     async def resolve(self, revision: str) -> str | None:
         with contextlib.suppress(GitError):

@@ -63,11 +63,10 @@ class Summaries:
         retention.keep_unread(_bookmarks)
 
     def file(self, agent: Agent) -> SummaryFile:
-        settings, headings = agent.configured, _headings(self.text.locale)
-        return SummaryFile(
-            *(agent.name, self.home.agent(agent.name), settings.working_directory),
-            *(headings, self.journal, self.redact, settings.context.summary_path),
-        )
+        name, settings, headings = agent.name, agent.configured, _headings(self.text.locale)
+        folder, project = self.home.agent(name), settings.working_directory
+        copy = settings.context.summary_path
+        return SummaryFile(name, folder, project, headings, self.journal, self.redact, copy)
 
     def material(self, agent: Agent, through: int) -> SummaryInput:
         file = self.file(agent)

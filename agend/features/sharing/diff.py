@@ -48,7 +48,7 @@ class DiffCommand:
     env: Mapping[str, str]
 
     def install(self, commands: Commands) -> None:
-        commands.add("diff", self._ask, "cooperation.diff_command")
+        commands.add("diff", self._ask, "sharing.diff_command")
 
     def _ask(self, call: Call) -> None:
         self.background.spawn(partial(self._show, call, call.subject(call.args) or call.agent))
@@ -77,19 +77,19 @@ class DiffCommand:
         text, lines = self.text, []
         if files.count:
             sizes = {"count": files.count, "added": files.added, "removed": files.removed}
-            lines.append(text("cooperation.changed", **sizes))
+            lines.append(text("sharing.changed", **sizes))
         if not whole:
-            lines.append(text("cooperation.diff_cut", limit=MAX_OUTPUT_BYTES >> 20))
+            lines.append(text("sharing.diff_cut", limit=MAX_OUTPUT_BYTES >> 20))
         lists = {"untracked": files.untracked, "left_out": files.hidden + files.hidden_untracked}
         for title, names in lists.items():
             if names:
-                lines.append(text(f"cooperation.{title}"))
+                lines.append(text(f"sharing.{title}"))
             for name in names[:NAMES_SHOWN]:
                 printable = os.fsencode(name).decode(errors="replace")
                 lines.append(f"• {clip(self.redact(printable), NAME_CHARS)}")
             if len(names) > NAMES_SHOWN:
-                lines.append(text("cooperation.more", count=len(names) - NAMES_SHOWN))
-        return "\n".join(lines) or text("cooperation.no_changes")
+                lines.append(text("sharing.more", count=len(names) - NAMES_SHOWN))
+        return "\n".join(lines) or text("sharing.no_changes")
 
 
 async def _compare(git: Git, policy: FilePolicy) -> tuple[ChangedFiles, Output]:
@@ -122,6 +122,6 @@ def _classify(changed: Output, untracked: Output, policy: FilePolicy) -> Changed
 
 def _why(policy: FilePolicy, error: Exception) -> str:
     if not policy.directory.exists():  # it is made at the agent's first turn
-        return "cooperation.no_directory"
+        return "sharing.no_directory"
     is_plain_folder = "not a git repository" in str(error)
-    return "cooperation.no_repository" if is_plain_folder else "cooperation.no_diff"
+    return "sharing.no_repository" if is_plain_folder else "sharing.no_diff"
