@@ -4,14 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from memory.errors import Refused
 
-class SkillError(Exception):
-    """`reason` and `values` select a sentence in the person's language."""
 
-    def __init__(self, reason: str, **values: object) -> None:
-        super().__init__(reason, values)
-        self.reason = reason
-        self.values = values
+class SkillError(Refused):
+    """Its `reason` selects one of the sentences about skills."""
 
 
 class StaleSkill(SkillError):

@@ -8,9 +8,8 @@ from agend.features.reflection.overview import ReviewOverview
 from agend.features.reflection.proposals import PendingProposals
 from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.commands import Call, Commands, Context, Press
-from agend.messaging.buttons import Action, Button
 from agend.messaging.parsing import first_word
-from agend.services.knowledge.actions import ShowProposal, details_button
+from agend.services.knowledge.actions import DecideProposal, ShowProposal, details_button
 from agend.services.knowledge.lists import PendingList, ShowPage
 from agend.services.knowledge.refusals import explained
 from memory.db import Database
@@ -18,11 +17,6 @@ from memory.proposals import WAITING
 
 
 class ShowPendingProposals(ShowPage, kind="reflection.pending"): ...
-
-
-class DecideProposal(Action, kind="reflection.decide"):
-    id: str
-    approve: bool
 
 
 class ReflectionCommands:
@@ -65,10 +59,7 @@ class ReflectionCommands:
 
     def _show(self, context: Context, typed_id: str) -> None:
         proposal = self._pending.find(typed_id)
-        row = [
-            Button(context.text(label), DecideProposal(id=proposal.id, approve=approve))
-            for label, approve in (("memory.approve", True), ("memory.reject", False))
-        ]
+        row = DecideProposal.buttons(context.text, proposal.id)
         context.reply(self._pending.details(proposal), [row] if proposal.state in WAITING else [])
 
     def _review_now(self, call: Call, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Buttons that one feature offers and another handles."""
+"""Buttons that more than one feature offers or handles."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,18 @@ class UndoRules(Action, kind="memory.undo"):
 
 class ShowProposal(Action, kind="reflection.details"):
     id: str
+
+
+class DecideProposal(Action, kind="reflection.decide"):
+    id: str
+    approve: bool
+
+    @classmethod
+    def buttons(
+        cls, text: Translator, proposal_id: str, yes: str = "memory.approve"
+    ) -> list[Button]:
+        labels = {True: text(yes), False: text("memory.reject")}
+        return [Button(labels[one], cls(id=proposal_id, approve=one)) for one in labels]
 
 
 def undo_button(text: Translator, results: Sequence[RuleResult]) -> Rows:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import ClassVar
 
 from agend.errors import UserError
 from agend.fleet.commands import Call, Context, Press
@@ -15,8 +16,6 @@ from agend.services.knowledge.refusals import explained
 from memory.db import Database
 
 PAGE_CHARS = 3_000  # one message, with room for headings
-PAGE_ENTRIES = 20
-PAGE_DECISIONS = 6  # each takes a row of buttons
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +35,7 @@ class ShowPage(Action, kind=""):
 
 @dataclass(frozen=True, slots=True)
 class PagedList:
+    PAGE_SIZE: ClassVar[int] = 20
     action: type[ShowPage]
     entries: Callable[[Context], list[ListEntry]]
 
@@ -51,13 +51,10 @@ class PagedList:
         if not entries:
             context.reply(text(f"{self.action.kind}_empty"), key=key, footer=note)
             return
-        page = turn_to(number, self._pages(entries))
+        page = turn_to(number, paginate(entries, self.PAGE_SIZE))
         title = page.title(text(f"{self.action.kind}_title", count=len(entries)))
         rows = [*self._buttons(text, page), page.arrows(text, lambda to: self.action(page=to))]
         context.reply(f"{title}\n\n{render(page.items)}", rows, key=key, footer=note)
-
-    def _pages(self, entries: Sequence[ListEntry]) -> list[list[ListEntry]]:
-        return paginate(entries, PAGE_ENTRIES)
 
     def _buttons(self, text: Translator, page: Page[ListEntry]) -> list[list[Button]]:
         return []
@@ -67,6 +64,7 @@ class PagedList:
 class PendingList(PagedList):
     """A list whose entries wait to be approved or rejected."""
 
+    PAGE_SIZE = 6  # each takes a row of buttons
     db: Database
     decide: Callable[[Context, str, bool], str]  # given an id and whether to approve it
     details: Callable[[Translator, str], Button] | None = None
@@ -89,9 +87,6 @@ class PendingList(PagedList):
         decide = partial(self.decide, context)
         done, refused = decide_each(self.db, decide, ids, approve, context.text)
         return [*refused, *done]
-
-    def _pages(self, entries: Sequence[ListEntry]) -> list[list[ListEntry]]:
-        return paginate(entries, PAGE_DECISIONS)
 
     def _buttons(self, text: Translator, page: Page[ListEntry]) -> list[list[Button]]:
         def pair(chosen: list[str], yes: str, no: str) -> list[Button]:

@@ -11,7 +11,7 @@ from memory.skills.errors import SkillError
 ENGLISH = Translator("en")  # for the command line, and for models
 
 
-def explain(refusal: Refused | SkillError, text: Translator) -> str:
+def explain(refusal: Refused, text: Translator) -> str:
     if isinstance(refusal, SkillError):
         return text(f"skills.{refusal.reason}", **refusal.values)
     sentence = text(f"memory.{refusal.reason}", **refusal.values)
@@ -25,5 +25,5 @@ def explained(text: Translator) -> Iterator[None]:
     """Raises a refusal as a `UserError`. It also works as a decorator."""
     try:
         yield
-    except (Refused, SkillError) as refusal:
+    except Refused as refusal:
         raise UserError(explain(refusal, text)) from None

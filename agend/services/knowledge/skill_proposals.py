@@ -11,11 +11,10 @@ from agend.fleet.work import Origin, Work
 from agend.home import Home
 from agend.locales import Translator
 from agend.messaging.address import GENERAL, Address
-from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.services.knowledge import views
-from agend.services.knowledge.actions import details_button
+from agend.services.knowledge.actions import DecideProposal, details_button
 from agend.services.knowledge.refusals import ENGLISH, explain
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.stored import Key, Store
@@ -30,9 +29,7 @@ from memory.skills.errors import SkillError, StaleSkill
 PROPOSAL_ID = Key[str]("proposal", "")  # on the work of an update
 
 
-class DecideSkill(Action, kind="skills.decide"):
-    id: str
-    approve: bool
+class DecideSkill(DecideProposal, kind="skills.decide"): ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +89,7 @@ class SkillProposals:
         address, key = self.address(proposal), _notice_prefix(proposal) + uuid4().hex
         message = Message(address, words, Priority.ANSWER, details=answer, buzz=True, key=key)
         retry = "skills.use_present" if isinstance(error, StaleSkill) else "skills.try_again"
-        self.chat.post(message, [self._choices(proposal, retry)])
+        self.chat.post(message, [DecideSkill.buttons(self.text, proposal.id, retry)])
 
     def _offer(self, proposal: Proposal) -> None:
         """An agent has one offer open at a time. The rest wait in /reflection pending."""
@@ -102,10 +99,8 @@ class SkillProposals:
             self._start(self.proposals.move(proposal.id, ProposalState.APPROVED))
         elif not self.chat.buttons.messages(prefix := _offer_prefix(proposal)):
             words = f"💡 {self._title(proposal)}\n{proposal.summary}"
-            row = [
-                *self._choices(proposal, "memory.approve"),
-                details_button(self.text, proposal.id),
-            ]
+            row = DecideSkill.buttons(self.text, proposal.id)
+            row.append(details_button(self.text, proposal.id))
             self.chat.post(Message(agent.address, words, key=prefix + proposal.id), [row])
 
     def _start(self, proposal: Proposal) -> None:
@@ -139,12 +134,6 @@ class SkillProposals:
         if proposal.agent not in self.agents:
             raise SkillError("agent_gone", agent=proposal.agent)
         return self.agents[proposal.agent]
-
-    def _choices(self, proposal: Proposal, approve_label: str) -> list[Button]:
-        return [
-            Button(self.text(label), DecideSkill(id=proposal.id, approve=approve))
-            for label, approve in ((approve_label, True), ("memory.reject", False))
-        ]
 
     def _settle(self, proposal: Proposal, footer: str) -> None:
         self.chat.settle_all(_notice_prefix(proposal), footer)
