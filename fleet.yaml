@@ -7,10 +7,10 @@
 channel:
   type: telegram
   bot_token_env: AGEND_BOT_TOKEN  # the variable's name, never the token
-  group_id:                       # your forum group, such as -1001234567890
+  group_id:                       # a message link t.me/c/1234567890/5 means -1001234567890
   access:
     mode: locked
-    allowed_users: []             # your user id, such as [123456789]
+    allowed_users: []             # such as [123456789]; @userinfobot tells you your id
 
 # Agents made from chat with /spawn must work under one of these.
 project_roots:

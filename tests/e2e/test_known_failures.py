@@ -1,4 +1,35 @@
-"""Failures that users of similar bots have reported. docs/guarantees.md lists the other tests."""
+"""Failures that users of similar bots have reported. These are tested in other files:
+
+Calls went on after a 429, and the wait grew to hours:
+    test_nothing_is_written_during_a_429_even_after_a_restart
+    test_a_restart_does_not_refill_the_allowance
+An answer was lost or doubled when its send failed or its Markdown was refused:
+    test_a_failed_send_is_retried_in_order
+    test_delivered_parts_are_not_repeated_after_a_failure_and_a_restart
+    test_refused_messages_are_sent_in_a_plainer_form
+A tap on an approval waited for the agent that waited for it:
+    test_under_ask_a_tap_decides_and_a_second_tap_does_nothing
+    test_a_tap_is_answered_during_a_pause_and_counts_even_when_too_old
+Stop waited behind its turn, or wiped the conversation:
+    test_cancel_stops_the_command_keeps_the_conversation_and_holds_the_queue
+    test_cancel_does_not_wait_for_an_approval_and_retires_its_buttons
+A restart replayed old messages or skipped new ones:
+    test_a_restart_neither_replays_old_messages_nor_skips_new_ones
+    test_a_turn_cut_off_by_a_kill_waits_for_continue
+Polling died after a 409 or a network change, unnoticed:
+    test_polling_reports_lasting_trouble_and_recovers
+One bad message failed every later turn:
+    test_one_refused_input_does_not_spoil_later_turns
+Processes outlived a cancel, a crash or a restart:
+    test_interrupt_ends_the_command_drops_queued_steers_and_keeps_the_history
+    test_interrupt_and_close_end_the_commands_of_that_thread_only
+The bot token appeared in a log or a traceback:
+    test_the_token_reaches_no_log_or_issue
+A deleted or closed topic, or an upgraded group, blocked or misdirected output:
+    test_a_deleted_topic_is_recreated_and_saved
+    test_a_closed_topic_holds_only_its_own_output_within_a_bound
+    test_an_upgraded_group_is_followed_and_saved
+"""
 
 import re
 import time
