@@ -22,5 +22,3 @@ class Translator:
     def __call__(self, key: str, /, **values: object) -> str:
         area, name = key.split(".")
         return catalogue(self.locale, area)[name].format(**values)
-
-

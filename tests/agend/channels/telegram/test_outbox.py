@@ -222,9 +222,7 @@ async def test_a_clean_stop_lets_the_write_under_way_finish(bridge, telegram):
     assert bridge.texts() == ["once"]
 
 
-async def test_files_go_even_if_since_removed_or_with_a_reason(
-    bridge, telegram, tmp_path
-):
+async def test_files_go_even_if_since_removed_or_with_a_reason(bridge, telegram, tmp_path):
     contents = {
         "報告.txt": b"report",
         "shot.png": PNG,
