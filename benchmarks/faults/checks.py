@@ -13,6 +13,7 @@ from contextlib import closing
 from itertools import pairwise
 
 from benchmarks.faults.model import ANSWER, FINDING, PAGE, RUNS
+from benchmarks.faults.person import own_words
 from benchmarks.faults.storm import AGENTS, REVIEW_EVERY
 from tests.support.telegram import TOKEN
 
@@ -48,7 +49,7 @@ def nothing_runs_twice(storm):
             yield f"the command of message {number} ran {times} times"
     replies = defaultdict(set)
     for message in storm.fleet.telegram.sent():
-        for word, number, _, serial in ANSWER.findall(message.text):
+        for word, number, _, serial in ANSWER.findall(own_words(message.text)):
             if word == "Done":
                 replies[number].add(serial)
     for number, serials in replies.items():
@@ -69,7 +70,7 @@ def only_a_doubtful_send_is_repeated(storm):
             was_cut = any(abs(cut - call.at) < IN_FLIGHT_SECONDS for cut in storm.cuts)
             if call.status == 200 and not (was_killed or was_cut):
                 delivered.add(call.params["text"])
-            if (text := following.params["text"]) in delivered and ANSWER.match(text):
+            if (text := following.params["text"]) in delivered and ANSWER.match(own_words(text)):
                 yield f"{text!r} was sent again after Telegram had confirmed it"
 
 

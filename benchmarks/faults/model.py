@@ -4,14 +4,17 @@ import itertools
 import random
 import re
 import time
+from dataclasses import replace
 
 from adapters.scripted.script import Shell, Structured
-from agend.fleet.recovery import CONTINUE_PROMPT
+from agend.fleet.work import CONTINUE_PROMPT
 
 MARKER = re.compile(r"(JOB|TOOL|STEER|RAN)-(\d+)")
 ANSWER = re.compile(r"(Done|Finished) (\d+)((?: \d+)*) \(reply (\d+)\)")
 FINDING = re.compile(r"Review (\d+) saw ([\d ]+)")
+BRIEFING = re.compile(r"<(work_summary|last_messages)>.*?</\1>", re.S)  # repeats old markers
 RUNS = "runs.txt"  # in the agent's folder: one line for each time that a command ran
+SUMMARY = "## Current task\nThe numbered jobs."
 PAGE = "Jobs"
 LONGEST_THOUGHT_SECONDS = 0.2
 
@@ -28,7 +31,13 @@ class Model:
         dice = random.Random(f"{self._seed}/{serial}")
         time.sleep(dice.uniform(0, LONGEST_THOUGHT_SECONDS))
         if self._is_review(request):
-            return _review(request, serial)
+            is_summary = "## Conversation" not in request.new_text
+            return SUMMARY if is_summary else _review(request, serial)
+        request = replace(
+            request,
+            text=BRIEFING.sub("", request.text),
+            new_text=BRIEFING.sub("", request.new_text),
+        )
         # Only the last marker counts: a prompt that was cut off may still be in the history.
         *_, last = MARKER.finditer(request.text)
         kind, number = last[1], int(last[2])

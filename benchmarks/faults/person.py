@@ -1,11 +1,13 @@
 """Somebody at the phone, who writes to the agents and taps whatever gets the work going again."""
 
+import re
 import time
 from dataclasses import dataclass
 
 from benchmarks.faults.model import ANSWER
 
 KINDS = ("JOB", "TOOL", "TOOL", "STEER")
+PREFACE = re.compile(r"\A📋.*?\n\n(?=Done \d|Finished \d|⏹|⚠️)", re.S)
 MOST_UNANSWERED = 3  # for each agent
 GOING_ON = ("Continue", "Retry", "Run", "Restart", "Approve")
 CANCELLED, STEERED, STUCK = "⏹ Cancelled", "↪️ Steer delivered", "The agent may be stuck"
@@ -50,10 +52,10 @@ class Person:
     def unanswered(self, agent):
         """Neither named in an answer, nor followed by a notice of its own that settles it."""
         shown = self._fleet.telegram.sent(self._fleet.topics[agent])
-        answers = (found for message in shown for found in ANSWER.finditer(message.text))
+        answers = (found for message in shown for found in ANSWER.finditer(own_words(message.text)))
         answered = {int(n) for found in answers for n in (found[2], *found[3].split())}
-        notices = [m for m in shown if m.text.startswith((CANCELLED, STEERED))]
-        notices.sort(key=lambda notice: notice.text.startswith(CANCELLED))  # kept for the last
+        notices = [m for m in shown if own_words(m.text).startswith((CANCELLED, STEERED))]
+        notices.sort(key=lambda notice: CANCELLED in notice.text)  # kept for the last
         missing = []
         for said in self.said:
             if said.agent == agent and said.number not in answered:
@@ -64,8 +66,13 @@ class Person:
         return missing
 
 
+def own_words(text):
+    """Without the summary that opens a conversation's first message, and may quote old answers."""
+    return PREFACE.sub("", text)
+
+
 def _settles(notice, said):
-    return notice.at > said.at and (notice.text.startswith(CANCELLED) or said.kind == "STEER")
+    return notice.at > said.at and (CANCELLED in notice.text or said.kind == "STEER")
 
 
 def _wanted_buttons(message):

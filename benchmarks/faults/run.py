@@ -8,6 +8,7 @@ from functools import partial
 from benchmarks.faults import checks
 from benchmarks.faults.disk import small_disk
 from benchmarks.faults.model import ANSWER
+from benchmarks.faults.person import own_words
 from benchmarks.faults.storm import Storm
 
 REPORTS = {
@@ -42,7 +43,7 @@ def run(fleet, *, kills, seed, mount=True, on_kill=lambda storm: None):
 
 
 def _figures(storm):
-    texts = [message.text for message in storm.fleet.telegram.sent()]
+    texts = [own_words(message.text) for message in storm.fleet.telegram.sent()]
     answers = Counter(text for text in texts if ANSWER.match(text))
     return {
         "disk": storm.disk.name,

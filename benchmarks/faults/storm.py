@@ -19,11 +19,9 @@ from tests.support.clis import AGEND
 
 AGENTS = {"ada": "claude-code", "bob": "codex", "cy": "claude-code", "di": "codex"}
 REVIEW_EVERY = 3  # user turns
+# The shipped defaults, except that reviews and hang alerts come soon enough to meet the faults.
 SETTINGS = {
-    "permissions": "full",  # commands record their runs outside the working directory
-    "context": {"enabled": False},
     "reflection": {
-        "enabled": True,
         "memory_interval": REVIEW_EVERY,
         "skill_tool_interval": 10**6,  # so that cadence.json counts every call of the run
         "reviewer": "judge",
