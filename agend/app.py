@@ -234,7 +234,7 @@ def _lifecycle(app: App) -> None:
     background, sessions, commands = app.background, app.sessions, app.commands
     waking = Waking(db, chat, text, sessions)
     models.install(commands, app.redact)
-    Pausing(text, agents, background, sessions, waking).install(commands, bus)
+    Pausing(db, text, agents, background, sessions, waking).install(commands, bus)
     crashes = Crashes(db, chat, text, agents, background, sessions, app.cancelling, waking)
     crashes.install(commands, bus, app.health)
     Hangs(db, chat, text).install(commands, bus, app.health, background)

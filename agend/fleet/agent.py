@@ -22,6 +22,7 @@ from memory.db import Database
 
 MAX_QUEUE_DEPTH = 200
 MAX_AHEAD = 50  # further room for what goes first, so that a full queue can still be steered
+REMOVED = "removed"  # the hold on an agent that has left fleet.yaml
 
 
 class State(StrEnum):
@@ -49,6 +50,7 @@ class Hold:
 class RunningCli:
     session: Session
     backend: Backend
+    backend_name: str
     spec: SessionSpec  # what it was started with, which may be older than the agent's settings
     access: Access  # the spec's, or stricter
     closing: bool = False
@@ -101,6 +103,9 @@ class Agent:
 
     def override_backend(self, backend: str) -> None:
         self._overrides.set_backend(self.configured, backend)
+
+    def forget_replaced_overrides(self) -> None:
+        self._overrides.forget_replaced(self.configured)
 
     @property
     def conversation(self) -> Conversation:
@@ -162,6 +167,11 @@ class Agent:
         """A hold stops turns. Jobs pass it, since one may be what lifts it."""
         queued = self.inbox.at(Stage.QUEUED, limit=-1 if self.holds else 1)
         return next((work for work in queued if work.job or not self.holds), None)
+
+    def reasons_to_wait(self) -> str:
+        """What keeps even a person's work waiting."""
+        lasting = (hold.explanation for hold in self.holds.values() if not hold.lift)
+        return "\n".join(filter(None, lasting))
 
     def hold(self, reason: str, hold: Hold) -> None:
         self.holds[reason] = hold

@@ -37,11 +37,15 @@ class Cancelling:
             return False
         stopped = self.jobs.cancel(agent)
         # Held now, not when the turn ends: what the person says after a cancel is meant to run.
-        waiting = [work for work in agent.inbox.at(Stage.QUEUED) if not work.job]
-        self.held.hold(agent, waiting)
+        held = self._hold_queue(agent)
         if agent.running:
             self.driver.cancel(agent, agent.running)
-        return bool(stopped or waiting or agent.running)
+        return bool(stopped or held or agent.running)
+
+    def _hold_queue(self, agent: Agent) -> bool:
+        waiting = [work for work in agent.inbox.at(Stage.QUEUED) if not work.job]
+        self.held.hold(agent, waiting)
+        return bool(waiting)
 
     def _command(self, call: Call) -> None:
         if self.cancel(call.agent):
@@ -49,7 +53,7 @@ class Cancelling:
         if call.agent.has_background_work:
             self.background.spawn(partial(self.sessions.sleep, call.agent))
             call.reply(call.text("turn.background_stopped"))
-        else:
+        elif not self._hold_queue(call.agent):  # of an agent that takes no turns for now
             call.reply(call.text("turn.nothing_to_cancel"))
 
     def _press(self, press: Press, action: CancelTurn) -> str:

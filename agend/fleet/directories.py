@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 import structlog
 
@@ -33,7 +34,7 @@ class Directories:
         directory = agent.configured.working_directory
         if directory.exists() or directory == self.home.workspace(agent.name):
             return
-        if str(directory) in (agent.store.get(_LAST_USED), agent.conversation.directory):
+        if _has_worked_in(agent, directory):
             raise BackendError(Failure(Cause.NO_DIRECTORY))
 
     async def prepare(self, agent: Agent, spec: SessionSpec) -> None:
@@ -42,13 +43,18 @@ class Directories:
         stores = (home.skills, home.wiki, home.uploads / agent.name)
         for folder in (directory, *stores, *spec.access.writable):
             folder.mkdir(parents=True, exist_ok=True)
-        if is_new and directory == home.workspace(agent.name):
+        is_default = directory == home.workspace(agent.name)
+        if is_new and is_default:
             try:
                 git = await asyncio.create_subprocess_exec("git", "init", "-q", cwd=directory)
                 await git.wait()
             except FileNotFoundError:
                 log.warning("git is not installed; the workspace is a plain folder")
-        elif is_new:  # the path may be mistyped
+        if is_new and (not is_default or _has_worked_in(agent, directory)):  # mistyped, or moved
             notice = Message(agent.address, self.text("turn.directory_made", directory=directory))
             await self.db.persist(partial(self.chat.post, notice))
         await self.db.persist(partial(agent.store.set, _LAST_USED, str(directory)))
+
+
+def _has_worked_in(agent: Agent, directory: Path) -> bool:
+    return str(directory) in (agent.store.get(_LAST_USED), agent.conversation.directory)

@@ -98,8 +98,8 @@ class TurnDriver:
             agent.conversation = replace(
                 conversation,
                 session_id=session.id,
-                backend=agent.settings.backend,
-                directory=str(agent.settings.working_directory),
+                backend=agent.cli.backend_name,
+                directory=str(agent.cli.spec.directory),
                 transcript=str(session.transcript) if session.transcript else None,
             )
             self.bus.publish(ConversationStarted(agent, running.turn, conversation.reason))

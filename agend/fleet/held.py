@@ -1,6 +1,7 @@
 """Work that waits until the person says Run or Discard."""
 
 from dataclasses import dataclass
+from uuid import uuid4
 
 from adapters.redaction.redactor import Redactor
 from agend.fleet.agent import Agent
@@ -48,7 +49,7 @@ class HeldWork:
             return
         agent.inbox.move(works, Stage.HELD)
         text, held = self.text, agent.inbox.at(Stage.HELD)
-        key = _prefix(agent.name) + str(agent.turn.id if agent.turn else works[0].id)
+        key = _prefix(agent.name) + (agent.turn.id if agent.turn else uuid4().hex)
         for earlier in set(self.chat.buttons.messages(_prefix(agent.name))) - {key}:
             self.chat.settle(earlier, text("turn.held_below"))
         lines = [f"• {clip(self.redact(work.words or work.text), LINE_CHARS)}" for work in held]

@@ -52,6 +52,10 @@ class Inbox:
         for work in works:
             self._db.execute("UPDATE inbox SET state = ? WHERE id = ?", stage, work.id)
 
+    def put_in_front(self, work: Work) -> None:
+        """Ahead even of what was added as `first`."""
+        self._db.execute("UPDATE inbox SET first = 2 WHERE id = ?", work.id)
+
     def start(self, work: Work) -> None:
         """From here on the raw text lives only in memory."""
         sql = "UPDATE inbox SET state = ?, work = ? WHERE id = ?"

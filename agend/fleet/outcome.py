@@ -66,7 +66,8 @@ class Outcomes:
         if finished.turn.origin is not Origin.UPKEEP and not running.withdrawn:
             if notice := self._retry_notice(finished, running):
                 finished = replace(finished, retried=True)
-                finished.agent.submit(finished.again(), first=True, owed=True)
+                retry = finished.agent.submit(finished.again(), owed=True)
+                finished.agent.inbox.put_in_front(retry)  # of the steers that were meant for it
             self._tell(finished, self._additions(finished), notice)
         self._bus.publish(finished)
 

@@ -46,6 +46,17 @@ class Overrides:
     def set(self, configured: Instance, backend: str, setting: Setting, value: str | None) -> None:
         self._set(f"{backend}.{setting}", value, getattr(configured, setting))
 
+    def forget_replaced(self, configured: Instance) -> None:
+        """Or a choice would come back to life when the file returns to its earlier value."""
+        stored = self._store.get(_OVERRIDES)
+        kept = {
+            key: (value, replaced)
+            for key, (value, replaced) in stored.items()
+            if replaced == getattr(configured, key.rpartition(".")[2])
+        }
+        if kept != stored:
+            self._store.set(_OVERRIDES, kept)
+
     def _set(self, key: str, value: str | None, replaced: str | None) -> None:
         self._store.set(_OVERRIDES, {**self._store.get(_OVERRIDES), key: (value, replaced)})
 

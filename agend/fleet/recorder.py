@@ -20,9 +20,9 @@ class Recorder:
     def record_prompt(self, agent: Agent, work: Work, *, counted: bool = True) -> None:
         append = partial(self.journal.append, agent.name, counted=counted)
         if relayed := work.text.replace(work.words, "", 1).strip():
-            append(EntryKind.RELAYED, relayed)
+            append(EntryKind.RELAYED, storable(relayed))
         if work.words:
-            append(EntryKind.USER, work.words)
+            append(EntryKind.USER, storable(work.words))
 
     def record(self, agent: Agent, turn: Turn | None, event: events.Event) -> None:
         """Store a redacted event and publish it, unless it has been seen before."""
@@ -57,6 +57,11 @@ class Recorder:
                 lost = replace(agent.conversation, briefing_lost=True, context_used=None)
                 agent.conversation = lost
         return True
+
+
+def storable(text: str) -> str:
+    """JavaScript can cut a string inside an emoji, and SQLite refuses the half that is left."""
+    return text.encode(errors="replace").decode()
 
 
 def _unique(agent: Agent, call_id: str) -> str:

@@ -26,7 +26,7 @@ class Continue(Action, kind="continue", anyone=True):
     work: Work
 
 
-class StartAnew(Continue, kind="start_anew", anyone=True):
+class StartAnew(Continue, kind="start_anew"):
     """`/new`, and then the same request."""
 
 

@@ -106,7 +106,8 @@ class Router:
         if name is None:
             if not (self.steering.claim(call) or self.approvals.claim(call)):
                 work = work_from(call.incoming, call.args)
-                if self._journalled.pop(thread, None) == work.words:
+                self.db.after_commit(partial(self._journalled.pop, thread, None))
+                if self._journalled.get(thread) == work.words:
                     work = replace(work, words="")  # the person said them only once
                 self._latest[thread] = call, _queue(call, work)
         elif command := self.commands.by_name.get(name):
@@ -150,7 +151,6 @@ class Router:
 def _queue(call: Call, work: Work) -> Work:
     agent = call.agent
     work = agent.submit(work)
-    for hold in agent.holds.values():
-        if hold.explanation and agent.inbox.count() == 1:  # said once, not for every message
-            call.reply(hold.explanation)
+    if (reasons := agent.reasons_to_wait()) and agent.inbox.count() == 1:  # not for every message
+        call.reply(reasons)
     return work

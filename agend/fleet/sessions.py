@@ -54,7 +54,7 @@ class SessionManager:
             if saved.session_id and (saved.backend, saved.directory) != here:
                 await self._close(agent)
                 await self.db.persist(partial(_restart, agent, Reason.MOVED))
-            backend, spec = await self.backends.get(settings), self.specs.of(agent)
+            spec, backend = self.specs.of(agent), await self.backends.get(settings)
             if cli := agent.cli:
                 is_same = (cli.backend, fingerprint(cli.spec)) == (backend, fingerprint(spec))
                 if is_same and cli.access == spec.access:
@@ -64,7 +64,7 @@ class SessionManager:
                     return cli.session
             await self._close(agent)
             session = await self._open(agent, backend, spec)
-            cli = agent.cli = RunningCli(session, backend, spec, spec.access)
+            cli = agent.cli = RunningCli(session, backend, settings.backend, spec, spec.access)
             agent.last_heard = time.monotonic()
             self._listeners[agent.name] = self.background.tasks.spawn(self._listen(agent, cli))
             return cli.session

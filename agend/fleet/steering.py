@@ -46,7 +46,9 @@ class Steering:
 
     def claim(self, call: Call) -> bool:
         """Whether a plain message is a steer: a reply to progress, or to a bare /steer."""
-        prompted = self._prompted.pop((call.address, call.incoming.user), 0) > time.monotonic()
+        speaker = call.address, call.incoming.user
+        prompted = self._prompted.get(speaker, 0) > time.monotonic()
+        self.db.after_commit(partial(self._prompted.pop, speaker, None))
         if prompted or (call.incoming.replies_to or "").startswith((PROMPT_KEY, PROGRESS_KEY)):
             self._steer(call.agent, call)
             return True

@@ -8,7 +8,7 @@ from adapters.redaction.redactor import Redactor
 from agend.background import Background
 from agend.config import Config, Instance
 from agend.config.live import LiveConfig
-from agend.fleet.agent import Agent, Hold, State
+from agend.fleet.agent import REMOVED, Agent, Hold, State
 from agend.fleet.agents import Agents
 from agend.fleet.backends import Backends
 from agend.fleet.bus import Bus
@@ -20,8 +20,6 @@ from agend.fleet.transcripts import TranscriptFollower
 from agend.fleet.turn import Turn
 from agend.fleet.worker import Worker
 from memory.db import Database
-
-REMOVED = "removed"
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +62,8 @@ class Supervisor:
             if agent := self.agents.get(name):
                 agent.configured = instance
                 agent.release(REMOVED)
-                if agent.cli or agent.busy:
-                    self.background.spawn(partial(self.sessions.tighten, agent))
+                if agent.cli or agent.busy:  # not after the commit: no rollback undoes the settings
+                    self.background.tasks.spawn(self.sessions.tighten(agent))
             else:
                 self._run(self._add(instance))
         for agent in self.agents.values():
@@ -101,6 +99,8 @@ class Supervisor:
         self._announce_change()
 
     def _announce_change(self) -> None:
+        for agent in self.agents.values():
+            agent.forget_replaced_overrides()
         self.bus.publish(AgentsChanged())
         self.held.review(self.agents)
 

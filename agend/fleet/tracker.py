@@ -15,7 +15,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.events import Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.inbox import Stage
 from agend.fleet.outcome import Outcomes
-from agend.fleet.recorder import Recorder
+from agend.fleet.recorder import Recorder, storable
 from agend.fleet.transcripts import TranscriptFollower
 from agend.fleet.turn import RunningTurn, Turn
 from agend.fleet.work import Origin, Work
@@ -46,7 +46,7 @@ class TurnTracker:
         running = agent.running if agent.running and agent.running.sent else None
         turn = running.turn if running else None
         agent.last_heard = time.monotonic()
-        event = redact_event(event, _storable)
+        event = redact_event(event, storable)
         if running:
             event = _note(running, event)
         event = redact_event(event, redactor_for(event, self.redact))
@@ -128,8 +128,3 @@ def _note(running: RunningTurn, event: Event) -> Event:
     running.heard |= isinstance(event, events.AssistantText | events.ToolStarted)
     running.compacted |= isinstance(event, events.Compacted)
     return event
-
-
-def _storable(text: str) -> str:
-    """JavaScript can cut a string inside an emoji, and SQLite refuses the half that is left."""
-    return text.encode(errors="replace").decode()

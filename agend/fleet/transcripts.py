@@ -76,7 +76,8 @@ class TranscriptFollower:
 
     async def finish(self, agent: Agent) -> None:
         if agent.outside_turn:
-            await self._db.persist(partial(self._end, agent, TurnEnded(Outcome.COMPLETED)))
+            async with self._readings[agent.name].lock:
+                await self._persist(agent, partial(self._end, agent, TurnEnded(Outcome.COMPLETED)))
 
     def skip(self, agent: Agent, transcript: Path | None) -> None:
         """The stream has accounted for everything up to here."""
@@ -99,8 +100,18 @@ class TranscriptFollower:
                 if not (events := tailer.read()):
                     break
                 reading.last_heard = time.monotonic()
-                await self._db.persist(partial(store, events, path, tailer.position))
+                await self._persist(agent, partial(store, events, path, tailer.position))
                 await asyncio.sleep(0)  # a long backlog must not starve the other agents
+
+    async def _persist(self, agent: Agent, write: Callable[[], None]) -> None:
+        """Each try starts from the same open turn, as the database does."""
+        before = agent.outside_turn
+
+        def attempt() -> None:
+            agent.outside_turn = before
+            write()
+
+        await self._db.persist(attempt)
 
     def _open(self, agent: Agent) -> tuple[str, Tailer] | None:
         saved, reading = agent.conversation, self._readings[agent.name]
@@ -148,7 +159,7 @@ class TranscriptFollower:
         if turn := agent.outside_turn:
             self._bus.publish(TurnFinished(agent, turn, ended))
             agent.outside_turn = None
-            turn.finished.set()
+            self._db.after_commit(turn.finished.set)
 
 
 def _save(agent: Agent, transcript: str, at: Position) -> None:

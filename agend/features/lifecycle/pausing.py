@@ -13,6 +13,7 @@ from agend.fleet.events import AgentsChanged
 from agend.fleet.sessions import SessionManager
 from agend.locales import Translator
 from agend.stored import Key
+from memory.db import Database
 
 _HOLD = "paused"
 _PAUSED = Key[bool]("paused", False)
@@ -20,6 +21,7 @@ _PAUSED = Key[bool]("paused", False)
 
 @dataclass(frozen=True, slots=True)
 class Pausing:
+    db: Database
     text: Translator
     agents: Agents
     background: Background
@@ -39,9 +41,9 @@ class Pausing:
         call.reply(self.text("lifecycle.pausing" if agent.turn else "lifecycle.paused"))
 
     def _wake(self, call: Call) -> None:
-        _release(call.agent)
-        if reasons := [hold.explanation for hold in call.agent.holds.values() if hold.explanation]:
-            call.reply("\n".join(reasons))
+        self._release(call.agent)
+        if reasons := call.agent.reasons_to_wait():
+            call.reply(reasons)
         else:
             self.background.spawn(partial(self._start_cli, call.agent))
 
@@ -51,8 +53,16 @@ class Pausing:
                 self._hold(agent)
 
     def _hold(self, agent: Agent) -> None:
-        hold = Hold(State.PAUSED, self.text("lifecycle.paused"), lift=partial(_release, agent))
+        hold = Hold(State.PAUSED, self.text("lifecycle.paused"), partial(self._release, agent))
         agent.hold(_HOLD, hold)
+
+    def _release(self, agent: Agent) -> None:
+        def release() -> None:
+            if not agent.store.get(_PAUSED):  # again, later in the same transaction
+                agent.release(_HOLD)
+
+        agent.store.delete(_PAUSED)
+        self.db.after_commit(release)
 
     async def _stop_cli(self, agent: Agent) -> None:
         async with agent.between_turns():
@@ -62,8 +72,3 @@ class Pausing:
     async def _start_cli(self, agent: Agent) -> None:
         async with agent.between_turns():
             await self.waking.wake_and_report(agent, self.text("lifecycle.awake"))
-
-
-def _release(agent: Agent) -> None:
-    agent.store.delete(_PAUSED)
-    agent.release(_HOLD)

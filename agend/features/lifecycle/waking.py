@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from adapters.session import BackendError
-from agend.fleet.agent import Agent
+from agend.fleet.agent import REMOVED, Agent
 from agend.fleet.failures import explain
 from agend.fleet.sessions import SessionManager
 from agend.locales import Translator
@@ -21,6 +21,8 @@ class Waking:
     sessions: SessionManager
 
     async def wake_and_report(self, agent: Agent, success: str) -> None:
+        if REMOVED in agent.holds:  # nothing would stop it again
+            return
         try:
             await self.sessions.wake(agent)
             report = success

@@ -2,7 +2,7 @@ import asyncio
 
 from agend.fleet.agent import MAX_QUEUE_DEPTH, State
 from agend.fleet.inbox import Stage
-from agend.fleet.work import Job
+from agend.fleet.work import Job, Origin, Work
 from tests.support.memory_backend import Gate
 
 
@@ -73,3 +73,24 @@ async def test_a_full_queue_still_takes_a_steer(fleet):
     gate.open()
     await fleet.expect("web", "Steer delivered")
     assert fleet.session("web").steers == ["use pnpm"]
+
+
+async def test_work_that_is_held_again_is_offered_in_a_new_message(fleet):
+    await fleet.start()
+    fleet.on("work", gate := Gate())
+    fleet.say("web", "work")
+    first = fleet.say("web", "/cancel")
+    fleet.press(first, "Run")
+    await gate.reached.wait()
+    fleet.say("web", "and then this")
+    assert fleet.say("web", "/cancel").key != first.key
+
+
+async def test_cancel_makes_room_in_the_queue_of_a_paused_agent(fleet):
+    fleet.say("web", "/pause")
+    for _ in range(MAX_QUEUE_DEPTH):
+        fleet.agent("web").submit(Work(Origin.SCHEDULE, "check the site"))
+    assert "/cancel" in fleet.say("web", "hello").text
+    fleet.press(fleet.say("web", "/cancel"), "Discard")
+    fleet.say("web", "hello")
+    assert [work.text for work in fleet.queued("web")] == ["hello"]

@@ -11,6 +11,7 @@ from adapters.session import Query
 from agend.features.lifecycle import hangs
 from agend.features.progress import messages as progress
 from agend.fleet import jobs
+from agend.fleet.events import TurnBegan, TurnFinished
 from agend.fleet.turn import Turn
 from agend.fleet.work import Job, Origin, Work
 from agend.services.background_model import BackgroundSpent
@@ -20,6 +21,7 @@ from memory.journal import EntryKind
 
 SECRET = "sk-ant-api03-" + "aB3x" * 12
 DONE = Key[bool]("done", False)
+BASH = {"type": "tool_use", "id": "1", "name": "Bash", "input": {}}
 
 
 class Chore(Job, kind="chore"):
@@ -131,11 +133,7 @@ async def test_a_full_disk_does_not_throw_away_a_reviewers_reply(fleet, disk):
 
 
 async def test_recovery_waits_for_a_full_disk(fleet, disk, tmp_path):
-    message = {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {}}]}
-    record = {"type": "assistant", "sessionId": "s", "parentUuid": None, "message": message}
-    (tmp_path / "transcript").write_text(json.dumps(record) + "\n")
-    web = fleet.agent("web")
-    web.conversation = replace(web.conversation, transcript=str(tmp_path / "transcript"))
+    web = transcribe(fleet, tmp_path / "transcript", BASH)
     await wait_out(disk, fleet, fleet.app.transcripts.recover(web, Turn(Work(Origin.PERSON))))
     assert fleet.app.journal.count("web", EntryKind.TOOL_CALL) == 1
 
@@ -162,3 +160,61 @@ async def test_health_names_a_full_disk_for_as_long_as_a_write_waits(fleet, disk
     disk.refuses = None
     await task
     assert fleet.app.health.issues() == []
+
+
+def say_twice(fleet, disk, text):
+    """As a channel does when the first try cannot be stored."""
+    disk.refuses = "COMMIT"
+    with pytest.raises(sqlite3.OperationalError):
+        fleet.say("web", text)
+    disk.refuses = None
+    return fleet.say("web", text)
+
+
+async def test_a_pause_that_a_message_lifted_at_the_second_try_stays_lifted(fleet, disk):
+    await fleet.start()
+    fleet.say("web", "/pause")
+    assert say_twice(fleet, disk, "hello") is None
+    fleet.configure()
+    assert fleet.agent("web").holds == {}
+
+
+async def test_a_steer_that_is_stored_at_the_second_try_is_still_a_steer(fleet, disk):
+    fleet.say("web", "/steer")
+    assert "your steer" in say_twice(fleet, disk, "use pnpm").text
+
+
+async def test_stricter_permissions_apply_even_if_the_reload_cannot_be_stored(fleet, disk):
+    await fleet.start(permissions="full")
+    await fleet.answer_to("web", "hello")
+    fleet.home.config.write_text(fleet.home.config.read_text().replace(": full", ": ask"))
+    disk.refuses = "COMMIT"
+    with pytest.raises(sqlite3.OperationalError):
+        fleet.request("reload")
+    disk.refuses = None
+    await fleet.until(lambda: fleet.session("web").access.level == "ask")
+
+
+def transcribe(fleet, path, *contents):
+    records = [
+        {"type": "assistant", "sessionId": "s", "parentUuid": None, "message": {"content": [one]}}
+        for one in contents
+    ]
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    web = fleet.agent("web")
+    web.conversation = replace(web.conversation, transcript=str(path))
+    return web
+
+
+async def test_a_turn_in_the_transcript_begins_and_ends_once_on_a_full_disk(fleet, disk, tmp_path):
+    seen = []
+    for kind in (TurnBegan, TurnFinished):
+        fleet.app.bus.subscribe(kind, lambda e: fleet.db.after_commit(lambda: seen.append(type(e))))
+    web = transcribe(fleet, tmp_path / "transcript", BASH)
+    for step in (fleet.app.transcripts.catch_up, fleet.app.transcripts.finish):
+        disk.refuses, disk.refusals = "COMMIT", 0
+        task = fleet.app.background.tasks.spawn(step(web))
+        await fleet.until(lambda: disk.refusals)
+        disk.refuses = None
+        await task
+    assert seen == [TurnBegan, TurnFinished]

@@ -53,3 +53,12 @@ async def test_input_that_is_refused_twice_in_a_row_ends_the_conversation(fleet)
         await fleet.idle()
     await fleet.expect("web", "A fresh conversation")
     assert fleet.agent("web").conversation.session_id is None
+
+
+async def test_only_a_listed_person_gives_up_a_conversation_that_will_not_start(fleet):
+    await fleet.start()
+    await fleet.answer_to("web", "hello")
+    await fleet.restart()
+    fleet.script.open_failures.append(Failure(Cause.TIMED_OUT))
+    failure = await fleet.answer_to("web", "carry on")
+    assert "allowed_users" in fleet.press(failure, fleet.app.text("failure.new"), listed=False)

@@ -60,3 +60,30 @@ async def test_a_directory_that_never_existed_is_made_with_a_word(fleet):
     fleet.say("web", "hello")
     await fleet.expect("web", "OK")
     assert "new, empty folder" in fleet.posted[0].text
+
+
+async def test_a_default_workspace_that_is_gone_is_made_anew_with_a_word(fleet):
+    workspace = fleet.home.workspace("web")
+    await fleet.start({"web": {"working_directory": str(workspace)}})
+    assert (await fleet.answer_to("web", "hello")).text == "OK"
+    await fleet.stop()
+    workspace.rename(fleet.root / "moved")
+    await fleet.start()
+    assert "new, empty folder" in (await fleet.answer_to("web", "carry on")).text
+
+
+@pytest.mark.parametrize("command", ["/restart", "/wake"])
+async def test_no_cli_is_started_for_an_agent_that_has_left(fleet, command):
+    await fleet.start()
+    fleet.on("work", gate := Gate())
+    fleet.say("web", "work")
+    await gate.reached.wait()
+    web = fleet.agent("web")
+    fleet.configure({"api": {}})
+    fleet.say("web", command)
+    gate.open()
+    await fleet.until(lambda: "web" not in fleet.app.agents)
+    async with web.between_turns():
+        assert [session.closed for session in fleet.script.sessions] == [True]
+    fleet.configure()
+    assert (await fleet.answer_to("web", "hello")).text == "OK"

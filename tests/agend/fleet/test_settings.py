@@ -7,7 +7,7 @@ import pytest
 from adapters.events import Category, ToolStarted
 from adapters.session import Permissions
 from agend.fleet.work import CONTINUE_PROMPT, Handover
-from tests.support.memory_backend import Gate
+from tests.support.memory_backend import Gate, MemoryBackend
 
 CLAUDE, CODEX = {"backend": "claude-code"}, {"backend": "codex"}
 
@@ -86,3 +86,56 @@ async def test_a_model_chosen_under_the_first_release_belongs_to_the_backend_tha
         fleet.db.execute("INSERT INTO store VALUES ('web', ?, ?)", key, json.dumps(value))
     fleet.configure({"web": now})
     assert fleet.agent("web").settings.model == model
+
+
+@pytest.mark.parametrize("restart", [False, True])
+@pytest.mark.parametrize(
+    ("key", "usual", "chosen"), [("backend", "claude-code", "codex"), ("model", "sonnet", "opus")]
+)
+async def test_a_choice_that_the_file_has_replaced_does_not_come_back(
+    fleet, key, usual, chosen, restart
+):
+    await fleet.start({"web": CLAUDE | {key: usual}})
+    await chat(fleet, "hello")
+    fleet.say("web", f"/{key} {chosen}")
+    await fleet.idle()
+    assert getattr(fleet.agent("web").settings, key) == chosen
+    for written in (chosen, usual):
+        if restart:
+            await fleet.stop()
+        fleet.configure({"web": CLAUDE | {key: written}})
+        if restart:
+            await fleet.start()
+    assert getattr(fleet.agent("web").settings, key) == usual
+
+
+@pytest.mark.parametrize("key", ["backend", "working_directory"])
+async def test_a_move_saved_while_the_cli_starts_does_not_inherit_its_conversation(
+    fleet, monkeypatch, key
+):
+    gate, really_open = Gate(), MemoryBackend.open
+
+    async def open_slowly(backend, spec):
+        await gate()
+        return await really_open(backend, spec)
+
+    monkeypatch.setattr(MemoryBackend, "open", open_slowly)
+    await fleet.start({"web": CLAUDE})
+    fleet.say("web", "hello")
+    await gate.reached.wait()
+    fleet.configure({"web": CLAUDE | {key: "codex" if key == "backend" else str(fleet.root)}})
+    gate.open()
+    await fleet.idle()
+    assert (await chat(fleet)).spec.resume is None
+
+
+async def test_a_turn_that_is_taken_again_goes_before_its_steer(fleet):
+    fleet.script.can_restrict = False
+    await fleet.start(permissions="full")
+    fleet.on("migrate", gate := Gate())
+    fleet.say("web", "migrate")
+    await gate.reached.wait()
+    fleet.say("web", "/steer but not the users table")
+    fleet.configure(permissions="ask")
+    await fleet.until(lambda: len(fleet.prompts()) == 3)
+    assert [one.text for one in fleet.prompts()[1:]] == ["migrate", "but not the users table"]

@@ -105,3 +105,10 @@ async def test_a_reply_goes_only_to_the_channel_that_asked_and_an_answer_buzzes_
     fleet.say("web", "hello")
     await fleet.until(lambda: other.messages)
     assert [(message.text, message.buzz) for message in other.messages] == [("OK", False)]
+
+
+async def test_half_an_emoji_in_a_message_does_not_block_the_queue(fleet):
+    await fleet.start()
+    fleet.say("web", "look \ud83d")
+    fleet.say("web", "and this")
+    await fleet.until(lambda: len(fleet.prompts()) == 2)
