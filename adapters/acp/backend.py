@@ -4,14 +4,13 @@ import asyncio
 import contextlib
 import json
 import re
-import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 
 from adapters.acp.approvals import Grants
-from adapters.acp.errors import AgentError, cause_in, diagnose, is_lost_session
+from adapters.acp.errors import cause_in, diagnose, is_lost_session
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.events import Cause, Failure, Outcome, Spent, TurnEnded
@@ -29,6 +28,7 @@ from adapters.session import (
     SessionSpec,
 )
 from adapters.transport import programs
+from adapters.transport.peer import Refused, RpcError
 
 _BAD_ARGUMENTS = re.compile(r"(unknown|unexpected|unrecognized) argument|--help", re.I)
 
@@ -40,6 +40,7 @@ class AcpBackend(ABC):
     oldest_version = ""
 
     def __init__(self, launch: Launch) -> None:
+        self._launch = launch
         self._env = launch.env
         self._command = launch.command or (self.program,)
         self._grants: Grants = set()
@@ -129,10 +130,10 @@ class AcpBackend(ABC):
                 await session.configure(opened)
         except BaseException as error:
             await session.abandon()
-            if not isinstance(error, AgentError | ConnectionError | TimeoutError):
+            if not isinstance(error, RpcError | TimeoutError):
                 raise
             failure = _start_failure(error, process, session.login)
-            if resuming and isinstance(error, AgentError) and is_lost_session(error):
+            if resuming and isinstance(error, Refused) and is_lost_session(error):
                 failure = Failure(Cause.RESUME_FAILED, failure.detail)
             raise BackendError(failure) from error
         return session
@@ -145,13 +146,13 @@ class AcpBackend(ABC):
             process = await self._spawn(command, spec, tools)
             try:
                 async with asyncio.timeout_at(deadline):
-                    return process, await process.connect()
+                    return process, await process.greet()
             except BaseException as error:
-                await process.stop(patience=0)
-                if not isinstance(error, AgentError | ConnectionError | TimeoutError):
+                await process.stop()
+                if not isinstance(error, RpcError | TimeoutError):
                     raise
                 failures.append(_start_failure(error, process, self.login))
-            if not _BAD_ARGUMENTS.search(process.last_words()):
+            if not _BAD_ARGUMENTS.search(process.last_words):
                 break
         raise BackendError(failures[-1])
 
@@ -159,17 +160,16 @@ class AcpBackend(ABC):
         self, command: tuple[str, ...], spec: SessionSpec, tools: bool
     ) -> AgentProcess:
         arguments = (self._locate(), *command[1:])
-        env = self._environment(spec, tools=tools)
+        env = {**self._environment(spec, tools=tools), "PWD": str(spec.directory)}
+        process = AgentProcess()
         try:
-            return await AgentProcess.start(arguments, spec.directory, env)
+            await process.spawn(arguments, spec.directory, env)
         except OSError as error:
             raise BackendError(Failure(Cause.OTHER, str(error))) from error
+        return process
 
     def _locate(self) -> str:
-        if found := shutil.which(self._command[0], path=self._env.get("PATH")):
-            return str(Path(found).absolute())
-        detail = f"{self._command[0]} was not found"
-        raise BackendError(Failure(Cause.NOT_INSTALLED, detail, self.install))
+        return programs.find(self._launch, self.program, self.install)[0]
 
     async def _run(self, *arguments: str) -> tuple[int, str]:
         command = (self._locate(), *self._base_command[1:], *arguments)
@@ -178,13 +178,13 @@ class AcpBackend(ABC):
 
 
 def _start_failure(error: Exception, process: AgentProcess, login: str) -> Failure:
-    if isinstance(error, AgentError):
+    if isinstance(error, Refused):
         failure = diagnose(error, login)
         has_no_input = failure.cause is Cause.REJECTED_INPUT  # no message has been sent yet
         return Failure(Cause.OTHER, failure.detail) if has_no_input else failure
     if isinstance(error, TimeoutError):
         return Failure(Cause.TIMED_OUT, "the agent did not answer in time")
-    words = process.last_words()
+    words = process.last_words
     if cause_in(words) is Cause.NOT_LOGGED_IN:
         return Failure(Cause.NOT_LOGGED_IN, words, login)
     return Failure(Cause.CRASHED, words)

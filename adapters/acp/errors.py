@@ -4,8 +4,8 @@ import re
 
 from adapters.events import Cause, Failure
 from adapters.failures import account_cause
+from adapters.transport.peer import METHOD_NOT_FOUND, Refused
 
-METHOD_NOT_FOUND = -32601
 AUTH_REQUIRED = -32000
 RESOURCE_NOT_FOUND = -32002
 
@@ -32,26 +32,18 @@ _LOST_SESSION = re.compile(
 )
 
 
-class AgentError(Exception):
-    """The agent answered a request with an error."""
-
-    def __init__(self, code: int, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-
 def cause_in(words: str) -> Cause | None:
     found = next((cause for cause, sign in _SIGNS.items() if re.search(sign, words, re.I)), None)
     return account_cause(words) or found if found in (None, Cause.REJECTED_INPUT) else found
 
 
-def is_lost_session(error: AgentError) -> bool:
+def is_lost_session(error: Refused) -> bool:
     """Whether a refusal to load a session will never pass."""
     is_final = error.code in (METHOD_NOT_FOUND, RESOURCE_NOT_FOUND)
     return is_final or bool(_LOST_SESSION.search(str(error)))
 
 
-def diagnose(error: AgentError, login: str) -> Failure:
+def diagnose(error: Refused, login: str) -> Failure:
     cause = cause_in(str(error))
     if cause is None:
         cause = Cause.NOT_LOGGED_IN if error.code == AUTH_REQUIRED else Cause.OTHER

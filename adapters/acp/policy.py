@@ -3,16 +3,16 @@
 import os
 from pathlib import Path
 
-from adapters.acp.mcp import SERVER_NAME
 from adapters.acp.shapes import text_at
 from adapters.acp.tools import ToolCall
 from adapters.events import Category
 from adapters.session import Permissions, SessionSpec
+from adapters.transport.mcp import SERVER
 
 _BOOKKEEPING = ("todo_list", "todowrite", "thinking")
 # Editing these would let an agent run code or widen its own permissions.
 _CONFIGURATION = {".git", ".kiro", ".opencode", "opencode.json", "opencode.jsonc"}
-_HOST_TOOL_PREFIXES = (f"@{SERVER_NAME}/", f"Running: @{SERVER_NAME}/", f"{SERVER_NAME}_")
+_HOST_TOOL_PREFIXES = (f"@{SERVER}/", f"Running: @{SERVER}/", f"{SERVER}_")
 
 
 def allows(call: ToolCall, spec: SessionSpec) -> bool:
@@ -39,7 +39,7 @@ def real_path(path: str | Path, directory: Path) -> Path:
 
 def _is_host_tool(call: ToolCall, spec: SessionSpec) -> bool:
     if call.server:
-        return call.server == SERVER_NAME and bool(spec.tools)
+        return call.server == SERVER and bool(spec.tools)
     return any(
         call.name == prefix + tool.name for prefix in _HOST_TOOL_PREFIXES for tool in spec.tools
     )

@@ -9,11 +9,11 @@ import structlog
 
 from adapters.acp import prompts, settings
 from adapters.acp.approvals import CANCELLED, AcpApprovals, Grants
-from adapters.acp.errors import AgentError, diagnose
+from adapters.acp.errors import diagnose
 from adapters.acp.mcp import ToolServer
 from adapters.acp.process import EXIT_SECONDS, AgentProcess
 from adapters.acp.shapes import number_at, object_at, objects_at, text_at
-from adapters.acp.turn import AcpTurn, wait_for
+from adapters.acp.turn import AcpTurn
 from adapters.acp.updates import Updates
 from adapters.events import (
     Cause,
@@ -23,7 +23,8 @@ from adapters.events import (
     Failure,
 )
 from adapters.session import Access, BackendError, Decision, Json, Prompt, SessionSpec
-from adapters.tasks import Tasks
+from adapters.tasks import Tasks, wait_for
+from adapters.transport.peer import Refused
 
 log = structlog.get_logger()
 
@@ -66,11 +67,10 @@ class AcpSession:
     async def begin(self) -> Json:
         """Make or load the conversation. What a load replays is dropped, as no turn is running."""
         self._tasks.spawn(self._watch())
-        self._tasks.spawn(self._process.family.watch())
         params = {"cwd": str(self._spec.directory), "mcpServers": await self._tools.start()}
         if self._spec.resume:
             return await self._load(params | {"sessionId": self.id})
-        opened = await self._process.request("session/new", params)
+        opened = await self._process.request("session/new", **params)
         self.id = text_at(opened, "sessionId")
         return opened
 
@@ -112,7 +112,7 @@ class AcpSession:
         try:
             async with asyncio.timeout(CANCEL_SECONDS):
                 while not turn.ended.is_set():
-                    await self._process.notify("session/cancel", {"sessionId": self.id})
+                    self._process.notify("session/cancel", sessionId=self.id)
                     self.approvals.withdraw_all()
                     await wait_for(turn.ended, CANCEL_REPEAT_SECONDS)
         except TimeoutError:
@@ -133,7 +133,7 @@ class AcpSession:
         await self.close()
 
     async def _load(self, params: Json) -> Json:
-        return await self._process.request("session/load", params)
+        return await self._process.request("session/load", **params)
 
     async def _compact(self, turn: AcpTurn) -> Json:
         """Plain ACP has no compaction."""
@@ -160,13 +160,13 @@ class AcpSession:
         failure = None
         try:
             reply = await work(turn)
-        except AgentError as error:
+        except Refused as error:
             failure = diagnose(error, self.login)
         except BackendError as error:
             failure = error.failure
         except ConnectionError:
             await self._stop()
-            failure = Failure(Cause.CRASHED, self._process.last_words())
+            failure = Failure(Cause.CRASHED, self._process.last_words)
         except Exception as error:  # whatever goes wrong, the turn must end
             log.exception("turn failed")
             failure = Failure(Cause.OTHER, repr(error))
@@ -194,10 +194,9 @@ class AcpSession:
         return reply
 
     async def _prompt(self, *blocks: Json) -> Json:
-        params = {"sessionId": self.id, "prompt": blocks}
         try:
-            reply = await self._process.request("session/prompt", params)
-        except AgentError:
+            reply = await self._process.request("session/prompt", sessionId=self.id, prompt=blocks)
+        except Refused:
             self._instructed = False  # the agent may not have kept the prompt
             raise
         self._instructed &= reply.get("stopReason") != "cancelled"
@@ -261,7 +260,7 @@ class AcpSession:
         return await self.approvals.decide(self.id, call, request)
 
     async def _watch(self) -> None:
-        await self._process.exited.wait()
+        await self._process.ended.wait()
         await self._stop()
 
     async def _stop(self, patience: float = EXIT_SECONDS) -> None:

@@ -2,11 +2,11 @@
 
 import structlog
 
-from adapters.acp.errors import AgentError
 from adapters.acp.process import AgentProcess
 from adapters.acp.shapes import objects_at, text_at
 from adapters.events import Cause, Failure
 from adapters.session import BackendError, Json, SessionSpec
+from adapters.transport.peer import Refused
 
 log = structlog.get_logger()
 
@@ -16,17 +16,17 @@ async def apply(process: AgentProcess, session_id: str, opened: Json, spec: Sess
 
     async def choose(option: str, value: str) -> Json:
         params = {"sessionId": session_id, "configId": option, "value": value}
-        return await process.request("session/set_config_option", params)
+        return await process.request("session/set_config_option", **params)
 
     if spec.model and "models" in opened and not _option(opened, "model"):
         _check_model(spec.model, opened)
-        await process.request("session/set_model", {"sessionId": session_id, "modelId": spec.model})
+        await process.request("session/set_model", sessionId=session_id, modelId=spec.model)
     elif spec.model:
         opened = await choose("model", spec.model)  # the efforts on offer depend on the model
     if spec.effort and (option := _option(opened, "thought_level")):
         try:
             await choose(option, spec.effort)
-        except AgentError as error:
+        except Refused as error:
             log.warning("the model has no such effort", effort=spec.effort, reason=str(error))
 
 

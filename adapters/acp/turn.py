@@ -1,7 +1,6 @@
 """The state of one turn, and how it ends."""
 
 import asyncio
-import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -43,10 +42,3 @@ class AcpTurn:
 
 def _tokens(reply: Json, *keys: str) -> int:
     return int(sum(number_at(reply, "usage", key) or 0 for key in keys))
-
-
-async def wait_for(event: asyncio.Event, seconds: float) -> None:
-    """Returns when the event is set or the time is up, whichever comes first."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()

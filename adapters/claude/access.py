@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from adapters import caches
-from adapters.claude.host import SERVER
 from adapters.session import Access, Json, Permissions
+from adapters.transport.mcp import SERVER
 
 ENV_FILE = "CLAUDE_ENV_FILE"
 

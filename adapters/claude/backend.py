@@ -11,7 +11,7 @@ from pathlib import Path
 from adapters.claude import command, errors, probes, prompts, usage
 from adapters.claude.session import ClaudeSession
 from adapters.claude.stream import ClaudeStream
-from adapters.claude.wire import ControlError, Wire
+from adapters.claude.wire import Wire
 from adapters.events import Cause, Failure
 from adapters.sandbox import SandboxCheck, SandboxProblem
 from adapters.session import (
@@ -26,6 +26,7 @@ from adapters.session import (
     SessionSpec,
 )
 from adapters.tools.classify import Classifier
+from adapters.transport.peer import RpcError
 
 QUERY_ENV = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
@@ -89,12 +90,12 @@ class ClaudeBackend:
                 await wire.request("initialize", systemPrompt=[query.instructions])
                 wire.write(prompts.verbatim_message(query.text))
                 await wire.ended.wait()
-            except ControlError as error:
+            except RpcError as error:
                 failure = await self._diagnose(Failure(Cause.CRASHED, str(error)))
                 raise BackendError(failure) from error
             finally:
                 wire.kill()
-                await wire.close()
+                await wire.stop()
         if not results:
             raise BackendError(Failure(Cause.CRASHED, wire.last_words))
         if refusal := stream.failure(results[0]):

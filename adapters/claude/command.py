@@ -9,8 +9,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from adapters.claude import access, errors
-from adapters.claude.host import SERVER
-from adapters.session import BackendError, Launch, Query, SessionSpec
+from adapters.session import Launch, Query, SessionSpec
+from adapters.transport import programs
+from adapters.transport.mcp import SERVER
 
 MAX_FOLDER_CHARS = 200  # the CLI hashes a longer name for a folder of transcripts
 STREAMING = ("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json")
@@ -25,14 +26,7 @@ DEFAULT_ENV = {
 
 
 def program(launch: Launch) -> list[str]:
-    """The configured command, else `claude` on the PATH, else the one that the SDK ships."""
-    name, *leading = launch.command or ("claude",)
-    found = shutil.which(Path(name).expanduser(), path=launch.env.get("PATH"))
-    if not found and not launch.command:
-        found = _bundled()
-    if not found:
-        raise BackendError(errors.not_installed(f"{name} was not found"))
-    return [str(Path(found).absolute()), *leading]
+    return programs.find(launch, "claude", errors.INSTALL, _bundled)
 
 
 def environment(launch: Launch) -> dict[str, str]:

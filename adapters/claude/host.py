@@ -1,12 +1,9 @@
-"""What the CLI calls in AgEnD's process: host tools, and the hook that follows a compaction."""
+"""What the CLI calls in AgEnD's process: the hooks around a compaction."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
-from adapters.session import HostTool, Json
+from adapters.session import Json
 
-SERVER = "agend"
-METHOD_NOT_FOUND = -32601
-INVALID_PARAMS = -32602
 # The CLI swaps a hook's context of over 10,000 UTF-16 units for a preview, so each of several
 # hooks carries a part.
 RECALL_PART_CHARS = 9000
@@ -48,36 +45,3 @@ def _split(text: str) -> Iterator[str]:
             end = text.rfind("\n", end // 2, end) + 1 or end
         yield text[:end]
         text = text[end:]
-
-
-async def serve_mcp(tools: Sequence[HostTool], message: Json) -> Json:
-    """Answer one MCP message. The CLI expects a response even to a notification."""
-    return {"jsonrpc": "2.0", "id": message.get("id"), **await _outcome(tools, message)}
-
-
-async def _outcome(tools: Sequence[HostTool], message: Json) -> Json:
-    match message:
-        case {"method": "initialize", "params": {"protocolVersion": version}}:
-            server = {"capabilities": {"tools": {}}, "serverInfo": {"name": SERVER, "version": "1"}}
-            return {"result": {"protocolVersion": version, **server}}
-        case {"method": "tools/list"}:
-            return {"result": {"tools": [_listing(tool) for tool in tools]}}
-        case {"method": "tools/call", "params": params}:
-            tool = next((tool for tool in tools if tool.name == params["name"]), None)
-            if tool is None:
-                return {"error": {"code": INVALID_PARAMS, "message": "No such tool"}}
-            reply = await tool.call(params.get("arguments") or {})
-            content = [{"type": "text", "text": reply.text}]
-            return {"result": {"content": content, "isError": not reply.ok}}
-        case {"method": method, "id": _} if method != "ping":
-            return {"error": {"code": METHOD_NOT_FOUND, "message": "No such method"}}
-    return {"result": {}}
-
-
-def _listing(tool: HostTool) -> Json:
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "inputSchema": tool.schema,
-        "_meta": {"anthropic/alwaysLoad": True},  # or it hides behind ToolSearch
-    }

@@ -14,7 +14,7 @@ from adapters.claude import access, command, errors, host, placeholders, prompts
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
-from adapters.claude.wire import MARK, ControlError, Wire
+from adapters.claude.wire import MARK, Wire
 from adapters.events import Cause, Event, Failure, Outcome, TurnEnded, TurnStarted
 from adapters.failures import timed_out
 from adapters.session import (
@@ -28,7 +28,8 @@ from adapters.session import (
     SessionSpec,
 )
 from adapters.tasks import Tasks
-from adapters.transport import processes
+from adapters.transport import mcp, processes
+from adapters.transport.peer import RpcError
 
 INTERRUPT_SECONDS = 1.5  # after which the CLI is killed
 REWIND_SECONDS = 5.0
@@ -115,7 +116,7 @@ class ClaudeSession:
             async with asyncio.timeout(INTERRUPT_SECONDS):
                 await self._wire.request("interrupt", cancel_queued=True)
                 await ended.wait()
-        except (TimeoutError, ControlError):
+        except (TimeoutError, RpcError):
             if not ended.is_set():
                 self._stopped = True
                 await self._wire.kill_all()
@@ -137,7 +138,7 @@ class ClaudeSession:
         self._stopped = True
         busy = self._turn is not None or self.has_background_work
         if self.is_alive:
-            await self._wire.close(0 if busy else EXIT_SECONDS)
+            await self._wire.stop(0 if busy else EXIT_SECONDS)
         if self._supervisor:
             await asyncio.wait([self._supervisor])
         await self._tasks.close()
@@ -178,8 +179,8 @@ class ClaudeSession:
                 raise BackendError(outdated)
         except BaseException as error:
             self._wire.kill()
-            await self._wire.close()
-            if isinstance(error, ControlError):
+            await self._wire.stop()
+            if isinstance(error, RpcError):
                 failure = errors.start_failure(str(error), resuming=bool(self._spec.resume))
                 raise BackendError(failure) from error
             raise
@@ -188,7 +189,7 @@ class ClaudeSession:
         """Once the CLI has gone, for whatever reason, settle all that was waiting on it."""
         await self._wire.ended.wait()
         self._approvals.withdraw_all()
-        await self._wire.close()
+        await self._wire.stop()
         self._files.close()
         self._gone = Failure(Cause.CRASHED, self._wire.last_words)
         if turn := self._turn:
@@ -260,7 +261,7 @@ class ClaudeSession:
             case "can_use_tool":
                 return await self._approvals.decide(request)
             case "mcp_message":
-                return {"mcp_response": await host.serve_mcp(self._spec.tools, request["message"])}
+                return {"mcp_response": await mcp.answer(self._spec.tools, request["message"])}
             case "hook_callback":
                 return self._reminder.on_hook(request)
             case "elicitation":  # an MCP server's form, which a chat cannot show
@@ -269,7 +270,7 @@ class ClaudeSession:
 
     async def _rewind(self, turn: ClaudeTurn) -> None:
         """Drop what the provider refused, or it would refuse every later turn too."""
-        with contextlib.suppress(TimeoutError, ControlError):
+        with contextlib.suppress(TimeoutError, RpcError):
             async with asyncio.timeout(REWIND_SECONDS):
                 target = turn.first_unanswered
                 await self._wire.request("rewind_conversation", target_message_uuid=target)
@@ -282,7 +283,7 @@ class ClaudeSession:
         try:
             usage = await self._wire.request("get_context_usage", detail="summary")
             window = usage.get("autoWindowAhead") or usage.get("maxTokens", 0)
-        except ControlError:
+        except RpcError:
             await ended.wait()
             window = self._stream.nominal_window
         self._publish(self._stream.gauge.update(window=window))

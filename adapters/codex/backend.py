@@ -11,7 +11,7 @@ from adapters.codex import settings
 from adapters.codex.errors import LOGIN, is_lost_thread
 from adapters.codex.pool import Lease, ServerPool, find_program
 from adapters.codex.query import QueryThread
-from adapters.codex.server import AppServer, RpcError, ServerGone
+from adapters.codex.server import AppServer
 from adapters.codex.session import CodexSession
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Failure
@@ -28,6 +28,7 @@ from adapters.session import (
     SessionSpec,
 )
 from adapters.tasks import Tasks
+from adapters.transport.peer import Disconnected, RpcError
 
 # Threads that start together all finish late; in a queue, the median one is ready far sooner.
 STARTS_AT_ONCE = 2
@@ -165,7 +166,7 @@ async def _try_sandbox(server: AppServer) -> SandboxProblem | None:
             sandboxPolicy={"type": "readOnly"},
             timeoutMs=SANDBOX_TRIAL_MS,
         )
-    except ServerGone:
+    except Disconnected:
         raise
     except RpcError as error:
         return SandboxProblem(str(error))
@@ -176,7 +177,7 @@ async def _try_sandbox(server: AppServer) -> SandboxProblem | None:
 def _as_backend_error(resuming: bool = False) -> Iterator[None]:
     try:
         yield
-    except ServerGone as error:
+    except Disconnected as error:
         raise BackendError(Failure(Cause.CRASHED, str(error))) from error
     except RpcError as error:
         cause = Cause.RESUME_FAILED if resuming and is_lost_thread(str(error)) else Cause.OTHER

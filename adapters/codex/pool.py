@@ -1,25 +1,20 @@
 """Shares one server among all threads, and runs it only while somebody holds a lease."""
 
 import asyncio
-import shutil
 from dataclasses import dataclass, field
 
 from adapters.codex.errors import INSTALL, outdated
-from adapters.codex.server import AppServer, RpcError, ServerGone
+from adapters.codex.server import AppServer
 from adapters.events import Cause, Failure
 from adapters.failures import version_in
 from adapters.session import BackendError, Json, Launch
 from adapters.tasks import Tasks
 from adapters.transport import programs
+from adapters.transport.peer import Disconnected, RpcError
 
 
-def find_program(launch: Launch) -> tuple[str, ...]:
-    name, *arguments = launch.command or ("codex",)
-    if found := shutil.which(name, path=launch.env.get("PATH")):
-        return (found, *arguments)
-    if not launch.command and (bundled := _bundled_program()):
-        return (bundled,)
-    raise BackendError(Failure(Cause.NOT_INSTALLED, f"{name} was not found", INSTALL))
+def find_program(launch: Launch) -> list[str]:
+    return programs.find(launch, "codex", INSTALL, _bundled_program)
 
 
 def _bundled_program() -> str | None:
@@ -49,7 +44,7 @@ class ServerPool:
         """A lease on a server that has just been seen to answer."""
         try:
             return await self._acquire_once()
-        except ServerGone:  # it was dying, or frozen
+        except Disconnected:  # it was dying, or frozen
             return await self._acquire_once()
 
     async def release(self, lease: Lease) -> None:
@@ -79,13 +74,13 @@ class ServerPool:
         program, env = find_program(self._launch), self._launch.env
         try:
             server = await AppServer.start(program, env)
-        except OSError as error:
-            raise BackendError(Failure(Cause.NOT_INSTALLED, str(error), INSTALL)) from error
         except RpcError as error:  # an old Codex has no server, or refuses its settings
             printed = await programs.run([*program, "--version"], env)
             if failure := outdated(version_in(printed.stdout)):
                 raise BackendError(failure) from error
             raise
+        except OSError as error:
+            raise BackendError(Failure(Cause.NOT_INSTALLED, str(error), INSTALL)) from error
         if failure := outdated(server.version):
             await server.stop()
             raise BackendError(failure)

@@ -5,9 +5,10 @@ import contextlib
 from datetime import tzinfo
 
 from adapters.codex.errors import turn_failure
-from adapters.codex.server import AppServer, RequestId, RpcError
+from adapters.codex.server import AppServer
 from adapters.events import Cause, Failure, Spent
 from adapters.session import BackendError, Json, Query, QueryReply
+from adapters.transport.peer import RequestId, RpcError
 
 CLEAN_UP_SECONDS = 2.0
 

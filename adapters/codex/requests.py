@@ -9,10 +9,11 @@ from pathlib import Path
 
 from adapters.codex import escalation, instructions, items
 from adapters.codex.permissions import is_free_read, may_write_unasked
-from adapters.codex.server import AppServer, RequestId, RpcError, ServerGone
+from adapters.codex.server import AppServer
 from adapters.events import ApprovalRequested, Event, QuestionAsked, RequestWithdrawn
 from adapters.session import Decision, Json, SessionSpec, ToolReply
 from adapters.tasks import Tasks
+from adapters.transport.peer import RequestId, RpcError
 
 DECISIONS: dict[str, str] = {
     Decision.ALLOW_ONCE: "accept",
@@ -113,7 +114,7 @@ class ServerRequests:
     async def _send_back(self, rpc_id: RequestId, thread_id: str, advice: str) -> None:
         """A refusal cannot carry a reason, so that goes into the history first."""
         message = instructions.developer_message(advice)
-        with contextlib.suppress(RpcError, ServerGone):
+        with contextlib.suppress(RpcError):
             await self._server.call("thread/inject_items", threadId=thread_id, items=[message])
         self._server.respond(rpc_id, _decision(Decision.DENY))
 

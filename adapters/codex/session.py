@@ -10,12 +10,12 @@ from pathlib import Path
 
 from adapters.codex.errors import is_context_full, turn_failure
 from adapters.codex.requests import ServerRequests
-from adapters.codex.server import RequestId, RpcError
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Compacted, Event, Failure, Outcome, TurnEnded, TurnStarted
 from adapters.session import Access, Decision, Json, Prompt, SessionSpec
 from adapters.tasks import Tasks
+from adapters.transport.peer import RequestId, RpcError
 
 INTERRUPT_SECONDS = 1.4  # leaves time to kill the commands within the two seconds promised
 

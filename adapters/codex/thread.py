@@ -11,9 +11,9 @@ from pathlib import Path
 
 from adapters.codex import instructions, mcp, settings
 from adapters.codex.pool import Lease
-from adapters.codex.server import RpcError
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport import processes
+from adapters.transport.peer import RpcError
 
 UNLOAD_SECONDS = 2.0
 LOGIN_FILE = "auth.json"

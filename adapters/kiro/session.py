@@ -1,28 +1,28 @@
 """Kiro's extensions to ACP, on both of its engines."""
 
 import asyncio
-import re
 import uuid
 from pathlib import Path
 
 from adapters.acp import prompts
 from adapters.acp.approvals import Grants
-from adapters.acp.errors import METHOD_NOT_FOUND, AgentError, cause_in
+from adapters.acp.errors import cause_in
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
 from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure, SteerDelivered
 from adapters.kiro.files import SessionFiles
+from adapters.kiro.receipts import without_receipts
 from adapters.kiro.usage import context_used, credits_spent
 from adapters.session import BackendError, Json, Prompt, SessionSpec
+from adapters.transport.peer import METHOD_NOT_FOUND, Refused, RpcError
 
 STEER_SECONDS = 3.0  # for Kiro to queue a steer, or to clear its queue
 COMPACT_SECONDS = 300.0
 STALL_SECONDS = 60.0  # for a turn to go on after its compaction has failed
 # Kiro says exactly this when its security filter stops a call, and never answers the prompt.
 _FILTERED = "Tool uses were interrupted, waiting for the next user prompt"
-_STEER_RECEIPT = re.compile(r"\s*\[STEERING steer-[\w-]+:(?:[^\[\]]|\[[^\]]*\])*\]")
 _STEER_ECHOES = ("AgentExecutionSteeringInjected", "steering_consumed", "steering_injected")
 _RECALL = "recall:"  # starts the id of a steer that is AgEnD's own
 
@@ -61,7 +61,7 @@ class KiroSession(AcpSession):
                     queued = (await self._request("_session/steer", message=text)).get("queued")
             except TimeoutError:
                 return True  # it may yet be queued, and is then echoed or cleared like any other
-            except (AgentError, ConnectionError):
+            except RpcError:
                 queued = False
             return queued is not False or self._steers.pop(steer_id, None) is None
 
@@ -99,7 +99,7 @@ class KiroSession(AcpSession):
             try:
                 async with asyncio.timeout(STEER_SECONDS):
                     await self._request("_session/steer/clear")
-            except (AgentError, ConnectionError, TimeoutError):
+            except (RpcError, TimeoutError):
                 await self._stop()  # the queue ends with the process
             self._steers.clear()
 
@@ -116,7 +116,7 @@ class KiroSession(AcpSession):
                         raise ConnectionError
                     turn.changed.clear()
                     await turn.changed.wait()
-        except AgentError as error:
+        except Refused as error:
             if error.code != METHOD_NOT_FOUND:
                 raise
         except TimeoutError as error:
@@ -132,7 +132,7 @@ class KiroSession(AcpSession):
         return await self._request("_kiro.dev/commands/execute", command=command)
 
     async def _request(self, method: str, **params: object) -> Json:
-        return await self._process.request(method, {"sessionId": self.id, **params})
+        return await self._process.request(method, sessionId=self.id, **params)
 
     def _on_notification(self, method: str, params: Json) -> None:
         match method if self._is_ours(params) else "":
@@ -169,7 +169,7 @@ class KiroSession(AcpSession):
                 super()._on_update(update)
 
     def _tidy(self, message: str) -> str:
-        return _STEER_RECEIPT.sub("", message)
+        return without_receipts(message)
 
     def _give_up(self, failure: Failure) -> None:
         """End a turn that Kiro has left open. It takes no other prompt until this is cancelled."""

@@ -16,6 +16,7 @@ from adapters.events import (
     TurnEnded,
     UserMessage,
 )
+from adapters.kiro.receipts import without_receipts
 from adapters.kiro.usage import context_used, credits_spent
 from adapters.session import Json
 from adapters.tools.classify import Classifier
@@ -45,7 +46,7 @@ class KiroReader:
             case "Prompt":
                 yield from _user_message(text)
             case "AssistantMessage":
-                if text := text.strip():
+                if text := without_receipts(text):
                     yield AssistantText(text)
                 uses = _parts(content, "toolUse")
                 for use in uses:
@@ -69,9 +70,10 @@ class KiroReader:
                 yield from _user_message(text)
             case "assistant" if payload.get("operationType") == "Summary":
                 yield Compacted()
-            case "assistant" if payload.get("operationType", "Say") == "Say" and text.strip():
-                self._answer = text.strip()
-                yield AssistantText(self._answer)
+            case "assistant" if payload.get("operationType", "Say") == "Say":
+                if text := without_receipts(text):
+                    self._answer = text
+                    yield AssistantText(text)
             case "tool_call":
                 name, kind = text_at(payload, "toolName"), text_at(payload, "kind")
                 call = ToolCall(call_id, name, kind, arguments=object_at(payload, "args"))

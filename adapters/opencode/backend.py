@@ -5,11 +5,11 @@ import secrets
 from collections.abc import Mapping
 
 from adapters.acp.backend import AcpBackend
-from adapters.acp.mcp import SERVER_NAME
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import object_at
 from adapters.opencode.session import OpencodeSession
 from adapters.session import Json, Permissions, SessionSpec
+from adapters.transport.mcp import SERVER
 
 # Named one by one, because a rule for a tool in the person's configuration outranks "*".
 _GUARDED = ("*", "read", "edit", "bash", "glob", "grep", "webfetch", "websearch")
@@ -52,7 +52,7 @@ def _permissions(level: Permissions, tools: bool) -> dict[str, str]:
     if not tools:
         return dict.fromkeys((*_GUARDED, *_HARMLESS), "deny")
     rules = dict.fromkeys(_GUARDED, "allow" if level is Permissions.FULL else "ask")
-    return rules | dict.fromkeys((*_HARMLESS, f"{SERVER_NAME}_*"), "allow")
+    return rules | dict.fromkeys((*_HARMLESS, f"{SERVER}_*"), "allow")
 
 
 def _carry_on_after_denial(content: str | None) -> str:

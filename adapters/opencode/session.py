@@ -11,14 +11,16 @@ import structlog
 
 from adapters.acp import prompts
 from adapters.acp.approvals import Grants
-from adapters.acp.errors import AgentError, cause_in, diagnose
+from adapters.acp.errors import cause_in, diagnose
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import LATE_SECONDS, AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
-from adapters.acp.turn import AcpTurn, wait_for
+from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure, SubagentFinished
 from adapters.opencode.server import OpencodeServer
 from adapters.session import BackendError, Json, SessionSpec
+from adapters.tasks import wait_for
+from adapters.transport.peer import Refused
 
 log = structlog.get_logger()
 
@@ -62,7 +64,7 @@ class OpencodeSession(AcpSession):
     async def _load(self, params: Json) -> Json:
         try:
             return await super()._load(params)
-        except AgentError as error:  # its words are the same whatever the cause
+        except Refused as error:  # its words are the same whatever the cause
             with contextlib.suppress(ConnectionError):
                 if self._server and await self._server.is_missing(f"/session/{self.id}"):
                     raise BackendError(Failure(Cause.RESUME_FAILED, str(error))) from error
@@ -81,7 +83,7 @@ class OpencodeSession(AcpSession):
         self._error_told.clear()
         try:
             reply = await super()._prompt(*blocks)
-        except AgentError as error:
+        except Refused as error:
             if self._server:
                 await wait_for(self._error_told, LATE_SECONDS)
             raise BackendError(provider_failure(self._error, error, self.login)) from error
@@ -107,7 +109,7 @@ class OpencodeSession(AcpSession):
                 if turn := self._turn:
                     self._on_event(turn, text_at(event, "type"), object_at(event, "properties"))
         except ConnectionError as error:
-            await wait_for(self._process.exited, LATE_SECONDS)
+            await wait_for(self._process.ended, LATE_SECONDS)
             if not self._stopping:
                 log.warning("lost OpenCode's events", reason=str(error))
 
@@ -184,7 +186,7 @@ class OpencodeSession(AcpSession):
             log.info("OpenCode took no reply", path=path, reason=str(error))
 
 
-def provider_failure(told: Json, error: AgentError, login: str) -> Failure:
+def provider_failure(told: Json, error: Refused, login: str) -> Failure:
     """The ACP error lacks the HTTP status and body that OpenCode's own event has."""
     message = text_at(told, "data", "message")
     if not message:

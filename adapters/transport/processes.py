@@ -11,6 +11,7 @@ import contextlib
 import os
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 
 import psutil
 
@@ -64,6 +65,10 @@ class Family:
                 return
             await end(found)
 
+    def kill(self) -> None:
+        """Those last recorded, at once."""
+        _kill(self._known)
+
     def _is_marked(self, process: psutil.Process) -> bool:
         try:
             return process.environ().get(self._variable) == self._value
@@ -95,6 +100,10 @@ async def end(processes: list[psutil.Process]) -> None:
     deadline = clock() + GRACE_SECONDS
     while (processes := list(filter(is_alive, processes))) and clock() < deadline:
         await asyncio.sleep(0.02)
+    _kill(processes)
+
+
+def _kill(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()

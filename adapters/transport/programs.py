@@ -1,16 +1,32 @@
-"""Running a program briefly, for what it prints."""
+"""Finding a program, and running it briefly for what it prints."""
 
 import asyncio
 import contextlib
 import os
+import shutil
 import signal
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from subprocess import DEVNULL, PIPE, CompletedProcess
 
 from adapters.events import Cause, Failure
-from adapters.session import BackendError
+from adapters.session import BackendError, Launch
 
 RUN_SECONDS = 20
+
+
+def find(
+    launch: Launch, usual: str, install: str, bundled: Callable[[], str | None] = lambda: None
+) -> list[str]:
+    """The configured command, else the usual program on the PATH, else one that a package ships."""
+    name, *leading = launch.command or (usual,)
+    # `Path` would turn ./name into a name to look for on the PATH.
+    found = shutil.which(os.path.expanduser(name), path=launch.env.get("PATH"))  # noqa: PTH111
+    if not found and not launch.command:
+        found = bundled()
+    if not found:
+        raise BackendError(Failure(Cause.NOT_INSTALLED, f"{name} was not found", install))
+    return [str(Path(found).absolute()), *leading]
 
 
 async def run(

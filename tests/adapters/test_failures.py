@@ -2,16 +2,17 @@ import json
 
 import pytest
 
-from adapters.acp.errors import AgentError, diagnose
+from adapters.acp.errors import diagnose
 from adapters.claude.errors import api_failure, start_failure
 from adapters.codex.errors import is_lost_thread, turn_failure
 from adapters.events import Cause
 from adapters.failures import too_old
+from adapters.transport.peer import Refused
 
 BARE_400 = {
     "claude": lambda words: api_failure(f"API Error: 400 {words}", "unknown", 400, {}),
     "codex": lambda words: turn_failure({"message": json.dumps({"error": {"message": words}})}),
-    "acp": lambda words: diagnose(AgentError(-32603, f"HTTP 400: {words}"), "login"),
+    "acp": lambda words: diagnose(Refused(-32603, f"HTTP 400: {words}"), "login"),
 }
 
 

@@ -107,7 +107,6 @@ async def test_a_kiro_without_acp_is_too_old(kiro):
 
 
 async def test_a_load_that_hangs_is_no_loss_and_leaves_no_process(kiro):
-    await kiro.open()  # loads the library, outside the time limit below
     failure = await failure_of(kiro.open({"session/load": [[]]}, resume="old", start_timeout=3))
     assert failure.cause is Cause.TIMED_OUT
     assert is_gone([entry["pid"] for entry in kiro.log if "pid" in entry][-1])

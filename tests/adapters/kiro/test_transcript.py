@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from adapters.acp.prompts import wrap
 from adapters.events import (
+    AssistantText,
     Category,
     Compacted,
     ContextUsed,
@@ -65,6 +66,14 @@ def test_injected_context_is_never_the_person_s_words():
     ) == [UserMessage("Count pears"), UserMessage("Count plums")]
 
 
+def test_a_steer_s_receipt_is_not_part_of_the_answer_on_either_engine():
+    receipt = "[STEERING steer-0f3a-77: Used [the] plums]"
+    answer = [AssistantText("Four plums"), TurnEnded(Outcome.COMPLETED, "Four plums")]
+    said = f"Four plums\n\n{receipt}"
+    assert read(v2("AssistantMessage", {"kind": "text", "data": said})) == answer
+    assert read(*(v3("assistant", content=t) for t in (said, receipt)), v3("turn_end")) == answer
+
+
 def test_a_cancelled_turn_is_told_on_both_engines():
     events = read(v2("CancelledPrompt"), v3("turn_end", stopReason="cancelled"))
     assert events == [TurnEnded(Outcome.CANCELLED)] * 2
@@ -85,6 +94,6 @@ def test_a_record_of_an_unexpected_shape_does_not_stop_the_reader(junk):
     assert read(*records, v3("user", content="Still here"))[-1] == UserMessage("Still here")
 
 
-def test_reading_transcripts_loads_no_sdk():
-    code = "import sys, adapters.kiro.transcript; sys.exit('acp' in sys.modules)"
+def test_reading_transcripts_loads_no_http_library():
+    code = "import sys, adapters.kiro.transcript; sys.exit('h11' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
