@@ -54,6 +54,7 @@ from agend.features.schedules.commands import ScheduleCommands
 from agend.features.schedules.editor import ScheduleEditor
 from agend.features.schedules.runner import ScheduleRunner
 from agend.features.schedules.store import ScheduleStore
+from agend.features.sharing.copies import Copies
 from agend.features.sharing.diff import DiffCommand
 from agend.features.sharing.reply import ReplyTool
 from agend.features.skills import briefing as skill_briefing
@@ -280,9 +281,10 @@ def _usage(app: App) -> None:
 
 
 def _sharing(app: App) -> None:
-    home, db, redact, specs = app.home, app.db, app.redact, app.specs
-    ReplyTool(home, db, app.chat, redact, specs).install(app.toolbox)
-    diff = DiffCommand(home, db, app.text, redact, specs, app.background, app.backends.env)
+    db, redact, specs = app.db, app.redact, app.specs
+    copies = Copies(app.home.run / "sent", app.messages)
+    ReplyTool(copies, db, app.chat, redact, specs).install(app.toolbox)
+    diff = DiffCommand(copies, db, app.text, redact, specs, app.background, app.backends.env)
     diff.install(app.commands)
 
 

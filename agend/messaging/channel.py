@@ -1,6 +1,7 @@
 """All that the fleet knows about a chat platform, and all that a platform knows of the fleet."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 from agend.health import Issue
@@ -31,6 +32,9 @@ class Channel(Protocol):
 
     def serves(self, thread: Thread) -> bool:
         """Whether it shows this thread now. Asked as each message is stored."""
+
+    async def stage(self, files: Sequence[Path]) -> None:
+        """Copy what it needs of the next message's files, which may go once that is accepted."""
 
     def accept(self, outgoing: Outgoing) -> None:
         """Take it from the message store, within a transaction. If this raises, it comes again."""

@@ -11,7 +11,7 @@ import structlog
 from agend.health import Issue
 from agend.locales import Translator
 from agend.messaging.channel import Channel
-from agend.messaging.messages import Message
+from agend.messaging.messages import Message, Outgoing
 from agend.messaging.store import MessageStore
 from memory.db import Database
 
@@ -53,15 +53,18 @@ class Delivery:
 
     async def _hand_over(self, message_id: int) -> bool:
         try:
-            await self._db.persist(partial(self._accept, message_id))
+            outgoing = self._store.get(message_id)
+            if isinstance(outgoing, Message) and outgoing.files:
+                await self.channel.stage(outgoing.files)
+            await self._db.persist(partial(self._accept, message_id, outgoing))
         except Exception:
             if message_id not in self._refused:
                 log.exception("a channel refused a message", channel=self.channel.name)
             return False
         return True
 
-    def _accept(self, message_id: int) -> None:
-        outgoing = self._store.take(self.channel.name, message_id)
+    def _accept(self, message_id: int, outgoing: Outgoing) -> None:
+        self._store.take(self.channel.name, message_id)
         if isinstance(outgoing, Message):
             # Rendering is the likeliest thing to have failed, and the words matter more.
             markdown = outgoing.markdown and message_id not in self._refused

@@ -1,7 +1,9 @@
 """Every message, stored once, and which channels have yet to take it."""
 
+import json
 import time
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
@@ -36,13 +38,20 @@ class MessageStore:
         sql = "SELECT message FROM undelivered WHERE channel = ? ORDER BY message"
         return [row[0] for row in self._db.all(sql, channel)]
 
-    def take(self, channel: str, message_id: int) -> Outgoing:
+    def undelivered_files(self) -> set[Path]:
+        rows = self._db.all(
+            "SELECT json_extract(body, '$.files') FROM undelivered JOIN messages ON id = message"
+        )
+        return {Path(name) for (names,) in rows for name in json.loads(names or "[]")}
+
+    def get(self, message_id: int) -> Outgoing:
+        sql = "SELECT body FROM messages WHERE id = ?"
+        return _CODEC.loads(self._db.all(sql, message_id)[0][0])
+
+    def take(self, channel: str, message_id: int) -> None:
         """It counts as delivered once the caller's transaction commits."""
         sql = "DELETE FROM undelivered WHERE channel = ? AND message = ?"
         self._db.execute(sql, channel, message_id)
-        return _CODEC.loads(
-            self._db.all("SELECT body FROM messages WHERE id = ?", message_id)[0][0]
-        )
 
     def catch_up(self, thread: Thread) -> list[Outgoing]:
         """For someone who joins: what nobody was there to see, and what can still be pressed."""

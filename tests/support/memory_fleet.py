@@ -53,6 +53,9 @@ class MemoryChannel:
     def serves(self, thread):
         return True
 
+    async def stage(self, files):
+        self.staged = [path.read_bytes() for path in files]
+
     def accept(self, outgoing):
         if isinstance(outgoing, Message):
             self.messages.append(outgoing)
@@ -213,7 +216,8 @@ class MemoryFleet:
     def _deliver(self):
         """Without waiting for the delivery's own task, which a fleet that is not started lacks."""
         for message_id in self.app.messages.undelivered(self.channel.name):
-            self.channel.accept(self.app.messages.take(self.channel.name, message_id))
+            self.app.messages.take(self.channel.name, message_id)
+            self.channel.accept(self.app.messages.get(message_id))
 
     def _build(self):
         self.app = App(

@@ -97,6 +97,10 @@ class Bridge:
         """`to` is an agent's name or an address."""
         self.channel.accept(Message(address(to), text, priority, **fields))
 
+    async def post_files(self, *files):
+        await self.channel.stage(files)
+        self.post("", files=files)
+
     def amend(self, key, footer):
         self.channel.accept(Amendment(address("web"), key, footer))
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 
 import structlog
 
@@ -77,12 +78,13 @@ class TelegramChannel:
         self._api = api = Api(token, topics.settings.telegram_api_root, redactor, variables)
         self._allowance = AllowanceTracker(db, clock)
         writer = Writer(api, self._allowance, topics, clock)
-        self._queue = MessageQueue(db, writer, Spool(home.root / "outgoing", text), text)
+        self._spool = Spool(home.root / "outgoing", text)
+        queue = MessageQueue(db, writer, self._spool, text)
         self._progress = LiveProgress(db, writer, text)
         self._creator = TopicCreator(db, api, self._allowance, topics, health, clock)
         self._writeback = ConfigWriteback(topics, home, health)
         self._media = AttachmentFetcher(api, topics, home, text, secrets, variables)
-        self.outbox = Outbox(writer, self._queue, self._progress, self._creator, health)
+        self.outbox = Outbox(writer, queue, self._progress, self._creator, health)
 
     def configure(self, config: Config) -> None:
         """Apply a reloaded fleet.yaml. A new token, API root or proxy needs a restart."""
@@ -92,6 +94,9 @@ class TelegramChannel:
 
     def serves(self, thread: Thread) -> bool:
         return self._topics.exists(thread)
+
+    async def stage(self, files: Sequence[Path]) -> None:
+        await self._spool.stage(files)
 
     def accept(self, outgoing: Outgoing) -> None:
         self.outbox.accept(outgoing)
@@ -173,9 +178,10 @@ class TelegramChannel:
                 await asyncio.sleep(failure.number or backoff(failures, LONGEST_MENU_RETRY_SECONDS))
 
     async def _tidy(self) -> None:
+        store = OutboxStore(self._db)
         while True:
             with suppress(sqlite3.OperationalError, OSError):  # there is always next time
-                self._queue.sweep()
+                self._spool.sweep(store.copies_in_use())
                 await asyncio.to_thread(uploads.prune, self._home.uploads, time.time())
-                OutboxStore(self._db).prune_keys(time.time())
+                store.prune_keys(time.time())
             await asyncio.sleep(TIDY_SECONDS)

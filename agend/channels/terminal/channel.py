@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 from uuid import uuid4
 
 from agend.control.protocol import Connection, Json
@@ -40,6 +41,9 @@ class TerminalChannel:
 
     def serves(self, thread: Thread) -> bool:
         return thread in self._clients.values()
+
+    async def stage(self, files: Sequence[Path]) -> None:
+        """A terminal shows only their paths."""
 
     def accept(self, outgoing: Outgoing) -> None:
         self.db.after_commit(partial(self._send, outgoing.address.thread, _frame(outgoing)))

@@ -7,14 +7,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from agend.background import Background
-from agend.features.sharing.copies import keep
+from agend.features.sharing.copies import Copies
 from agend.features.sharing.policy import FilePolicy
 from agend.features.sharing.scanning import scan
 from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands
 from agend.fleet.spec import Specs
 from agend.git import MAX_OUTPUT_BYTES, Git, GitError, Output
-from agend.home import Home
 from agend.locales import Translator
 from agend.wording import clip
 from memory.db import Database
@@ -39,7 +38,7 @@ class ChangedFiles:
 
 @dataclass(frozen=True, slots=True)
 class DiffCommand:
-    home: Home
+    copies: Copies
     db: Database
     text: Translator
     redact: Callable[[str], str]
@@ -64,9 +63,7 @@ class DiffCommand:
             if len(patch) <= INLINE_CHARS:
                 reply = partial(reply, code=patch)
             else:
-                file = await asyncio.to_thread(
-                    keep, self.home, f"{agent.name}.diff", patch.encode()
-                )
+                file = await self.copies.keep(f"{agent.name}.diff", patch.encode())
                 reply = partial(reply, files=(file,))
         except (GitError, OSError) as error:
             problem = self.text(_why(policy, error), path=policy.directory, reason=error)

@@ -9,13 +9,12 @@ from pydantic import Field
 
 from adapters.redaction.redactor import MASK, Redactor
 from agend.errors import UserError
-from agend.features.sharing.copies import keep
+from agend.features.sharing.copies import Copies
 from agend.features.sharing.policy import FilePolicy
 from agend.features.sharing.scanning import holds_a_secret, scan
 from agend.fleet.agent import Agent
 from agend.fleet.spec import Specs
 from agend.fleet.tools import Arguments, Texts, Tool, Toolbox, ToolSet
-from agend.home import Home
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from memory.db import Database
@@ -32,7 +31,7 @@ class Reply(Arguments):
 
 @dataclass(frozen=True, slots=True)
 class ReplyTool:
-    home: Home
+    copies: Copies
     db: Database
     chat: Chat
     redact: Redactor
@@ -49,8 +48,8 @@ class ReplyTool:
         """All of it is sent, or none. What is sent is the copy that was checked."""
         if not (args.text or args.files):
             raise UserError("Give text, files or both.")
-        copy = partial(self._checked_copy, FilePolicy.of(agent, self.specs))
-        files = tuple([await asyncio.to_thread(copy, name) for name in args.files])
+        policy = FilePolicy.of(agent, self.specs)
+        files = tuple([await self._checked_copy(policy, name) for name in args.files])
         message = Message(agent.address, args.text, Priority.ANSWER, markdown=True, files=files)
         await self.db.persist(partial(self.chat.post, message))
         sent = "Sent. Do not repeat it in your last message."
@@ -58,8 +57,8 @@ class ReplyTool:
             return sent
         return f"{sent} What looked like a secret in the text is shown as {MASK}."
 
-    def _checked_copy(self, policy: FilePolicy, name: str) -> Path:
-        data = policy.read(name)
-        if scan(partial(holds_a_secret, self.redact.real), data):
+    async def _checked_copy(self, policy: FilePolicy, name: str) -> Path:
+        data = await asyncio.to_thread(policy.read, name)
+        if await asyncio.to_thread(scan, partial(holds_a_secret, self.redact.real), data):
             raise UserError(f"{name} seems to hold a secret, so nothing was sent.")
-        return keep(self.home, self.redact(Path(name).name), data)
+        return await self.copies.keep(self.redact(Path(name).name), data)

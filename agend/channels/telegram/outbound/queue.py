@@ -33,7 +33,7 @@ class MessageQueue:
         self._failed_uploads: dict[int, int] = {}
 
     def post(self, message: Message) -> None:
-        attachments = [self._spool.attach(path) for path in message.files]
+        attachments = self._spool.staged if message.files else []
         if parts := render(message, attachments, self._text):
             self._store.add(
                 message.address.thread, OutboxKind.MESSAGE, message.priority, message.key, parts
@@ -63,9 +63,6 @@ class MessageQueue:
             if entry.kind != OutboxKind.AMENDMENT or entry.key not in unsent:
                 name, run = f"entry {entry.id}", partial(self._deliver, entry)
                 yield PendingWrite(name, run, entry.destination, entry.rank, entry.position)
-
-    def sweep(self) -> None:
-        self._spool.sweep(self._store.copies_in_use())
 
     async def _deliver(self, entry: OutboxEntry) -> None:
         parts = self._store.parts(entry)

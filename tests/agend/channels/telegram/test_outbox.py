@@ -1,9 +1,12 @@
 import asyncio
+import errno
 import json
 import math
 import socket
+import threading
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import httpx
 import pytest
@@ -235,7 +238,7 @@ async def test_files_go_even_if_since_removed_or_with_a_reason(bridge, telegram,
     with (tmp_path / "huge").open("wb") as huge:
         huge.truncate(51 * 1024 * 1024)
     bridge.build()
-    bridge.post("", files=tuple(tmp_path / name for name in [*contents, "missing"]))
+    await bridge.post_files(*(tmp_path / name for name in [*contents, "missing"]))
     (tmp_path / "報告.txt").unlink()
     bridge.start()
     await bridge.drained()
@@ -263,7 +266,7 @@ async def test_a_large_file_is_neither_copied_nor_handed_over_whole(
     monkeypatch.setattr(httpx.AsyncHTTPTransport, "handle_async_request", note_sizes)
     (file := tmp_path / "large.bin").write_bytes(data := bytes(range(256)) * 8192)
     bridge.build()
-    bridge.post("", files=(file,))
+    await bridge.post_files(file)
     (spooled,) = (tmp_path / "outgoing").iterdir()
     assert spooled.samefile(file)
     telegram.fail(502, "sendDocument")
@@ -272,6 +275,27 @@ async def test_a_large_file_is_neither_copied_nor_handed_over_whole(
     assert [message.file.data == data for message in telegram.sent(WEB)] == [True]
     assert max(sizes) <= 64 * 1024
     assert file.read_bytes() == data
+
+
+async def test_without_hard_links_a_file_is_copied_off_the_event_loop(
+    bridge, telegram, tmp_path, monkeypatch
+):
+    def refuse(*_):
+        assert threading.current_thread() is not threading.main_thread()
+        raise OSError(errno.EPERM, "Operation not permitted")
+
+    monkeypatch.setattr(Path, "hardlink_to", refuse)
+    (file := tmp_path / "a.txt").write_bytes(b"report")
+    (tmp_path / "outgoing").mkdir()
+    (stray := tmp_path / "outgoing" / "stray").touch()
+    channel = bridge.build()
+    await channel.stage([file])
+    file.unlink()
+    bridge.start(channel)
+    await bridge.until(lambda: not stray.exists(), "a sweep, which must spare the staged copy")
+    bridge.post("", files=(file,))
+    await bridge.drained()
+    assert [message.file.data for message in telegram.sent(WEB)] == [b"report"]
 
 
 async def test_what_release_0_1_0_left_in_the_outbox_is_delivered(bridge, telegram, tmp_path):

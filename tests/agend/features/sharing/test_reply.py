@@ -64,11 +64,22 @@ async def test_a_file_that_may_not_leave_stops_the_whole_reply(fleet, own):
     assert fleet.posted == []
 
 
-def test_old_copies_are_removed(fleet):
-    old, recent = (copies.keep(fleet.home, "a.txt", b"a") for _ in range(2))
+async def test_old_copies_are_removed_but_not_before_their_delivery(fleet, own):
+    async def send():
+        assert (await fleet.call("web", "reply", files="a.txt")).ok
+
+    (own / "a.txt").write_text("a")
+    await send()
+    [old] = fleet.home.run.glob("sent/*/a.txt")
     os.utime(old, (0, time.time() - copies.KEPT_SECONDS - 1))
-    copies.keep(fleet.home, "b.txt", b"b")
-    assert (old.exists(), recent.exists()) == (False, True)
+    await send()
+    assert old.exists()
+
+    await fleet.start()
+    await fleet.until(lambda: len(fleet.channel.messages) == 2)
+    assert fleet.channel.staged == [b"a"]
+    await send()
+    assert [message.files[0].exists() for message in fleet.posted] == [False, True, True]
 
 
 async def test_it_sends_a_test_file_and_tells_of_a_mask_in_its_text(fleet, own):
