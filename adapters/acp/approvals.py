@@ -1,6 +1,5 @@
 """Answers `session/request_permission`: by policy where it can, else by asking the person."""
 
-import asyncio
 import difflib
 import json
 import uuid
@@ -9,7 +8,8 @@ from collections.abc import Callable
 from adapters.acp import policy
 from adapters.acp.shapes import objects_at, text_at
 from adapters.acp.tools import ToolCall
-from adapters.events import ApprovalRequested, Category, Event, QuestionAsked, RequestWithdrawn
+from adapters.events import ApprovalRequested, Category, Event, QuestionAsked
+from adapters.pending import PendingRequests
 from adapters.session import Decision, Json, SessionSpec
 
 CANCELLED: Json = {"outcome": {"outcome": "cancelled"}}
@@ -17,16 +17,15 @@ CANCELLED: Json = {"outcome": {"outcome": "cancelled"}}
 Grants = set[tuple[str, str, str]]
 
 
-class AcpApprovals:
+class AcpApprovals(PendingRequests):
     """The agent is only ever told "once", as its own "always" covers far more than was shown."""
 
     def __init__(self, spec: SessionSpec, grants: Grants, emit: Callable[[Event], None]) -> None:
+        super().__init__(emit)
         self.refuse_all = False
         self.written_answer = ""  # a reply that was none of the options, still to be passed on
         self._spec = spec
         self._grants = grants
-        self._emit = emit
-        self._waiting: dict[str, asyncio.Future[Decision | str | None]] = {}
 
     async def decide(self, session_id: str, call: ToolCall, request: Json) -> Json:
         options = objects_at(request, "options")
@@ -41,7 +40,7 @@ class AcpApprovals:
             return _choose(options, allow=True)
         subject = "" if call.command else ", ".join(call.paths) or call.title
         detail = _detail(call, request)
-        reply = await self._wait(
+        (reply,) = await self._ask(
             ApprovalRequested(uuid.uuid4().hex, call.name, subject, detail, call.has_arguments)
         )
         if reply is None:
@@ -58,16 +57,8 @@ class AcpApprovals:
 
     async def ask(self, question: str, options: tuple[str, ...]) -> str | None:
         """An option or free text; nothing if the question was withdrawn or turned down."""
-        reply = await self._wait(QuestionAsked(uuid.uuid4().hex, question, options))
+        (reply,) = await self._ask(QuestionAsked(uuid.uuid4().hex, question, options))
         return None if isinstance(reply, Decision) else reply
-
-    def answer(self, request_id: str, reply: Decision | str) -> None:
-        if (waiting := self._waiting.pop(request_id, None)) and not waiting.done():
-            waiting.set_result(reply)
-
-    def withdraw_all(self) -> None:
-        for request_id in list(self._waiting):
-            self._withdraw(request_id)
 
     async def _ask_question(self, question: str, options: list[Json]) -> Json:
         by_name = {text_at(option, "name"): option for option in options}
@@ -76,21 +67,6 @@ class AcpApprovals:
             return _select(by_name[reply])
         self.written_answer = reply
         return CANCELLED
-
-    async def _wait(self, request: ApprovalRequested | QuestionAsked) -> Decision | str | None:
-        reply: asyncio.Future[Decision | str | None] = asyncio.Future()
-        self._waiting[request.request_id] = reply
-        self._emit(request)
-        try:
-            return await reply
-        finally:
-            self._withdraw(request.request_id)
-
-    def _withdraw(self, request_id: str) -> None:
-        if waiting := self._waiting.pop(request_id, None):
-            self._emit(RequestWithdrawn(request_id))
-            if not waiting.done():
-                waiting.set_result(None)
 
     def _scope(self, call: ToolCall) -> str:
         if call.category in (Category.READ, Category.EDIT) and call.paths:

@@ -1,13 +1,13 @@
 """Puts the CLI's permission requests and the agent's questions to the person."""
 
-import asyncio
 import difflib
 import uuid
 from collections.abc import Callable
 
 from adapters.claude.access import may_write_unasked
 from adapters.claude.tools import SHELLS, describe
-from adapters.events import ApprovalRequested, Event, QuestionAsked, RequestWithdrawn
+from adapters.events import ApprovalRequested, Event, QuestionAsked
+from adapters.pending import PendingRequests
 from adapters.session import Decision, Json, Permissions, SessionSpec
 
 DENIED = {"behavior": "deny", "message": "The user denied this. Do not try it another way."}
@@ -15,20 +15,10 @@ NETWORK = "SandboxNetworkAccess"  # a sandboxed command waits to connect to a ho
 UNANSWERED = "(The user chose not to answer.)"
 
 
-class ClaudeApprovals:
+class ClaudeApprovals(PendingRequests):
     def __init__(self, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
+        super().__init__(emit)
         self._spec = spec
-        self._emit = emit
-        self._open: dict[str, asyncio.Future[Decision | str]] = {}
-
-    def answer(self, request_id: str, reply: Decision | str) -> None:
-        if (waiting := self._open.pop(request_id, None)) and not waiting.done():
-            waiting.set_result(reply)
-
-    def withdraw_all(self) -> None:
-        for request_id in list(self._open):
-            self.answer(request_id, Decision.DENY)
-            self._emit(RequestWithdrawn(request_id))
 
     async def decide(self, request: Json) -> Json:
         name, arguments = request["tool_name"], request["input"]
@@ -46,7 +36,7 @@ class ClaudeApprovals:
             return {**_allow(arguments), "updatedPermissions": grants}
         if reply == Decision.ALLOW_ONCE:
             return _allow(arguments)
-        if reply == Decision.DENY:
+        if reply in (Decision.DENY, None):
             return DENIED
         return {**DENIED, "message": f"The user denied this, and said: {reply}"}
 
@@ -67,22 +57,9 @@ class ClaudeApprovals:
             for q in questions
         ]
         return {
-            event.question: UNANSWERED if isinstance(reply, Decision) else reply
+            event.question: UNANSWERED if isinstance(reply, Decision | None) else reply
             for event, reply in zip(asked, await self._ask(*asked), strict=True)
         }
-
-    async def _ask(self, *events: ApprovalRequested | QuestionAsked) -> list[Decision | str]:
-        loop = asyncio.get_running_loop()
-        replies = {event.request_id: loop.create_future() for event in events}
-        self._open |= replies
-        for event in events:
-            self._emit(event)
-        try:
-            return [await reply for reply in replies.values()]
-        finally:
-            for request_id in replies:
-                if self._open.pop(request_id, None):
-                    self._emit(RequestWithdrawn(request_id))
 
 
 def _new_id() -> str:
