@@ -1,7 +1,6 @@
 """Everything the bot says. `text("turn.cancelled")` is `cancelled` in `<locale>/turn.toml`."""
 
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
