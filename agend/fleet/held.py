@@ -52,7 +52,7 @@ class HeldWork:
         key = _prefix(agent.name) + (agent.turn.id if agent.turn else uuid4().hex)
         for earlier in set(self.chat.buttons.messages(_prefix(agent.name))) - {key}:
             self.chat.settle(earlier, text("turn.held_below"))
-        lines = [f"• {clip(self.redact(work.words or work.text), LINE_CHARS)}" for work in held]
+        lines = [f"• {clip(self.redact(work.request), LINE_CHARS)}" for work in held]
         more = ["…"] if len(lines) > LINES_SHOWN else []
         notice = "\n".join([text("turn.held", count=len(held)), *lines[:LINES_SHOWN], *more])
         ids = [work.id for work in held]

@@ -13,7 +13,7 @@ from agend.fleet.events import FleetStarted, TurnFinished, TurnInterrupted
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.retries import Continue, Retries, StartAnew
 from agend.fleet.sessions import SessionManager
-from agend.fleet.work import CONTINUE_PROMPT, Job, NewConversation, Origin
+from agend.fleet.work import Job, NewConversation, Origin
 from agend.locales import Translator
 from agend.messaging.address import GENERAL, Address
 from agend.messaging.buttons import Button, Spends
@@ -103,6 +103,5 @@ def _going_on(cut_off: TurnInterrupted) -> Continue:
 
 
 def _request(cut_off: TurnInterrupted) -> str:
-    work = cut_off.turn.work
-    request = work.words or work.text.removeprefix(CONTINUE_PROMPT)
+    request = cut_off.turn.work.request
     return f"“{clip(request, REQUEST_CHARS)}”" if request else ""

@@ -43,6 +43,11 @@ class Work:
     data: dict[str, Any] = field(default_factory=dict)  # read only through `tag` or `Job.of`
     id: int = 0  # given by the inbox
 
+    @property
+    def request(self) -> str:
+        """What was asked, as a person would recognise it."""
+        return self.words or self.text.removeprefix(CONTINUE_PROMPT)
+
     def tag(self, key: Key[T]) -> T:
         """What a feature has noted on this work. A retry keeps it."""
         return key.decode(self.data[key.name]) if key.name in self.data else key.default
