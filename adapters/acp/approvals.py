@@ -4,13 +4,14 @@ import difflib
 import json
 import uuid
 from collections.abc import Callable
+from dataclasses import replace
 
 from adapters.acp import policy
 from adapters.acp.shapes import objects_at, text_at
 from adapters.acp.tools import ToolCall
 from adapters.events import ApprovalRequested, Category, Event, QuestionAsked
 from adapters.pending import PendingRequests
-from adapters.session import Decision, Json, SessionSpec
+from adapters.session import Access, Decision, Json, Permissions, SessionSpec
 
 CANCELLED: Json = {"outcome": {"outcome": "cancelled"}}
 # What a person allowed from now on: a conversation, a tool, and its command or files.
@@ -48,6 +49,13 @@ class AcpApprovals(PendingRequests):
         if reply == Decision.ALLOW_ALWAYS and call.has_arguments:
             self._grants.add(grant)
         return _choose(options, allow=reply in (Decision.ALLOW_ONCE, Decision.ALLOW_ALWAYS))
+
+    def restrict(self, access: Access) -> bool:
+        """An agent that was started under FULL may have been told never to ask."""
+        if self._spec.access.level is Permissions.FULL:
+            return access.level is Permissions.FULL
+        self._spec = replace(self._spec, access=access)
+        return True
 
     def needs_arguments(self, call: ToolCall, request: Json) -> bool:
         """Whether the decision could change once the call's arguments are known."""

@@ -96,7 +96,7 @@ class AcpSession:
         return False
 
     async def restrict(self, access: Access) -> bool:
-        return False
+        return self.approvals.restrict(access)
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         self.approvals.answer(request_id, reply)

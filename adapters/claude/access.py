@@ -17,8 +17,11 @@ def permission_mode(access: Access) -> str:
     return "default" if access.level is Permissions.ASK else "acceptEdits"
 
 
-def settings(access: Access) -> Json:
-    """Laid over the person's own settings, for one process."""
+def settings(access: Access, revoked: Iterable[str] = ()) -> Json:
+    """Laid over the person's own settings, for one process.
+
+    A running CLI cannot forget a rule that allows, so one that asks overrules each of `revoked`.
+    """
     allow = [f"mcp__{SERVER}"]
     if access.level is Permissions.FULL:  # whatever the CLI still asks is granted by `Approvals`
         return {"permissions": {"allow": allow}}
@@ -27,7 +30,7 @@ def settings(access: Access) -> Json:
     around = {path for path in access.read_only if _holds(path, access.writable)}
     closed = {*access.secret, *access.read_only} - around
     deny = _rules("Read", access.secret) + _rules("Edit", closed)
-    rules = {"allow": allow, "ask": _rules("Edit", around), "deny": deny}
+    rules = {"allow": allow, "ask": [*_rules("Edit", around), *revoked], "deny": deny}
     return {"permissions": rules, "sandbox": _sandbox(access)}
 
 
@@ -53,6 +56,11 @@ def redirect_caches(access: Access, env: Mapping[str, str], script: Path) -> dic
 def literal_pattern(path: str) -> str:
     """A gitignore pattern for this path. `?` stays a wildcard, as the CLI cannot escape it."""
     return re.sub(r"[\\*\[\]]", r"\\\g<0>", path)
+
+
+def rule(tool: str, content: str | None) -> str:
+    escaped = re.sub(r"[\\()]", r"\\\g<0>", content or "")
+    return f"{tool}({escaped})" if escaped else tool
 
 
 def _sandbox(access: Access) -> Json:
@@ -83,6 +91,4 @@ def _spellings(paths: Iterable[Path]) -> list[str]:
 
 def _rules(tool: str, paths: Iterable[Path]) -> list[str]:
     """A rule for a folder covers what is in it. `//` roots it in the file system."""
-    patterns = map(literal_pattern, _spellings(paths))
-    escaped = (re.sub(r"[\\()]", r"\\\g<0>", each) for each in patterns)  # the rule's own syntax
-    return [f"{tool}(/{pattern})" for pattern in escaped]
+    return [rule(tool, f"/{literal_pattern(path)}") for path in _spellings(paths)]

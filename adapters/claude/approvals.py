@@ -4,7 +4,7 @@ import difflib
 import uuid
 from collections.abc import Callable
 
-from adapters.claude.access import may_write_unasked
+from adapters.claude.access import may_write_unasked, rule
 from adapters.claude.tools import SHELLS, describe
 from adapters.events import ApprovalRequested, Event, QuestionAsked
 from adapters.pending import PendingRequests
@@ -18,21 +18,31 @@ UNANSWERED = "(The user chose not to answer.)"
 class ClaudeApprovals(PendingRequests):
     def __init__(self, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
         super().__init__(emit)
-        self._spec = spec
+        self.access = spec.access
+        self._classifier = spec.classifier
+        self._granted: list[Json] = []
+
+    def granted_rules(self) -> list[str] | None:
+        """What was allowed from now on, modes apart. None if no rule can name it: a folder."""
+        if any(grant["type"] not in ("addRules", "setMode") for grant in self._granted):
+            return None
+        rules = (each for grant in self._granted for each in grant.get("rules", ()))
+        return [rule(each["toolName"], each.get("ruleContent")) for each in rules]
 
     async def decide(self, request: Json) -> Json:
         name, arguments = request["tool_name"], request["input"]
         if name == "AskUserQuestion":
             return _allow({**arguments, "answers": await self._interview(arguments["questions"])})
-        if self._spec.access.level is Permissions.FULL:  # the CLI's own bypass refuses root
+        if self.access.level is Permissions.FULL:  # the CLI's own bypass refuses root
             return _allow(arguments)
-        if may_write_unasked(self._spec.access, name, arguments):
+        if may_write_unasked(self.access, name, arguments):
             return _allow(arguments)
-        if name == NETWORK and self._spec.access.network:
+        if name == NETWORK and self.access.network:
             return _allow(arguments)
         grants = _grants(request)
         (reply,) = await self._ask(self._describe(request, can_remember=bool(grants)))
         if reply == Decision.ALLOW_ALWAYS:
+            self._granted += grants
             return {**_allow(arguments), "updatedPermissions": grants}
         if reply == Decision.ALLOW_ONCE:
             return _allow(arguments)
@@ -46,7 +56,7 @@ class ClaudeApprovals(PendingRequests):
             return ApprovalRequested(
                 _new_id(), "Bash", "", arguments["host"], can_remember, network=True
             )
-        call = describe(self._spec.classifier, "", name, arguments)
+        call = describe(self._classifier, "", name, arguments)
         subject = next(iter(call.paths), "") or request.get("decision_reason") or ""
         detail = _preview(name, arguments) or call.detail
         return ApprovalRequested(_new_id(), name, subject, detail, can_remember)

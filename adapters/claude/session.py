@@ -10,7 +10,8 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import access, command, errors, host, placeholders, prompts
+from adapters.claude import command, errors, host, placeholders, prompts
+from adapters.claude.access import permission_mode, redirect_caches, settings
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
@@ -32,7 +33,7 @@ from adapters.transport import mcp, processes
 from adapters.transport.peer import RpcError
 
 INTERRUPT_SECONDS = 1.5  # after which the CLI is killed
-REWIND_SECONDS = 5.0
+CONTROL_SECONDS = 5.0
 EXIT_SECONDS = 2.0  # for an idle CLI to save its transcript and leave
 
 
@@ -126,7 +127,20 @@ class ClaudeSession:
             await processes.end(detached)
 
     async def restrict(self, access: Access) -> bool:
-        return False
+        approvals = self._approvals
+        if access.level is not Permissions.ASK:
+            # The sandbox gets its environment at the start, and remembers each host it let through.
+            return access.level is Permissions.FULL
+        if (granted := approvals.granted_rules()) is None:
+            return False
+        approvals.access = access
+        try:
+            async with asyncio.timeout(CONTROL_SECONDS):
+                await self._wire.request("set_permission_mode", mode=permission_mode(access))
+                await self._wire.request("apply_flag_settings", settings=settings(access, granted))
+        except (TimeoutError, RpcError):
+            return False
+        return True
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         self._approvals.answer(request_id, reply)
@@ -154,7 +168,7 @@ class ClaudeSession:
         if spec.access.level is Permissions.WORKSPACE:
             folder = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="agend-")))
             env |= await asyncio.to_thread(placeholders.hide_from_git, spec, env, folder / "ignore")
-            env |= access.redirect_caches(spec.access, env, folder / "env")
+            env |= redirect_caches(spec.access, env, folder / "env")
         await self._wire.start(argv, spec.directory, env)
 
     def _check_transcript(self) -> None:
@@ -271,7 +285,7 @@ class ClaudeSession:
     async def _rewind(self, turn: ClaudeTurn) -> None:
         """Drop what the provider refused, or it would refuse every later turn too."""
         with contextlib.suppress(TimeoutError, RpcError):
-            async with asyncio.timeout(REWIND_SECONDS):
+            async with asyncio.timeout(CONTROL_SECONDS):
                 target = turn.first_unanswered
                 await self._wire.request("rewind_conversation", target_message_uuid=target)
                 turn.failure = turn.failure and replace(turn.failure, dropped=True)

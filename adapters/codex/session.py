@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from adapters.codex.errors import is_context_full, turn_failure
+from adapters.codex.escalation import has_network
 from adapters.codex.requests import ServerRequests
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
@@ -41,6 +42,7 @@ class CodexSession:
     ) -> None:
         self._thread = thread
         self._server = thread.server
+        self._access = spec.access
         self._recall = spec.recall
         self._zone = zone
         self._release = release
@@ -84,7 +86,9 @@ class CodexSession:
         return await self._offer(text, clientUserMessageId=steer_id)
 
     async def restrict(self, access: Access) -> bool:
-        return False
+        """Codex fixes the permissions of a running turn, and of each sub-agent, as it begins."""
+        old = self._access
+        return (access.level, has_network(access)) == (old.level, has_network(old))
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         if asked := self._stream.questions.pop(request_id, None):

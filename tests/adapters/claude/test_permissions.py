@@ -11,7 +11,7 @@ import pytest
 from adapters.events import ApprovalRequested, QuestionAsked, ToolFinished, TurnEnded
 from adapters.scripted.script import Ask, NativeCall, Shell, WriteFile
 from adapters.session import Access, Decision, Permissions, Prompt
-from tests.adapters.claude.rig import only
+from tests.adapters.claude.rig import Held, only
 from tests.support.clis import AWKWARD_NAME
 
 
@@ -223,3 +223,50 @@ async def test_full_asks_for_no_approval_but_passes_questions_on(rig, home):
     await rig.until(TurnEnded)
     for question, answer in (first, "A"), (second, "B"):
         assert f"{json.dumps(question.question)}={json.dumps(answer)}" in rig.request.new_text
+
+
+@pytest.mark.parametrize("level", [Permissions.FULL, Permissions.WORKSPACE])
+async def test_a_running_subagent_is_restricted_to_ask_and_a_background_command_lives_on(
+    rig, home, level
+):
+    need_sandbox(rig)
+    session = await rig.open(access=access(home, level))
+    again = read(rig.root / "home/.codex/config.toml")
+    await attempt(rig, again, Decision.ALLOW_ALWAYS)
+    assert await attempt(rig, again) == FREE
+    await rig.turn(NativeCall("Bash", {"command": "sleep 600", "run_in_background": True}))
+    task = {"description": "Help", "prompt": "Help", "run_in_background": False}
+    steps = Shell("touch a"), WriteFile(str(rig.directory / "b"), "x"), again, read(home / ".env")
+    rig.script(NativeCall("Agent", task), held := Held(steps[0]), *steps[1:], "Helped", *steps)
+    await session.send(Prompt("go"))
+    await held.asked()
+
+    assert await session.restrict(access(home, Permissions.ASK))
+    held.release()
+
+    asked = only(ApprovalRequested, await rig.until(TurnEnded, Decision.DENY))
+    assert [each.tool for each in asked] == ["Bash", "Write", "Read"] * 2
+    assert not any("HUSH" in request.text for request in rig.model.requests)
+    assert session.has_background_work
+    assert rig.processes("sleep")
+
+
+async def test_a_background_subagent_is_restricted_too(rig):
+    session = await rig.open(access=Access(Permissions.FULL))
+    held = Held(WriteFile(str(rig.directory / "a"), "x"))
+    task = NativeCall("Agent", {"description": "Help", "prompt": "Write the file"})
+    await rig.turn(task, then=lambda asked: "OK" if asked.tool_results else held(asked))
+    await held.asked()
+
+    assert await session.restrict(Access(Permissions.ASK))
+    held.release()
+
+    assert (await rig.until(ApprovalRequested))[-1].tool == "Write"
+
+
+async def test_only_a_restart_sets_up_the_sandbox_or_takes_back_a_folder(rig):
+    session = await rig.open(access=Access(Permissions.FULL))
+    assert not await session.restrict(Access(Permissions.WORKSPACE))
+    session = await rig.open()
+    await attempt(rig, WriteFile(str(rig.root / "other/a"), "x"), Decision.ALLOW_ALWAYS)
+    assert not await session.restrict(Access(Permissions.ASK))
