@@ -55,6 +55,7 @@ class HostTool:
     description: str
     schema: Json
     call: Callable[[Json], Awaitable[ToolReply]]  # never raises
+    deferred: bool = False  # rarely used: the model need only know its name until it wants it
 
 
 @dataclass(frozen=True, slots=True)

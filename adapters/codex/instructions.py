@@ -3,6 +3,9 @@
 Codex fixes a thread's dynamic tools for good, and shows changed developer instructions only after
 its next compaction. So the instructions carry a version, which the rollout records, and are said
 again when that is stale; tools added since are described in them, and called through a relay.
+
+Deferred tools use the relay too. Codex's own `deferLoading` would put them in a namespace, under
+other names.
 """
 
 import hashlib
@@ -14,11 +17,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from adapters.codex.items import RELAY_TOOL
-from adapters.session import HostTool, Json
+from adapters.session import HostTool, Json, ToolReply
 
 SCAN_BYTES = 4 * 2**20  # of each end of a rollout, however long it is
 VERSION = re.compile(rb"<agend_instructions version=(\w+)>")
 REPLACES = "These instructions replace every earlier <agend_instructions> block."
+DESCRIBE_TOOL = "describe_tool"
+DEFERRED = f"More added tools, to call through {RELAY_TOOL}: "
+LOOK_UP = f'To learn what one does and takes, call {DESCRIBE_TOOL} that way, with {{"name": TOOL}}.'
 RELAY = {
     "type": "function",
     "name": RELAY_TOOL,
@@ -43,18 +49,26 @@ class ThreadInstructions:
 
 
 def declare(tools: Iterable[HostTool]) -> list[Json]:
-    return [
-        {"type": "function", "name": t.name, "description": t.description, "inputSchema": t.schema}
-        for t in tools
-    ]
+    """The dynamic tools of a new thread."""
+    return [*(_declaration(tool) for tool in tools if not tool.deferred), RELAY]
 
 
-def compose(text: str, tools: Sequence[Json], original_tools: Sequence[Json]) -> str:
+async def call(tools: Iterable[HostTool], name: str, arguments: Json) -> ToolReply:
+    wanted = arguments.get("name") if name == DESCRIBE_TOOL else name
+    tool = next((tool for tool in tools if tool.name == wanted), None)
+    if tool is None:
+        return ToolReply(f"{wanted} is not available to this agent.", ok=False)
+    return ToolReply(_describe(tool)) if name == DESCRIBE_TOOL else await tool.call(arguments)
+
+
+def compose(text: str, tools: Sequence[HostTool], original_tools: Sequence[Json]) -> str:
     parts = [text]
-    if added := [tool for tool in tools if tool not in original_tools]:
-        parts.append(f"Added tools, to call through {RELAY_TOOL}:")
-        parts += [json.dumps(tool, ensure_ascii=False) for tool in added]
-    names = {RELAY_TOOL, *(tool["name"] for tool in tools)}
+    added = [tool for tool in tools if _declaration(tool) not in original_tools]
+    if described := [_describe(tool) for tool in added if not tool.deferred]:
+        parts += [f"Added tools, to call through {RELAY_TOOL}:", *described]
+    if named := [tool.name for tool in added if tool.deferred]:
+        parts.append(f"{DEFERRED}{', '.join(named)}.\n{LOOK_UP}")
+    names = {RELAY_TOOL, *(tool.name for tool in tools)}
     if removed := [tool["name"] for tool in original_tools if tool["name"] not in names]:
         parts.append(f"These tools are no longer available: {', '.join(removed)}.")
     body = "\n\n".join(filter(None, parts))
@@ -82,6 +96,15 @@ def read_instructions(rollout: Path) -> ThreadInstructions:
 def developer_message(text: str) -> Json:
     content = [{"type": "input_text", "text": text}]
     return {"type": "message", "role": "developer", "content": content}
+
+
+def _declaration(tool: HostTool) -> Json:
+    described = {"description": tool.description, "inputSchema": tool.schema}
+    return {"type": "function", "name": tool.name, **described}
+
+
+def _describe(tool: HostTool) -> str:
+    return json.dumps(_declaration(tool), ensure_ascii=False)
 
 
 def _last_version(data: bytes) -> str:

@@ -167,10 +167,9 @@ class ServerRequests:
 
     async def _call_host_tool(self, rpc_id: RequestId, params: Json) -> None:
         name, arguments = items.host_call(params)
-        reply = ToolReply(f"{name} is not available to this agent.", ok=False)
+        reply = ToolReply(f"{name} did not finish.", ok=False)
         try:
-            if tool := next((tool for tool in self._spec.tools if tool.name == name), None):
-                reply = await tool.call(arguments)
+            reply = await instructions.call(self._spec.tools, name, arguments)
         finally:
             content = [{"type": "inputText", "text": reply.text}]
             self._server.respond(rpc_id, {"contentItems": content, "success": reply.ok})

@@ -40,12 +40,11 @@ class Thread:
                 )
         params = settings.agent_thread(spec, self._own_config, self._mark, self._scratch)
         params["config"] |= mcp.marks(params, self._own_config, self._mark, self.server.env)
-        tools = instructions.declare(spec.tools)
         if spec.resume:
-            await self._resume(params, tools)
+            await self._resume(params)
             return
-        params["developerInstructions"] = self._instructions(tools, tools)
-        params["dynamicTools"] = [*tools, instructions.RELAY]
+        tools = params["dynamicTools"] = instructions.declare(spec.tools)
+        params["developerInstructions"] = self._instructions(tools)
         self._locate(await self.server.call("thread/start", **params))
 
     async def call(self, method: str, /, **params: object) -> Json:
@@ -85,20 +84,21 @@ class Thread:
         if self._scratch:
             await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
 
-    async def _resume(self, params: Json, tools: list[Json]) -> None:
+    async def _resume(self, params: Json) -> None:
         self._locate(await self.call("thread/read"))
         instructed = instructions.ThreadInstructions()
         if self.rollout:
             instructed = await asyncio.to_thread(instructions.read_instructions, self.rollout)
-        text = params["developerInstructions"] = self._instructions(tools, list(instructed.tools))
+        text = params["developerInstructions"] = self._instructions(list(instructed.tools))
         self._locate(await self.call("thread/resume", excludeTurns=True, **params))
         if instructions.is_stale(instructed, text):
             await self.tell(f"{instructions.REPLACES}\n{text}")
 
-    def _instructions(self, tools: list[Json], original_tools: list[Json]) -> str:
+    def _instructions(self, original_tools: list[Json]) -> str:
         # The parameter takes the place of the person's own setting, so that is carried along.
         both = (self._own_config.get("developer_instructions"), self._spec.instructions)
-        return instructions.compose("\n\n".join(filter(None, both)), tools, original_tools)
+        text = "\n\n".join(filter(None, both))
+        return instructions.compose(text, self._spec.tools, original_tools)
 
     def _locate(self, reply: Json) -> None:
         self.id = reply["thread"]["id"]

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -115,7 +116,8 @@ def _block(request: Request, step: Step) -> Json:
             asked = {"question": question, "header": "Question", "multiSelect": False}
             return _call("AskUserQuestion", {"questions": [{**asked, "options": options}]})
         case HostCall(name, arguments):
-            offered = (tool for tool in request.tools if tool.endswith(f"__{name}"))
+            known = (*request.tools, *re.findall(r"(?m)^mcp__\w+", request.text))  # or deferred
+            offered = (tool for tool in known if tool.endswith(f"__{name}"))
             return _call(next(offered, name), arguments)
         case NativeCall(name, arguments):
             return _call(name, arguments)

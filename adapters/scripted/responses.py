@@ -9,6 +9,8 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
+from adapters.codex.instructions import DEFERRED
+from adapters.codex.items import RELAY_TOOL
 from adapters.scripted.script import (
     Ask,
     HostCall,
@@ -157,8 +159,16 @@ def _item(step: Step, request: Request) -> Json:
             choices = [{"label": option, "description": option} for option in options]
             asked = {"id": "choice", "header": "Question", "question": question, "options": choices}
             return _call("request_user_input", {"questions": [asked]}, tools)
+        case HostCall(name, arguments) if name in _deferred(request):
+            return _call(RELAY_TOOL, {"name": name, "arguments": arguments}, tools)
         case HostCall(name, arguments) | NativeCall(name, arguments):
             return _call(name, arguments, tools)
+
+
+def _deferred(request: Request) -> list[str]:
+    """The host tools that the latest instructions only name."""
+    listed = request.text.rpartition(DEFERRED)[2] if DEFERRED in request.text else ""
+    return listed.partition(".")[0].split(", ")
 
 
 def _call(name: str, arguments: Json | str, tools: tuple[str, ...]) -> Json:

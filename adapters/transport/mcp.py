@@ -41,5 +41,6 @@ def _listing(tool: HostTool) -> Json:
         "name": tool.name,
         "description": tool.description,
         "inputSchema": tool.schema,
-        "_meta": {"anthropic/alwaysLoad": True},  # or Claude Code hides it behind ToolSearch
+        # Claude Code keeps the others behind ToolSearch, wherever the model can use that.
+        "_meta": {"anthropic/alwaysLoad": not tool.deferred},
     }

@@ -30,6 +30,8 @@ from memory.db import Database
 
 log = structlog.get_logger()
 
+# Described in every model request. Of the others, a model is told the names and looks up the rest.
+COMMON_TOOLS = ("list_instances", "reply", "report_result", "send_to_instance")
 MAX_ARGUMENT_CHARACTERS = 100_000  # all of one call's arguments, as JSON
 MAX_REPLY_CHARACTERS = 30_000
 MAX_LINE_CHARACTERS = 300
@@ -104,7 +106,8 @@ class Toolbox:
     def _bind(self, tool: Tool[Any], agent: Agent) -> HostTool:
         model: type[Arguments] = tool.arguments
         call = partial(self._call, tool, agent)
-        return HostTool(tool.name, tool.description, _schema(model), call)
+        deferred = tool.name not in COMMON_TOOLS
+        return HostTool(tool.name, tool.description, _schema(model), call, deferred)
 
     async def _call(self, tool: Tool[Any], agent: Agent, given: Json) -> ToolReply:
         try:

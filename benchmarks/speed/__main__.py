@@ -1,12 +1,14 @@
 import sys
 
-from benchmarks.speed import rush, scale, turns
+from benchmarks.speed import rush, scale, size, stall, turns
 from benchmarks.stage import report
 
 PARTS = {
     part.__name__: part
     for part in (
         turns.warm,
+        size.request_size,
+        stall.longest_stall,
         turns.paced,
         turns.waking,
         turns.downtime,

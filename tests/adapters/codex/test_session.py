@@ -1,5 +1,6 @@
 import asyncio
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -83,6 +84,18 @@ async def test_the_stream_and_the_rollout_tell_the_same_turn(codex, model, name)
     for kind in (ToolStarted, ToolFinished, AssistantText, Spent, TurnEnded):
         assert only(kind, written) == only(kind, events)
     assert only(UserMessage, written) == [UserMessage("Fix it.")]
+
+
+async def test_a_thread_keeps_calling_a_tool_that_has_since_been_deferred(codex, model):
+    first = await codex.open(tools=(echo_tool("echo"),))
+    await codex.turn(first)
+    await first.close()
+
+    second = await codex.open(resume=first.id, tools=(replace(echo_tool("echo"), deferred=True),))
+    await codex.turn(second, NativeCall("echo", {"word": "hi"}))
+
+    assert "echo got hi" in model.requests[-1].tool_results[0]
+    assert model.requests[-1].text.count("<agend_instructions version") == 1
 
 
 async def test_a_resumed_thread_takes_new_instructions_tools_and_model(codex, model):
