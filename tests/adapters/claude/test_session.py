@@ -227,3 +227,16 @@ async def test_compaction_is_reported_and_one_in_mid_turn_restores_the_context_a
     events = await rig.turn(Reply((Shell("true"),), input_tokens=990_000))
     assert only(Compacted, events)
     assert all(rule in rig.request.text for rule in LONG_CONTEXT.splitlines())
+
+
+async def test_a_conversation_keeps_calling_a_tool_that_has_since_been_deferred(rig):
+    async def greet(arguments):
+        return ToolReply(f"Hello, {arguments['name']}")
+
+    schema = {"type": "object", "properties": {"name": {"type": "string"}}}
+    call = HostCall("greet", {"name": "Ada"})
+    await rig.open(tools=(HostTool("greet", "Greets", schema, greet),))
+    await rig.turn(call)
+    await rig.reopen(tools=(HostTool("greet", "Greets", schema, greet, deferred=True),))
+    await rig.turn(call)
+    assert "Hello, Ada" in rig.request.tool_results[0]
