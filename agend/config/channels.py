@@ -7,12 +7,9 @@ from pathlib import Path
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
 from agend.config.document import ConfigError, Data, Document, Key, read_text
 from agend.config.layout import AccessEntry, ChannelEntry
-from agend.config.models import Access, TelegramSettings
+from agend.config.models import ANONYMOUS_ADMIN, ChatAccess, TelegramSettings
 from agend.config.values import name_problem
 from agend.home import Home
-
-# Telegram gives this one sender to every administrator who posts anonymously, in every group.
-ANONYMOUS_ADMIN = "1087968824"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,10 +77,10 @@ def _telegram(document: Document, key: Key, data: Data, record: Path) -> Telegra
         document.warn(
             (*key, "access", "allowed_users"), "is empty, so nobody can talk. Add your user id."
         )
-    return TelegramSettings.model_validate(dict(entry) | {"access": access})
+    return TelegramSettings.model_validate(dict(entry) | {"access": access, "key": key})
 
 
-def _access(document: Document, key: Key, written: AccessEntry, record: Path) -> Access:
+def _access(document: Document, key: Key, written: AccessEntry, record: Path) -> ChatAccess:
     recorded = _recorded_access(document, key, record)
     overruled = "mode" in recorded.model_fields_set and recorded.mode != written.mode
     mode = recorded.mode if overruled else written.mode
@@ -108,7 +105,7 @@ def _access(document: Document, key: Key, written: AccessEntry, record: Path) ->
             "List your own id, and turn off Remain Anonymous in the group.",
         )
     listed = frozenset(written.allowed_users) - {ANONYMOUS_ADMIN}
-    return Access(
+    return ChatAccess(
         mode="open" if mode == "open" else "locked",
         allowed_users=listed,
         paired_users=frozenset(recorded.allowed_users) - listed - {ANONYMOUS_ADMIN},

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from agend.config.document import Data, Document, Key
+from agend.config.document import Data, Document, Key, children_of
 from agend.config.layout import (
     ChannelEntry,
     DefaultsEntry,
@@ -107,9 +107,8 @@ def _why_unused(model: type[Settings], name: str) -> str:
 def _written(data: Any, location: Key, key: Key) -> Key:
     """The parts of pydantic's location that are in the file: it adds some of its own."""
     for part in location:
-        children = dict(enumerate(data)) if isinstance(data, list) else data
-        if isinstance(children, dict) and part in children:
-            data, key = children[part], (*key, part)
+        if part in children_of(data):
+            data, key = data[part], (*key, part)
     return key
 
 

@@ -99,6 +99,13 @@ class Document:
         self.warnings.append((line or 0, _describe(self.path, problem, line, key)))
 
 
+def children_of(data: Any) -> dict[Any, Any]:
+    """What is in a mapping or a list, by the next part of its `Key`."""
+    if isinstance(data, list):
+        return dict(enumerate(data))
+    return data if isinstance(data, dict) else {}
+
+
 def read_bytes(path: Path) -> bytes:
     """A missing file is an empty one."""
     try:

@@ -19,6 +19,7 @@ from agend.config.document import (
     Entry,
     Key,
     Node,
+    children_of,
     parse,
     read_bytes,
     text_of,
@@ -57,7 +58,7 @@ def _with_value(path: Path, text: str, key: Key, value: object) -> str:
         parent, part = _at(document.data, key[:length]), key[length]
         if isinstance(part, str) and not isinstance(parent, dict | None):
             raise document.error(key[:length], "must hold `key: value` lines.")
-        if isinstance(part, int) and not isinstance(_children(parent).get(part), dict):
+        if isinstance(part, int) and not isinstance(children_of(parent).get(part), dict):
             raise document.error(key[: length + 1], "is no longer in the file.")
     wanted = _replaced(document.data, key, value)
     text = _splice(text, document.root, key, value)
@@ -72,22 +73,16 @@ def _with_value(path: Path, text: str, key: Key, value: object) -> str:
     raise document.error(key, "cannot be changed safely. Write its block without aliases.")
 
 
-def _children(data: Any) -> dict[Any, Any]:
-    if isinstance(data, list):
-        return dict(enumerate(data))
-    return data if isinstance(data, dict) else {}
-
-
 def _at(data: Any, key: Key) -> Any:
     for part in key:
-        data = _children(data).get(part)
+        data = children_of(data).get(part)
     return data
 
 
 def _replaced(data: Any, key: Key, value: Any) -> Any:
     if not key:
         return value
-    children = _children(data) | {key[0]: _replaced(_at(data, key[:1]), key[1:], value)}
+    children = children_of(data) | {key[0]: _replaced(_at(data, key[:1]), key[1:], value)}
     return list(children.values()) if isinstance(data, list) else children
 
 

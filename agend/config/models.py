@@ -17,9 +17,12 @@ from pydantic import (
 from adapters.registry import DEFAULT_BACKEND
 from adapters.session import START_SECONDS, Permissions
 from agend.config import values
+from agend.config.document import Key
 from agend.config.values import ListOrOne, about
 
 GENERAL_TOPIC = 1
+# Telegram gives this one sender to every administrator who posts anonymously, in every group.
+ANONYMOUS_ADMIN = "1087968824"
 FORMER_STARTUP_MS = 25_000  # older files spell it out, and it is too short for real starts
 BOT_TOKEN_ENV = "AGEND_BOT_TOKEN"
 GROQ = {
@@ -51,13 +54,11 @@ class Settings(BaseModel):
         return value
 
 
-class Access(Settings):
-    mode: Annotated[
-        Literal["locked", "open"], about("Who may talk: listed users, or the whole group.")
-    ] = "locked"
-    allowed_users: Annotated[
-        frozenset[values.UserId], ListOrOne, about("Telegram user ids of the people in charge.")
-    ] = frozenset()
+class ChatAccess(Settings):
+    """Who may talk, once access.json has been taken into account."""
+
+    mode: Literal["locked", "open"] = "locked"
+    allowed_users: frozenset[str] = frozenset()
     paired_users: frozenset[str] = frozenset()  # from access.json: may talk, but are not listed
 
 
@@ -76,7 +77,8 @@ class TelegramBot(Settings):
 
 
 class TelegramSettings(TelegramBot):
-    access: Access = Access()
+    access: ChatAccess = ChatAccess()
+    key: Key = ("channel",)  # where fleet.yaml has it
 
 
 class BackendOptions(Settings):
@@ -124,7 +126,7 @@ class Reflection(Settings):
     memory_budget: Annotated[int, about("Characters of rules in each scope.", ge=1)] = 4000
 
 
-class Context(Settings):
+class ContextSettings(Settings):
     enabled: Annotated[bool, about("Keep a summary of the work.")] = True
     mode: Annotated[
         Literal["default", "gatekeeper"], about("gatekeeper starts each turn from the summary.")
@@ -188,7 +190,7 @@ class AgentSettings(Settings):
         values.UserPath | None, about("The project's wiki, from the working directory.")
     ] = None
     reflection: Reflection = Reflection()
-    context: Context = Context()
+    context: ContextSettings = ContextSettings()
 
 
 class Instance(AgentSettings):
@@ -208,7 +210,7 @@ class CostGuard(Settings):
     ] = None
 
 
-class DailySummary(Settings):
+class DailySummarySettings(Settings):
     enabled: Annotated[bool, about("Report each working day in General.")] = True
     hour: Annotated[int, about("The hour of the report.", ge=0, le=23)] = 21
     minute: Annotated[int, about("Its minute.", ge=0, le=59)] = 0
@@ -230,7 +232,7 @@ class Defaults(Settings):
 
     locale: values.Locale = Field(default_factory=system_locale, description="The bot's language.")
     cost_guard: CostGuard = CostGuard()
-    daily_summary: DailySummary = DailySummary()
+    daily_summary: DailySummarySettings = DailySummarySettings()
     warm_cap: Annotated[int, about("The most agents awake at once; 0 is no cap.", ge=0)] = 0
     scheduler: Scheduler = Scheduler()
     max_hops: Annotated[int, about("Agent-to-agent messages before you are asked.", ge=1)] = 8

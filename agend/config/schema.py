@@ -24,8 +24,12 @@ class _Generator(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
         return sorted(dft) if isinstance(dft, frozenset) else super().encode_default(dft)
 
+    def normalize_name(self, name: str) -> str:
+        return super().normalize_name(name).removesuffix("Settings")
+
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
         result = super().model_schema(schema)
+        result["title"] = self.normalize_name(result["title"])
         properties = result["properties"]
         if schema["cls"] is BackendOptions:
             del properties["options"]

@@ -16,9 +16,8 @@ from adapters.registry import BACKENDS
 from adapters.session import Permissions
 from agend.channels.telegram.setup import BadToken, Heard, SetupBot
 from agend.config import environment, name_problem, set_env
-from agend.config.channels import ANONYMOUS_ADMIN
 from agend.config.loader import USUAL_TOKEN_NAMES
-from agend.config.models import BOT_TOKEN_ENV, system_locale
+from agend.config.models import ANONYMOUS_ADMIN, BOT_TOKEN_ENV, system_locale
 from agend.control import protocol
 from agend.errors import UserError
 from agend.home import Home

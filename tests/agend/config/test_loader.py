@@ -5,6 +5,7 @@ import pytest
 from pydantic import ValidationError
 
 from agend import config
+from agend.config.models import ChatAccess
 
 CHANNEL = "channel: {group_id: -100, access: {allowed_users: [7]}}\n"
 
@@ -239,7 +240,7 @@ def test_paired_users_may_talk_and_the_recorded_mode_outranks_the_file(load, hom
     record.parent.mkdir()
     record.write_text(json.dumps({"mode": "locked", "allowed_users": [7, "8", 1087968824]}))
     loaded = load("channel: {group_id: -1, access: {mode: open, allowed_users: [7]}}")
-    assert loaded.channel.access == config.Access(allowed_users={"7"}, paired_users={"8"})
+    assert loaded.channel.access == ChatAccess(allowed_users={"7"}, paired_users={"8"})
     record.write_text("{")
     assert warning(load(CHANNEL), "is damaged")
 

@@ -10,15 +10,14 @@ from telegram import Message, User
 from adapters.session import Json
 from agend.channels.telegram.inbound import content
 from agend.channels.telegram.inbound.content import Attachment
+from agend.channels.telegram.outbound.parts import MAX_TEXT_UNITS
 from agend.channels.telegram.outbound.styled import encodable, units
-from agend.config import GENERAL_TOPIC, Access
+from agend.config.models import ANONYMOUS_ADMIN, GENERAL_TOPIC, ChatAccess
 from agend.messaging.address import Thread
 from agend.messaging.parsing import addressee, split_command
 from agend.stored import Codec
 
-ANONYMOUS_ADMIN = 1087968824
 PASTE_UNITS = 3800  # clients split a long paste somewhere between here and the limit
-FULL_MESSAGE_UNITS = 4096
 SENT_TOGETHER_SECONDS = 2
 
 
@@ -74,8 +73,8 @@ class InboundMessage:
 _CODEC = Codec[InboundMessage]()
 
 
-def admission(user: User | None, access: Access) -> Admission:
-    if user is None or user.is_bot or user.id == ANONYMOUS_ADMIN:
+def admission(user: User | None, access: ChatAccess) -> Admission:
+    if user is None or user.is_bot or str(user.id) == ANONYMOUS_ADMIN:
         return Admission.STRANGER
     if str(user.id) in access.allowed_users:
         return Admission.LISTED
@@ -155,7 +154,7 @@ def joined(pieces: Sequence[InboundMessage]) -> str:
     for piece in pieces:
         if piece.text:
             text += separator + piece.text
-            separator = "" if units(piece.text) >= FULL_MESSAGE_UNITS else "\n"
+            separator = "" if units(piece.text) >= MAX_TEXT_UNITS else "\n"
     return "\n".join(filter(None, [text, *(piece.links for piece in pieces)]))
 
 

@@ -3,12 +3,11 @@
 import asyncio
 from collections.abc import Mapping, Set
 from contextlib import suppress
-from pathlib import Path
 
 from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.topics.directory import Topics, written_topics
 from agend.config import Config, ConfigError, load, set_values
-from agend.config.document import Key, parse, read_text
+from agend.config.document import Key
 from agend.home import Home
 from agend.messaging.address import SharedThread, Thread
 
@@ -61,7 +60,7 @@ def _write(
     if current.channel.group_id not in (loaded.channel.group_id, chat):
         return
     before, now = written_topics(loaded), written_topics(current)
-    channel = _channel_key(loaded.path)
+    channel = current.channel.key
     changes: dict[Key, object] = {}
     for thread, topic in topics.items():
         if thread in now and (now[thread] == before[thread] or now[thread] in deleted):
@@ -71,10 +70,3 @@ def _write(
         changes[*channel, "group_id"] = chat
     if changes:
         set_values(loaded.path, changes)
-
-
-def _channel_key(path: Path) -> Key:
-    for index, entry in enumerate(parse(path, read_text(path)).data.get("channels") or []):
-        if str((entry or {}).get("type") or "telegram").lower() == "telegram":
-            return ("channels", index)
-    return ("channel",)
