@@ -205,21 +205,21 @@ class Api:
         try:
             yield
         except error.TelegramError as cause:
-            problem, number = _diagnose(cause)
+            problem, number = diagnose(cause)
             if problem is not harmless:
                 reason = self._redactor(cause.message).lower()[:200]
                 raise ApiError(problem, reason, number) from None
 
 
-def _diagnose(cause: error.TelegramError) -> tuple[ApiProblem, int]:
+def diagnose(cause: error.TelegramError) -> tuple[ApiProblem, int]:
+    """The problem, and its `number`."""
     reason = cause.message.lower()
     match cause:
         case error.InvalidToken():
             return ApiProblem.TOKEN, 0
         case error.RetryAfter(retry_after=wait):
-            return ApiProblem.FLOOD, int(
-                wait.total_seconds() if isinstance(wait, timedelta) else wait
-            )
+            seconds = wait.total_seconds() if isinstance(wait, timedelta) else wait
+            return ApiProblem.FLOOD, int(seconds)
         case error.ChatMigrated():
             return ApiProblem.MIGRATED, cause.new_chat_id
         case error.Conflict():
@@ -234,9 +234,8 @@ def _diagnose(cause: error.TelegramError) -> tuple[ApiProblem, int]:
     if "too many requests" in reason:  # a 429 that names no wait
         return ApiProblem.FLOOD, CALL_SECONDS
     unsent = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
-    return ApiProblem.UNREACHABLE if isinstance(
-        cause.__cause__, unsent
-    ) else ApiProblem.UNCERTAIN, 0
+    never_left = isinstance(cause.__cause__, unsent)
+    return ApiProblem.UNREACHABLE if never_left else ApiProblem.UNCERTAIN, 0
 
 
 def _quieten_libraries() -> None:

@@ -5,21 +5,12 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Self, TypeVar
 
-from telegram import Bot, ChatMember, ChatMemberAdministrator, Message, Update
-from telegram.error import (
-    BadRequest,
-    ChatMigrated,
-    Conflict,
-    Forbidden,
-    InvalidToken,
-    RetryAfter,
-    TelegramError,
-)
+from telegram import Bot, ChatMember, ChatMemberAdministrator, Message, Update, error
 from telegram.request import HTTPXRequest
 
+from agend.channels.telegram.api import ApiProblem, diagnose
 from agend.channels.telegram.transport import transport_to
 from agend.errors import UserError
 
@@ -33,6 +24,7 @@ T = TypeVar("T")
 
 _TOKEN = re.compile(r"[0-9]+:[A-Za-z0-9_-]+")
 _GET_A_TOKEN = "Send /mybots to @BotFather, choose the bot, and tap API Token."
+_TOPIC_PROBLEMS = {ApiProblem.TOPIC_GONE: "deleted", ApiProblem.TOPIC_CLOSED: "closed"}
 
 
 class TelegramProblem(UserError):
@@ -75,8 +67,8 @@ class SetupBot:
             raise BadToken("That is not a bot token, which reads 123456789:AbC….", _GET_A_TOKEN)
         try:
             transport = transport_to(api_root, variables)
-        except UserError as error:
-            raise TelegramProblem(str(error), "Correct it in .env, or in your shell.") from None
+        except UserError as cause:
+            raise TelegramProblem(str(cause), "Correct it in .env, or in your shell.") from None
         self._token = token
         self._runner = asyncio.Runner()
         self._request = HTTPXRequest(
@@ -135,9 +127,9 @@ class SetupBot:
         try:
             chat = await self._bot.get_chat(group_id)
             member = await self._bot.get_chat_member(group_id, self.id)
-        except ChatMigrated as moved:
+        except error.ChatMigrated as moved:
             return await self._group(moved.new_chat_id)
-        except (BadRequest, Forbidden):
+        except (error.BadRequest, error.Forbidden):
             return Group(group_id)
         admin = member if isinstance(member, ChatMemberAdministrator) else None
         return Group(
@@ -160,23 +152,22 @@ class SetupBot:
             return await self._bot.send_message(
                 group_id, "🩺", message_thread_id=topic_id, disable_notification=True
             )
-        except BadRequest as error:
-            for words, problem in (("thread not found", "deleted"), ("topic_closed", "closed")):
-                if words in error.message.lower():
-                    return problem
+        except error.BadRequest as cause:
+            if problem := _TOPIC_PROBLEMS.get(diagnose(cause)[0]):
+                return problem
             raise
 
     def _call(self, request: Callable[[], Awaitable[T]]) -> T:
         try:
             return self._runner.run(self._attempt(request, ATTEMPTS))
-        except InvalidToken:
+        except error.InvalidToken:
             raise BadToken("Telegram does not know that token.", _GET_A_TOKEN) from None
-        except Conflict:
+        except error.Conflict:
             raise TelegramProblem(
                 "Another program is reading this bot's messages.", "Stop it, or make a new bot."
             ) from None
-        except TelegramError as error:
-            detail = error.message.replace(self._token, "[redacted]")
+        except error.TelegramError as cause:
+            detail = cause.message.replace(self._token, "[redacted]")
             raise TelegramProblem(
                 f"The call to Telegram failed ({detail}).",
                 "Check the connection and any proxy, and try again.",
@@ -185,18 +176,14 @@ class SetupBot:
     async def _attempt(self, request: Callable[[], Awaitable[T]], attempts: int) -> T:
         try:
             return await request()
-        except (InvalidToken, BadRequest, Forbidden):
+        except (error.InvalidToken, error.BadRequest, error.Forbidden):
             raise
-        except TelegramError as error:
-            wait = _seconds(error.retry_after) if isinstance(error, RetryAfter) else RETRY_SECONDS
+        except error.TelegramError as cause:
+            wait = diagnose(cause)[1] if isinstance(cause, error.RetryAfter) else RETRY_SECONDS
             if attempts == 1 or wait > MAX_FLOOD_WAIT_SECONDS:
                 raise
         await asyncio.sleep(wait)
         return await self._attempt(request, attempts - 1)
-
-
-def _seconds(wait: int | timedelta) -> float:
-    return wait.total_seconds() if isinstance(wait, timedelta) else wait
 
 
 def _heard(message: Message) -> Heard:

@@ -54,6 +54,12 @@ def test_each_failure_comes_with_its_fix(doctor, configure, home, telegram):
     assert [message.deleted for message in telegram.sent()] == [True]
 
 
+def test_a_deleted_topic_is_known_by_any_of_telegrams_wordings(doctor, configure, telegram):
+    configure(web=NO_CLI | {"general_topic": False, "topic_id": 11})
+    telegram.fail(400, "sendMessage", description="Bad Request: TOPIC_DELETED")
+    assert "web: topic 11 is deleted" in doctor("--topics")["Topics"]
+
+
 @pytest.mark.parametrize(
     ("token", "words"), [("", "is not set"), ("1:wrong", "does not know"), ("a b", "not a bot")]
 )

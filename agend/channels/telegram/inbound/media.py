@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import structlog
@@ -96,15 +95,14 @@ class AttachmentFetcher:
     async def _download(self, attachment: Attachment) -> bytes:
         if attachment.size > MAX_DOWNLOAD_BYTES:
             raise ApiError(ApiProblem.TOO_BIG, "file is too big")
-        attempts = count(1)
-        while True:
+        for attempt in range(1, DOWNLOAD_ATTEMPTS):
             try:
                 return await self.api.download(attachment.file_id)
             except ApiError as failure:
-                attempt = next(attempts)
-                if failure.problem not in _PASSING or attempt == DOWNLOAD_ATTEMPTS:
+                if failure.problem not in _PASSING:
                     raise
                 await asyncio.sleep(failure.number or backoff(attempt, LONGEST_RETRY_SECONDS))
+        return await self.api.download(attachment.file_id)
 
     def _complain(self, key: str, **values: object) -> Fetched:
         return Fetched(complaint=self.text(f"telegram.{key}", **values))

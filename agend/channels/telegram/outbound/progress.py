@@ -1,7 +1,7 @@
 """Live progress: a message for each busy agent, or one pinned board when they are too many."""
 
 import sqlite3
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -70,15 +70,9 @@ class LiveProgress:
         self._views.pop(view.key, None)
         self._drawn.pop(view.key, None)
         if view.key in self._drawing or self._store.shown(view.key, self._topics.chat):
-            digest = single(view.text, view.buttons)
+            to, digest = view.address.thread, single(view.text, view.buttons)
             try:
-                self._store.add(
-                    view.address.thread,
-                    OutboxKind.DIGEST,
-                    BackgroundRank.PROGRESS,
-                    view.key,
-                    [digest],
-                )
+                self._store.add(to, OutboxKind.DIGEST, BackgroundRank.PROGRESS, view.key, [digest])
             except sqlite3.OperationalError:  # the disk is full, so it is drawn like a live view
                 self._views[view.key] = view
 
@@ -107,13 +101,13 @@ class LiveProgress:
         shown = self._store.shown(BOARD, self._topics.chat)
         if self._board_open:
             if shown and shown.message_id != self._pinned:
-                yield _chore("pin", partial(self._pin, shown.message_id))
+                yield self._pinning(shown.message_id, pinned=True)
             lines = sorted(map(self._line, self._views.values()))
             yield from self._redraw(SharedThread.GENERAL, BOARD, board(lines, self._text))
         elif shown:  # this also closes a board that a crash left behind
             closed = single(self._text("telegram.board_closed"))
             if self._drawn.get(BOARD) == closed:
-                yield _chore("unpin", partial(self._unpin, shown.message_id))
+                yield self._pinning(shown.message_id, pinned=False)
             yield from self._redraw(SharedThread.GENERAL, BOARD, closed)
 
     def _line(self, view: ProgressView) -> str:
@@ -138,8 +132,7 @@ class LiveProgress:
             await self._db.persist(partial(self._store.remember, key, chat, shown))
         except ApiError as failure:
             if failure.problem is ApiProblem.MESSAGE_GONE:
-                self._store.forget(key)
-                self._drawn.pop(key, None)
+                self._forget(key)
                 return
             if failure.problem is not ApiProblem.REFUSED:
                 raise
@@ -152,23 +145,23 @@ class LiveProgress:
         elif key == BOARD or view:
             self._drawn[key] = part
 
-    async def _pin(self, message_id: int) -> None:
-        await self._set_pinned(message_id, True)
-        self._pinned = message_id
+    def _pinning(self, message_id: int, *, pinned: bool) -> PendingWrite:
+        name, run = "pin" if pinned else "unpin", partial(self._pin, message_id, pinned)
+        rank = BackgroundRank.CHORE
+        return PendingWrite(name, run, SharedThread.GENERAL, rank, may_be_passed=True)
 
-    async def _unpin(self, message_id: int) -> None:
-        await self._set_pinned(message_id, False)
-        self._store.forget(BOARD)
-        self._drawn.pop(BOARD, None)
-
-    async def _set_pinned(self, message_id: int, pinned: bool) -> None:
+    async def _pin(self, message_id: int, pinned: bool) -> None:
         try:
             await self._writer.pin(message_id, pinned=pinned)
         except ApiError as failure:
             if failure.problem not in _ABOUT_THE_MESSAGE:
                 raise
             log.info("the board works unpinned", reason=failure.reason)
+        if pinned:
+            self._pinned = message_id
+        else:
+            self._forget(BOARD)
 
-
-def _chore(name: str, run: Callable[[], Awaitable[None]]) -> PendingWrite:
-    return PendingWrite(name, run, SharedThread.GENERAL, BackgroundRank.CHORE, may_be_passed=True)
+    def _forget(self, key: str) -> None:
+        self._store.forget(key)
+        self._drawn.pop(key, None)

@@ -9,12 +9,11 @@ import math
 from collections.abc import Iterator
 from functools import partial
 
-from agend.channels.telegram.api import Api, ApiError, ApiProblem
+from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.health import ChannelHealth
-from agend.channels.telegram.outbound.allowance import AllowanceTracker, Clock
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.styled import shorten
-from agend.channels.telegram.topics.directory import Topics
+from agend.channels.telegram.outbound.writer import Writer
 from agend.messaging.address import Thread, parse_thread
 from memory.db import Database
 
@@ -26,21 +25,11 @@ MAX_RECREATIONS = 3  # within that time: Telegram has been known to lose every n
 
 
 class TopicCreator:
-    def __init__(
-        self,
-        db: Database,
-        api: Api,
-        allowance: AllowanceTracker,
-        topics: Topics,
-        health: ChannelHealth,
-        clock: Clock,
-    ) -> None:
+    def __init__(self, db: Database, writer: Writer, health: ChannelHealth) -> None:
         self._db = db
-        self._api = api
-        self._allowance = allowance
-        self._topics = topics
+        self._writer = writer
+        self._topics, self._clock = writer.topics, writer.clock
         self._health = health
-        self._clock = clock
         requests = db.all("SELECT place FROM telegram_topic_requests")
         self._unanswered = {parse_thread(row[0]): -math.inf for row in requests}  # and since when
         self._listening_since = math.inf
@@ -93,8 +82,7 @@ class TopicCreator:
         title = self._title(thread)
         self._db.execute("REPLACE INTO telegram_topic_requests VALUES (?, ?)", thread.value, title)
         try:
-            with self._allowance.spending():
-                topic = await self._api.create_topic(self._topics.chat, title)
+            topic = await self._writer.create_topic(title)
         except ApiError as failure:
             if failure.problem is ApiProblem.UNCERTAIN:
                 self._unanswered[thread] = self._clock()

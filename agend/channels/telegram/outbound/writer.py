@@ -54,9 +54,7 @@ class Writer:
                     self.topics.chat, shown.message_id, _body(part), is_caption=bool(part.file)
                 )
         except ApiError as failure:
-            if (
-                failure.problem is ApiProblem.TOPIC_GONE
-            ):  # perhaps not the destination's present topic
+            if failure.problem is ApiProblem.TOPIC_GONE:  # perhaps not the thread's present one
                 raise ApiError(ApiProblem.MESSAGE_GONE, failure.reason) from None
             self._note_closure(self.topics.topic_of(shown.destination) or GENERAL_TOPIC, failure)
             raise
@@ -66,13 +64,14 @@ class Writer:
         with self.allowance.spending():
             await (self.api.pin if pinned else self.api.unpin)(self.topics.chat, message_id)
 
+    async def create_topic(self, title: str) -> int:
+        with self.allowance.spending():
+            return await self.api.create_topic(self.topics.chat, title)
+
     def addressed(self, destination: Destination, part: Part) -> Part:
         """A destination with no topic speaks in General, under its name."""
-        return (
-            part
-            if self.topics.topic_of(destination)
-            else named(part, self.topics.name(destination))
-        )
+        has_topic = self.topics.topic_of(destination)
+        return part if has_topic else named(part, self.topics.name(destination))
 
     def _note_closure(self, topic: int, failure: ApiError) -> None:
         if failure.problem is ApiProblem.TOPIC_CLOSED:
