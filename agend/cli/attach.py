@@ -7,10 +7,9 @@ import sys
 import click
 
 from adapters.transport.processes import FLEET_MARK
-from agend.cli.client import FleetDown
+from agend.cli.client import stream
 from agend.control import protocol
 from agend.errors import UserError
-from agend.home import Home
 
 # The CLI gets the fleet's logins and settings, and this terminal's abilities.
 TERMINAL_VARIABLES = ("TERM", "COLORTERM", "TERM_PROGRAM", "TMUX", "LANG", "LC_ALL", "SSH_TTY")
@@ -32,15 +31,9 @@ def attach(agent: str) -> None:
 
 
 async def _take_over(agent: str) -> protocol.Json:
-    params = {"agent": agent, "pid": os.getpid()}
-    connection = await protocol.open_stream(Home.from_environment(), "attach", params)
-    if connection is None:
-        raise FleetDown
-    try:
+    async with stream("attach", agent=agent, pid=os.getpid()) as connection:
         while (reply := await connection.receive()) and "waiting" in reply:
             click.echo(f"Waiting for {agent} to finish its turn…")
-    finally:
-        await connection.close()
     if reply is None or "error" in reply:
         raise UserError(reply["error"] if reply else "The fleet stopped.")
     return reply

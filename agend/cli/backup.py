@@ -13,7 +13,7 @@ from agend.home import Home
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @last_config_option
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def backup(file: Path, config_path: Path | None, force: bool) -> None:
+def backup(file: Path, config_path: Path, force: bool) -> None:
     """Write the configuration, database, summaries, skills and wiki to FILE, a .tar.gz.
 
     It is safe while the fleet runs, and leaves out .env, workspaces, logs and uploads.
@@ -25,7 +25,6 @@ def backup(file: Path, config_path: Path | None, force: bool) -> None:
         raise UserError(f"{file} exists. Choose another name, or replace a file with --force.")
     if not file.parent.is_dir():
         raise UserError(f"{file.parent} is not a directory. Create it first.")
-    home = Home.from_environment()
-    for name in write_backup(home, config_path or home.last_config, file):
+    for name in write_backup(Home.from_environment(), config_path, file):
         click.echo(f"Masked a secret in the copy of {name}.")
     click.echo(f"Wrote {file}. It has no .env, so keep your tokens elsewhere.")

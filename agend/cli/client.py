@@ -1,6 +1,8 @@
 """How a command reaches the fleet: through its socket, or by opening its data while it is down."""
 
 import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from agend.control import protocol
@@ -38,6 +40,18 @@ def ask(call: str, **params: object) -> Any:
         return ask_running(call, **params)
     except FleetDown:
         return _ask_stopped(call, params)
+
+
+@asynccontextmanager
+async def stream(call: str, **params: object) -> AsyncIterator[protocol.Connection]:
+    """An entry of `ControlServer.streams` in the running fleet. Raises `FleetDown`."""
+    connection = await protocol.open_stream(Home.from_environment(), call, params)
+    if connection is None:
+        raise FleetDown
+    try:
+        yield connection
+    finally:
+        await connection.close()
 
 
 def _ask_stopped(call: str, params: protocol.Json) -> Any:

@@ -24,9 +24,6 @@ def run_fleet(path: Path) -> None:
         runtime.require_token(home, load(existing(path), home))
         restart.set()
 
-    async def until_restart() -> None:
-        await restart.wait()
-
     with runtime.open_fleet(home, config) as fleet:
         log.configure(home, fleet.redact, console=True)
         home.remember_config(path)
@@ -36,7 +33,7 @@ def run_fleet(path: Path) -> None:
         if config.channel is None:
             click.echo("No Telegram channel is set up. Talk to the agents with `agend chat`.")
         fleet.server.requests["restart"] = restart_if_sound
-        asyncio.run(runtime.run(fleet, until_restart))
+        asyncio.run(runtime.run(fleet, restart.wait))
     if restart.is_set():  # in place, so that a terminal or a service manager keeps its process
         command = [sys.executable, "-P", "-m", "agend", "start", "--config", str(path)]
         os.execve(sys.executable, command, variables)

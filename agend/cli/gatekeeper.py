@@ -13,8 +13,8 @@ from pathlib import Path
 import click
 
 from adapters.redaction.redactor import Redactor
+from agend.cli.output import write_file
 from agend.errors import UserError
-from memory.files import write_atomically
 from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
 from reflection.gatekeeper.history import HistoryError, read_history
 
@@ -46,9 +46,9 @@ class SummaryWriter:
             raise UserError(f"{name} is empty, so nothing was written. Add `ROLE: text` lines.")
         briefing = render(found, datetime.now())
         if self.pending:
-            _write(self.pending, render_pending(found))
+            write_file(self.pending, render_pending(found))
         if self.summary:
-            _write(self.summary, briefing)
+            write_file(self.summary, briefing)
         else:
             click.echo(briefing.encode(), nl=False)
         return found.turns_read
@@ -131,13 +131,6 @@ def _sole_watcher(history: Path) -> Iterator[bool]:
             yield False
         else:
             yield True
-
-
-def _write(path: Path, text: str) -> None:
-    if path.exists() and not path.is_file():
-        path.write_text(text, encoding="utf-8")  # a device or a pipe must not be replaced
-    else:
-        write_atomically(path, text)
 
 
 def _log(line: str) -> None:

@@ -1,21 +1,18 @@
 """agend health, status and ls"""
 
-import json
-from collections.abc import Sequence
-from unicodedata import east_asian_width
-
 import click
 
 from agend.cli.client import FleetDown, ask, ask_running
+from agend.cli.options import json_option
+from agend.cli.output import table, to_json
 from agend.control.protocol import Json
 from agend.home import Home
+from agend.printable import printable
 from memory import integrity
-
-as_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.command()
-@as_json_option
+@json_option
 @click.pass_context
 def health(ctx: click.Context, as_json: bool) -> None:
     """Report whether the fleet is well. Exits 1 when it is down or has an issue."""
@@ -31,19 +28,19 @@ def health(ctx: click.Context, as_json: bool) -> None:
 
 
 @click.command()
-@as_json_option
+@json_option
 def status(as_json: bool) -> None:
     """Show what each agent is doing, those that wait for you first."""
     report = ask_running("health")
     rows = [
-        (name, agent["state"], str(agent["queued"]), agent["activity"])
+        (name, agent["state"], agent["queued"], agent["activity"])
         for name, agent in report["instances"].items()
     ]
     click.echo(to_json(report) if as_json else table(("AGENT", "STATE", "QUEUED", "NOW"), rows))
 
 
 @click.command()
-@as_json_option
+@json_option
 def ls(as_json: bool) -> None:
     """List the agents, whether or not the fleet is running."""
     try:
@@ -53,24 +50,9 @@ def ls(as_json: bool) -> None:
         instances = {name: agent | stopped for name, agent in ask("health")["instances"].items()}
     agents = [{"name": name} | agent for name, agent in sorted(instances.items())]
     columns = ("name", "backend", "state", "topic_id", "working_directory")
-    rows = [[str(agent[column] or "-") for column in columns] for agent in agents]
+    rows = [[agent[column] or "-" for column in columns] for agent in agents]
     headings = ("AGENT", "BACKEND", "STATE", "TOPIC", "DIRECTORY")
     click.echo(to_json(agents) if as_json else table(headings, rows))
-
-
-def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, indent=2)
-
-
-def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    def width(cell: str) -> int:
-        return sum(2 if east_asian_width(char) in "WF" else 1 for char in cell)
-
-    widths = [max(map(width, column)) for column in zip(headings, *rows, strict=True)]
-    return "\n".join(
-        "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
-        for row in (headings, *rows)
-    )
 
 
 def _summary(report: Json) -> str:
@@ -86,4 +68,4 @@ def _summary(report: Json) -> str:
     for issue in report["issues"]:
         who = f"{issue['agent']}: " if issue["agent"] else ""
         lines += ["", f"✗ {who}{issue['reason']}", f"  {issue['remedy']}"]
-    return "\n".join(lines)
+    return printable("\n".join(lines))

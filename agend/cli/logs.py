@@ -80,23 +80,15 @@ def _rotated_lines(path: Path) -> Iterator[bytes]:
 
 def _following(file: BinaryIO, path: Path) -> Iterator[bytes]:
     while True:
-        with file:
-            yield from _until_rotated(file, path)
-        file = _wait_for(path)
-
-
-def _until_rotated(file: BinaryIO, path: Path) -> Iterator[bytes]:
-    unfinished = b""
-    while True:
         rotated = not _is_at(file, path)  # asked before reading, so its last lines are not missed
         if os.fstat(file.fileno()).st_size < file.tell():
             file.seek(0)
-            unfinished = b""
-        *lines, unfinished = (unfinished + file.read()).split(b"\n")
-        yield from lines
+        yield from _whole_lines(file)
         if rotated:
-            return
-        time.sleep(POLL_SECONDS)
+            file.close()
+            file = _wait_for(path)
+        else:
+            time.sleep(POLL_SECONDS)
 
 
 def _is_at(file: BinaryIO, path: Path) -> bool:

@@ -1,21 +1,21 @@
 """`agend memory`."""
 
-import json
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from agend.cli.client import ask
+from agend.cli.options import json_option
+from agend.cli.output import to_json, write_file
 from agend.errors import UserError
 from agend.printable import printable
-from memory.files import decode, write_atomically
+from memory.files import decode
 
 # Escaped as JSON, the largest file still fits one line of the control socket.
 MAX_IMPORT_BYTES = 2 * 1024 * 1024
 
 agent_option = click.option("--agent", metavar="NAME", help="Only what concerns this agent.")
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 ids_argument = click.argument("ids", nargs=-1, required=True)
 
 
@@ -42,7 +42,7 @@ def memory() -> None:
 def list_rules(agent: str | None, as_json: bool) -> None:
     """List active and pending rules."""
     listed = ask("memory.list", agent=agent)
-    say(json.dumps(listed["rules"], ensure_ascii=False, indent=2) if as_json else listed["text"])
+    say(to_json(listed["rules"]) if as_json else listed["text"])
 
 
 @memory.command()
@@ -91,10 +91,8 @@ def export(file: str | None, agent: str | None) -> None:
     markdown = ask("memory.export", agent=agent)
     if file in (None, "-"):
         click.echo(markdown, nl=False)
-    elif (path := Path(str(file))).exists() and not path.is_file():  # a pipe cannot be replaced
-        path.write_text(markdown, encoding="utf-8")
     else:
-        write_atomically(path, markdown)
+        write_file(Path(str(file)), markdown)
 
 
 @memory.command("import")

@@ -1,4 +1,4 @@
-"""The `--config` option, as the commands share it."""
+"""The options that several commands share."""
 
 from functools import partial
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from agend.errors import UserError
+from agend.home import Home
 
 
 def _absolute(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
@@ -13,15 +14,18 @@ def _absolute(_: click.Context, __: click.Parameter, path: Path | None) -> Path 
     return path and (path.expanduser() if path.parts[:1] == ("~",) else path).absolute()
 
 
-_option = partial(
-    click.option,
-    "--config",
-    "config_path",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_absolute,
+def _or_last(ctx: click.Context, option: click.Parameter, path: Path | None) -> Path:
+    return _absolute(ctx, option, path) or Home.from_environment().last_config
+
+
+_config = partial(
+    click.option, "--config", "config_path", type=click.Path(dir_okay=False, path_type=Path)
 )
-config_option = _option(help="Default: $AGEND_HOME/fleet.yaml.")
-last_config_option = _option(help="Default: the file last started, or $AGEND_HOME/fleet.yaml.")
+config_option = _config(callback=_absolute, help="Default: $AGEND_HOME/fleet.yaml.")
+last_config_option = _config(
+    callback=_or_last, help="Default: the file last started, or $AGEND_HOME/fleet.yaml."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def existing(config_path: Path) -> Path:

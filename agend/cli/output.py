@@ -1,11 +1,40 @@
-"""For commands that print a stream of lines."""
+"""How commands print."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
+from unicodedata import east_asian_width
+
+from agend.printable import printable
+from memory.files import write_atomically
 
 POLL_SECONDS = 0.2  # how often a followed file is looked at
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
+    def width(cell: str) -> int:
+        return sum(2 if east_asian_width(char) in "WF" else 1 for char in cell)
+
+    cells = [[printable(str(cell)) for cell in row] for row in (headings, *rows)]
+    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    return "\n".join(
+        "  ".join(c + " " * (w - width(c)) for c, w in zip(row, widths, strict=True)).rstrip()
+        for row in cells
+    )
+
+
+def write_file(path: Path, text: str) -> None:
+    if path.exists() and not path.is_file():
+        path.write_text(text, encoding="utf-8")  # a device or a pipe must not be replaced
+    else:
+        write_atomically(path, text)
 
 
 @contextmanager

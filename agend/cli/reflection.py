@@ -1,11 +1,11 @@
 """`agend reflection`."""
 
-import json
-
 import click
 
 from agend.cli.client import FleetDown, ask, ask_running
-from agend.cli.memory import agent_option, decide, ids_argument, json_option, say
+from agend.cli.memory import agent_option, decide, ids_argument, say
+from agend.cli.options import json_option
+from agend.cli.output import to_json
 
 
 @click.group(invoke_without_command=True)
@@ -25,7 +25,7 @@ def reflection(context: click.Context, agent: str | None) -> None:
 def pending(agent: str | None, as_json: bool) -> None:
     """List the proposals that wait for you."""
     found = ask("reflection.pending", agent=agent)
-    say(json.dumps(found["proposals"], ensure_ascii=False, indent=2) if as_json else found["text"])
+    say(to_json(found["proposals"]) if as_json else found["text"])
 
 
 @reflection.command()

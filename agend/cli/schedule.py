@@ -5,9 +5,9 @@ from collections.abc import Callable
 import click
 
 from agend.cli.client import ask
-from agend.cli.health import as_json_option, table, to_json
+from agend.cli.options import json_option
+from agend.cli.output import table, to_json
 from agend.control.protocol import Json
-from agend.printable import printable
 from agend.wording import clip
 
 Handler = Callable[..., None]
@@ -24,7 +24,7 @@ def settings_options(handler: Handler) -> Handler:
         click.option("--label", help="A short name."),
         click.option("--timezone", metavar="ZONE", help="An IANA name, such as Europe/Berlin."),
         click.option("--silent/--no-silent", default=None, help="Post only when the turn fails."),
-        as_json_option,
+        json_option,
     )
     for option in reversed(options):
         handler = option(handler)
@@ -38,7 +38,7 @@ def schedule() -> None:
 
 @schedule.command("list")
 @click.option("--target", metavar="AGENT", help="Only those for this agent.")
-@as_json_option
+@json_option
 def list_schedules(target: str | None, as_json: bool) -> None:
     """List the schedules."""
     found = ask("schedule.list", target=target)
@@ -46,7 +46,7 @@ def list_schedules(target: str | None, as_json: bool) -> None:
     if as_json:
         click.echo(to_json(found))
     else:
-        click.echo(table(headings, [_row(one) for one in found]) if found else "No schedules.")
+        click.echo(table(headings, map(_row, found)) if found else "No schedules.")
 
 
 @schedule.command()
@@ -96,13 +96,12 @@ def _report(verb: str, one: Json, as_json: bool = False) -> None:
     click.echo(to_json(one) if as_json else f"{verb} schedule {one['id']}. {outlook}")
 
 
-def _row(one: Json) -> list[str]:
-    cells = (
-        str(one["id"]),
+def _row(one: Json) -> tuple[object, ...]:
+    return (
+        one["id"],
         one["target"],
         (one["cron"] or "once") + (", silent" if one["silent"] else ""),
         one["timezone"],
         one["next_run"] or "paused",
         clip(one["label"] or one["message"], MESSAGE_CHARS),
     )
-    return [printable(cell) for cell in cells]

@@ -18,16 +18,15 @@ from memory.files import write_atomically
 @click.option("--print", "only_print", is_flag=True, help="Print the service's file, and stop.")
 @click.option("--start/--no-start", default=True, help="Also start it now.")
 @click.option("--allow-sleep", is_flag=True, help="Let an idle Mac sleep, and the bot with it.")
-def install(config_path: Path | None, only_print: bool, start: bool, allow_sleep: bool) -> None:
+def install(config_path: Path, only_print: bool, start: bool, allow_sleep: bool) -> None:
     """Run the fleet as a systemd user service or a launchd agent, with this shell's PATH."""
     home = Home.from_environment()
-    path = config_path or home.last_config
     manager = manager_for(home)
-    definition = manager.definition(program_for(home, path, keep_awake=not allow_sleep))
+    definition = manager.definition(program_for(home, config_path, keep_awake=not allow_sleep))
     if only_print:
         click.echo(definition, nl=False)
         return
-    needed = _check_that_it_can_start(home, path)
+    needed = _check_that_it_can_start(home, config_path)
     is_new = not manager.file.exists()
     if start and is_new and (client := protocol.connect(home)):
         client.close()
@@ -41,7 +40,7 @@ def install(config_path: Path | None, only_print: bool, start: bool, allow_sleep
             manager.file.unlink()
         raise
     click.echo(f"Installed {manager.file}.")
-    click.echo(f"It runs {path} {'now and ' if start else ''}at each login.")
+    click.echo(f"It runs {config_path} {'now and ' if start else ''}at each login.")
     click.echo(manager.advice)
     for warning in manager.warnings(needed):
         click.echo(f"Warning: {warning}", err=True)

@@ -49,7 +49,7 @@ def transcript(file: Path, as_json: bool, follow: bool) -> None:
         wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
         logger_factory=structlog.ReturnLoggerFactory(),
     )
-    redactor = _redactor(Home.from_environment())
+    redactor = Redactor(secrets_among(read_env(Home.from_environment().env_file)))
     render = _as_json if as_json else _as_text
     with until_interrupted(), _as_utf8_file(file, follow) as path:
         tailer = Tailer(path)
@@ -58,10 +58,6 @@ def transcript(file: Path, as_json: bool, follow: bool) -> None:
         if tailer.skipped:
             limit = f"{MAX_LINE_BYTES >> 20} MiB"
             click.echo(f"Skipped {tailer.skipped} line(s): damaged, or over {limit}.", err=True)
-
-
-def _redactor(home: Home) -> Redactor:
-    return Redactor(secrets_among(read_env(home.env_file)))
 
 
 def _batches(tailer: Tailer, shown_as: Path, follow: bool) -> Iterator[list[Event]]:

@@ -7,7 +7,9 @@ import subprocess
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
 
+from agend.cli import cli
 from agend.cli.failures import explain
 from memory.db import Database
 from tests.support.clis import AGEND
@@ -75,3 +77,13 @@ def test_help_and_completion_load_no_heavy_library(agend):
         assert "click" in done.stderr
         assert "asyncio" not in done.stderr
         assert "pydantic" not in done.stderr
+
+
+@pytest.mark.parametrize("command", ["status", "health"])
+def test_what_an_agent_reports_cannot_act_on_the_terminal(command, monkeypatch):
+    text = "rm\x1b[2K\rls"
+    agent = {"state": "working", "queued": 0, "activity": text, "healthy": True}
+    issue = {"agent": "web", "reason": text, "remedy": ""}
+    report = {"running": True, "instances": {"web": agent}, "issues": [issue]}
+    monkeypatch.setattr("agend.cli.health.ask_running", lambda _: report)
+    assert r"rm\x1b[2K\rls" in CliRunner().invoke(cli, [command]).output
