@@ -84,8 +84,7 @@ class Story:
 def _review(request: Request) -> Structured:
     found: dict[str, list[dict[str, object]]] = {"memories": [], "skills": [], "wiki": []}
     if "This is a memory review" in request.text and CORRECTION in request.text:
-        rule = {"scope": "user", "text": f"{RULE}.", "quote": RULE, "replaces": None}
-        found["memories"].append(dict(rule))
+        found["memories"] = [{"scope": "user", "text": f"{RULE}.", "quote": RULE, "replaces": None}]
     if "This is a skill review" in request.text:
         found["skills"].append(
             {

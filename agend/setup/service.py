@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from agend.errors import UserError
 from agend.home import Home
@@ -60,28 +59,8 @@ class Program:
     environment: dict[str, str]
 
 
-class Manager(Protocol):
-    """The system's service manager, for one home."""
-
-    @property
-    def file(self) -> Path: ...
-
-    @property
-    def advice(self) -> str: ...
-
-    def definition(self, program: Program) -> str: ...
-
-    def warnings(self, paths: Iterable[Path]) -> list[str]:
-        """What works in this shell and may not in the service, which needs these paths."""
-
-    def enable(self, *, start: bool) -> None:
-        """Run `file` at each login from now on and, with `start`, start or restart it now."""
-
-    def remove(self) -> None:
-        """Stop the service and delete `file`."""
-
-
-def manager_for(home: Home) -> Manager:
+def manager_for(home: Home) -> "Systemd | Launchd":
+    """The system's service manager, for one home. The two have the same methods."""
     name = "agend-hermes"
     if home.root != Path("~/.agend").expanduser().resolve():
         name += "-" + hashlib.sha256(os.fsencode(home.root)).hexdigest()[:8]
@@ -130,6 +109,7 @@ class Systemd:
         )
 
     def warnings(self, paths: Iterable[Path]) -> list[str]:
+        """What works in this shell and may not in the service, which needs these paths."""
         if not _PASSING_SOCKET.search(os.environ.get("SSH_AUTH_SOCK", "")):
             return []
         return [
@@ -138,6 +118,7 @@ class Systemd:
         ]
 
     def enable(self, *, start: bool) -> None:
+        """Run `file` at each login from now on and, with `start`, start or restart it now."""
         _run("systemctl", "--user", "daemon-reload")
         _run("systemctl", "--user", "enable", self.unit)
         if start:
