@@ -197,7 +197,7 @@ class App:
         # What two or more features share.
         bus.subscribe(TurnBegan, follow_hops)
         self.model = BackgroundModel(db, bus, redact, self.config, backends)
-        self.task_board = TaskBoard(db)
+        self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
         proposals, user_home = Proposals(db), Path(env.get("HOME") or Path.home())

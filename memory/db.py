@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
@@ -39,6 +39,11 @@ def is_storage_trouble(error: BaseException) -> bool:
     """Whether the same write may succeed later, if only after a repair."""
     name = getattr(error, "sqlite_errorname", "")
     return isinstance(error, Damaged) or name.startswith(_PASSING_ERRORS)
+
+
+def marks(values: Sized) -> str:
+    """A placeholder for each."""
+    return ", ".join("?" * len(values))
 
 
 class Database:
@@ -81,6 +86,11 @@ class Database:
         """The new row's id, or 0 when `OR IGNORE` skipped it."""
         cursor = self.execute(sql, *values)
         return (cursor.lastrowid or 0) if cursor.rowcount else 0
+
+    def put(self, table: str, row: Mapping[str, object]) -> int:
+        """In place of any row with the same key. Returns its id."""
+        sql = f"INSERT OR REPLACE INTO {table} ({', '.join(row)}) VALUES ({marks(row)})"
+        return self.insert(sql, *row.values())
 
     def all(self, sql: str, *values: object) -> list[sqlite3.Row]:
         cursor = self.execute(sql, *values)

@@ -55,10 +55,11 @@ class Reloader:
     config: LiveConfig
     apply: Callable[[Config], None]
     _applied: bytes = b""
+    _connected: object = None
     _problem: str = ""
 
     def install(self, server: ControlServer, health: Health, background: Background) -> None:
-        self._applied = self._contents()
+        self._note_applied(self.config.current, self._contents())
         server.requests["reload"] = lambda _: self.reload()
         health.add_check(self._issues)
         background.add_loop(self._watch)
@@ -68,10 +69,10 @@ class Reloader:
         before = self.config.current
         config, contents = self._load()
         self.redact.add(secrets_among(environment(self.home, config.path)))
-        if _connection(config) != _connection(before):
+        if _connection(config) != self._connected:
             self.chat.post(Message(GENERAL, self.config.text("lifecycle.needs_restart")))
         self.apply(config)
-        self._applied, self._problem = contents, ""
+        self.db.after_commit(partial(self._note_applied, config, contents))
         old, new = before.instances, config.instances
         changes = {
             "added": [name for name in new if name not in old],
@@ -80,6 +81,10 @@ class Reloader:
         }
         log.info("fleet.yaml applied", **changes)
         return changes | {"warnings": list(config.warnings)}
+
+    def _note_applied(self, config: Config, contents: bytes) -> None:
+        """Only once it is stored, or a retry after a full disk would find nothing left to do."""
+        self._applied, self._connected, self._problem = contents, _connection(config), ""
 
     def _issues(self) -> Iterator[Issue]:
         if self._problem:
@@ -117,7 +122,7 @@ class Reloader:
                 notice = self.config.text("lifecycle.config_refused")
                 self.chat.post(Message(GENERAL, f"{notice}\n{problem}", buzz=True))
                 log.error("fleet.yaml refused", problem=problem)
-            self._problem = problem
+            self.db.after_commit(partial(setattr, self, "_problem", problem))
         return True
 
     def _load(self) -> tuple[Config, bytes]:

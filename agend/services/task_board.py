@@ -6,12 +6,16 @@ import time
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 
+from adapters.redaction.redactor import Redactor
 from agend.fleet.agent import Agent
+from agend.stored import Codec
+from agend.wording import clip
 from memory.db import Database
 
 FINISHED_TASKS_KEPT = 200
 UNFINISHED_SHOWN = 50
 FINISHED_SHOWN = 5
+SHOWN_CHARS = 120
 
 
 class TaskPriority(StrEnum):
@@ -50,15 +54,14 @@ class Task:
     def finished(self) -> bool:
         return self.status in (TaskStatus.DONE, TaskStatus.CANCELLED)
 
-    @property
-    def line(self) -> str:
-        heading = f"#{self.id} {_MARKS.get(self.priority, '')}{self.title}"
-        return f"{heading} · {self.assignee}" if self.assignee else heading
+
+_CODEC = Codec[Task]()
 
 
 @dataclass(frozen=True, slots=True)
 class TaskBoard:
     db: Database
+    redact: Redactor
 
     def find(self, typed_id: str) -> Task | None:
         row = self.db.one("SELECT * FROM board WHERE id = ?", typed_id.removeprefix("#"))
@@ -81,13 +84,15 @@ class TaskBoard:
 
     def save(self, task: Task) -> Task:
         row = asdict(task) | {"id": task.id or None, "depends_on": json.dumps(task.depends_on)}
-        row["changed_at"] = time.time()
-        columns, marks = ", ".join(row), ", ".join("?" * len(row))
-        sql = f"INSERT OR REPLACE INTO board ({columns}) VALUES ({marks})"
-        task_id = self.db.insert(sql, *row.values())
+        task_id = self.db.put("board", row | {"changed_at": time.time()})
         for old in self.finished()[FINISHED_TASKS_KEPT:] if task.finished else ():
             self.db.execute("DELETE FROM board WHERE id = ?", old.id)
         return replace(task, id=task_id)
+
+    def line(self, task: Task) -> str:
+        title = clip(self.redact(task.title), SHOWN_CHARS)
+        heading = f"#{task.id} {_MARKS.get(task.priority, '')}{title}"
+        return f"{heading} · {task.assignee}" if task.assignee else heading
 
     def for_summary(self, agent: Agent) -> str:
         """Only the agent's own tasks, so that others' work causes it no new summary."""
@@ -97,18 +102,11 @@ class TaskBoard:
             return [t for t in tasks if sees_all or agent.name in (t.assignee, t.created_by)]
 
         tasks = own(self.unfinished())[:UNFINISHED_SHOWN] + own(self.finished())[:FINISHED_SHOWN]
-        return "\n".join(f"- [{' x'[t.finished]}] {t.line} ({t.status})" for t in tasks)
+        return "\n".join(f"- [{' x'[t.finished]}] {self.line(t)} ({t.status})" for t in tasks)
 
     def _newest_first(self) -> list[Task]:
         return [_task(row) for row in self.db.all("SELECT * FROM board ORDER BY changed_at DESC")]
 
 
 def _task(row: sqlite3.Row) -> Task:
-    saved = dict(row)
-    del saved["changed_at"]
-    saved["depends_on"] = tuple(json.loads(row["depends_on"]))
-    return Task(
-        priority=TaskPriority(saved.pop("priority")),
-        status=TaskStatus(saved.pop("status")),
-        **saved,
-    )
+    return _CODEC.decode(dict(row) | {"depends_on": json.loads(row["depends_on"])})

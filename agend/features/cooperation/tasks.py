@@ -15,6 +15,7 @@ from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
 from agend.locales import Translator
 from agend.services.task_board import (
     FINISHED_SHOWN,
+    SHOWN_CHARS,
     UNFINISHED_SHOWN,
     Task,
     TaskBoard,
@@ -27,7 +28,6 @@ from memory.text import one_line
 MAX_UNFINISHED_TASKS = 500
 MAX_DETAIL_CHARS = 4_000
 MAX_DEPENDENCIES = 50
-SHOWN_CHARS = 120
 _CLOSING_WORDS = {"done": TaskStatus.DONE, "cancel": TaskStatus.CANCELLED}
 
 
@@ -69,9 +69,8 @@ class TaskCommands:
             case "update":
                 task = self._edited(agent, self._find(args.id), args)
             case "done":
-                task = replace(
-                    self._edited(agent, self._find(args.id), args), status=TaskStatus.DONE
-                )
+                task = self._edited(agent, self._find(args.id), args)
+                task = replace(task, status=TaskStatus.DONE)
         task = self.board.save(task)
         if len(self.board.unfinished()) > MAX_UNFINISHED_TASKS:
             raise UserError(f"The board holds {MAX_UNFINISHED_TASKS} tasks. Finish or cancel some.")
@@ -86,7 +85,8 @@ class TaskCommands:
                 if (task := self.board.find(typed_id)) is None:
                     raise UserError(text("cooperation.no_such_task", id=typed_id))
                 task = self.board.save(replace(task, status=_CLOSING_WORDS[word.lower()]))
-                call.reply(f"{text(f'cooperation.tasks_{task.status}')}\n{self._line(task)}")
+                heading = text(f"cooperation.tasks_{task.status}")
+                call.reply(f"{heading}\n{self.board.line(task)}")
             case _:
                 raise UserError(text("cooperation.tasks_usage"))
 
@@ -134,14 +134,11 @@ class TaskCommands:
         sections = [
             "\n".join([text(f"cooperation.tasks_{status}"), *lines])
             for status in TaskStatus
-            if (lines := [self._line(task) for task in shown if task.status is status])
+            if (lines := [self.board.line(task) for task in shown if task.status is status])
         ]
         if more := len(unfinished[UNFINISHED_SHOWN:]):
             sections.append(text("cooperation.more", count=more))
         return "\n\n".join(sections)
-
-    def _line(self, task: Task) -> str:
-        return replace(task, title=clip(self.redact(task.title), SHOWN_CHARS)).line
 
 
 def _in_brief(task: Task) -> Json:

@@ -11,7 +11,7 @@ from adapters.session import Query
 from agend.features.lifecycle import hangs
 from agend.features.progress import messages as progress
 from agend.fleet import jobs
-from agend.fleet.events import TurnBegan, TurnFinished
+from agend.fleet.events import AgentsChanged, TurnBegan, TurnFinished
 from agend.fleet.turn import Turn
 from agend.fleet.work import Job, Origin, Work
 from agend.services.background_model import BackgroundSpent
@@ -20,6 +20,7 @@ from memory import db
 from memory.journal import EntryKind
 
 SECRET = "sk-ant-api03-" + "aB3x" * 12
+WRITES = ("INSERT", "UPDATE", "DELETE")
 DONE = Key[bool]("done", False)
 BASH = {"type": "tool_use", "id": "1", "name": "Bash", "input": {}}
 
@@ -36,7 +37,7 @@ class Disk:
         self._execute, db.execute = db.execute, self.execute
 
     def fill(self):
-        self.refuses = ("INSERT", "UPDATE", "DELETE")
+        self.refuses = WRITES
 
     def execute(self, sql, *values):
         if self.refuses and sql.startswith(self.refuses):
@@ -65,8 +66,8 @@ def begin(fleet, text="hello"):
         return fleet.app.driver.tracker.begin(web, web.submit(Work(Origin.PERSON, text, text)))
 
 
-async def wait_out(disk, fleet, work, meanwhile=lambda: None):
-    disk.fill()
+async def wait_out(disk, fleet, work, meanwhile=lambda: None, refusing=WRITES):
+    disk.refuses = refusing
     task = fleet.app.background.tasks.spawn(work)
     await fleet.until(lambda: disk.refusals > 1 or task.done())
     disk.refuses = None
@@ -218,3 +219,22 @@ async def test_a_turn_in_the_transcript_begins_and_ends_once_on_a_full_disk(flee
         disk.refuses = None
         await task
     assert seen == [TurnBegan, TurnFinished]
+
+
+async def test_a_refused_fleet_yaml_is_reported_though_the_first_commit_failed(fleet, disk):
+    fleet.home.config.write_text("instances: [")
+    consider = fleet.db.persist(lambda: fleet.app.reloader._consider(settled=True))
+    await wait_out(disk, fleet, consider, refusing="COMMIT")
+    assert len(fleet.shown("general")) == 1
+    assert len(fleet.app.health.issues()) == 1
+
+
+async def test_a_saved_fleet_yaml_takes_whole_effect_though_the_first_commit_failed(fleet, disk):
+    await fleet.start()
+    fleet.app.bus.subscribe(AgentsChanged, lambda _: fleet.agent("web").store.set(DONE, True))
+    with fleet.home.config.open("a") as file:
+        file.write("channel: {group_id: -1001, access: {allowed_users: [1]}}\n")
+    consider = fleet.db.persist(lambda: fleet.app.reloader._consider(settled=False))
+    await wait_out(disk, fleet, consider, refusing="COMMIT")
+    assert fleet.agent("web").store.get(DONE)
+    assert [m.text for m in fleet.shown("general")] == [fleet.app.text("lifecycle.needs_restart")]

@@ -44,6 +44,13 @@ async def test_the_summaries_get_an_agents_own_tasks(fleet):
     assert for_summary(fleet.app.agents["web"]) == ""
 
 
+async def test_the_summaries_get_a_long_title_as_the_chat_shows_it(fleet):
+    await task(fleet, "lead", "create", title="word " * 50, assignee="api")
+    line = fleet.say("web", "/tasks").text.splitlines()[-1]
+    assert line.endswith("… · api")
+    assert fleet.app.task_board.for_summary(fleet.agent("api")) == f"- [ ] {line} (open)"
+
+
 async def test_mistakes_are_named(fleet):
     assert fleet.say("web", "/tasks").text == "The task board is empty."
     assert "title" in await fleet.refusal("web", "task", action="create")
