@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from adapters.events import Category
-from memory.db import Database
+from memory.db import Database, marks
 
 MAX_MESSAGE_CHARS = 20_000
 MAX_TOOL_CHARS = 2_000
@@ -86,7 +86,7 @@ class Journal:
         """Entries in `(after, through]`, oldest first; with `newest`, only the last so many."""
         rows = self._db.all(
             "SELECT * FROM journal WHERE agent = ? AND id > ? AND id <= ?"
-            f" AND kind IN ({', '.join('?' * len(kinds))}) ORDER BY id DESC LIMIT ?",
+            f" AND kind IN ({marks(kinds)}) ORDER BY id DESC LIMIT ?",
             *(agent, after, self.last_id(agent) if through is None else through, *kinds, newest),
         )
         return [_entry(row) for row in reversed(rows)]

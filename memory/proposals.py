@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 
-from memory.db import Database
+from memory.db import Database, marks
 from memory.errors import Refused
 from memory.ids import new_id, pick
 from memory.provenance import Evidence, Tombstones
@@ -95,18 +95,9 @@ class Proposals:
     def create(self, draft: Proposal) -> Proposal:
         with self._db.transaction():
             proposal = replace(draft, id=new_id(self._db, "proposals", "p"))
-            self._db.execute(
-                f"INSERT INTO proposals VALUES ({', '.join('?' * 15)})",
-                *(
-                    proposal.id,
-                    draft.kind,
-                    draft.state,
-                    draft.scope_key.scope,
-                    draft.scope_key.owner,
-                ),
-                *(draft.name, draft.change, draft.summary, draft.base_version, draft.target),
-                *(draft.note, *draft.evidence.columns),
-            )
+            row = asdict(proposal)
+            row |= row.pop("scope_key") | row.pop("evidence")
+            self._db.put("proposals", row)
             self._prune()
         return proposal
 
@@ -124,7 +115,7 @@ class Proposals:
     ) -> list[Proposal]:
         """Oldest first."""
         rows = self._db.all(
-            f"SELECT * FROM proposals WHERE state IN ({', '.join('?' * len(states))})"
+            f"SELECT * FROM proposals WHERE state IN ({marks(states)})"
             " AND kind = COALESCE(?, kind) AND agent = COALESCE(?, agent) ORDER BY rowid",
             *(*states, kind, agent),
         )
@@ -153,7 +144,7 @@ class Proposals:
     def _prune(self) -> None:
         self._db.execute(
             "DELETE FROM proposals WHERE rowid IN (SELECT rowid FROM proposals"
-            f" WHERE state NOT IN ({', '.join('?' * len(OPEN))})"
+            f" WHERE state NOT IN ({marks(OPEN)})"
             " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
             *(*OPEN, MAX_CLOSED),
         )
@@ -172,7 +163,7 @@ def _proposal(row: sqlite3.Row) -> Proposal:
         summary=row["summary"],
         base_version=row["base_version"],
         target=row["target"],
-        evidence=Evidence.from_row(row),
+        evidence=Evidence.from_row(dict(row)),
         note=row["note"],
         state=ProposalState(row["state"]),
         id=row["id"],

@@ -1,10 +1,10 @@
 """Where knowledge came from, and what the person has already turned down."""
 
 import hashlib
-import sqlite3
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 from memory.db import Database
 from memory.journal import EntryKind
@@ -21,13 +21,9 @@ class Evidence:
     at: float = field(default_factory=time.time)  # when it was said
 
     @classmethod
-    def from_row(cls, row: sqlite3.Row) -> Self:
+    def from_row(cls, row: Mapping[str, Any]) -> Self:
         source = EntryKind(row["source"]) if row["source"] else None
         return cls(row["agent"], row["quote"], source, row["at"])
-
-    @property
-    def columns(self) -> tuple[object, ...]:
-        return self.agent, self.quote, self.source, self.at
 
 
 class Tombstones:

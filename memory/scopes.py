@@ -25,6 +25,11 @@ class ScopeKey:
     scope: Scope
     owner: str = ""
 
+    @property
+    def rank(self) -> tuple[int, str]:
+        """For listing: the widest first."""
+        return list(Scope).index(self.scope), self.owner
+
     def __str__(self) -> str:
         return f"{self.scope}: {self.owner}" if self.owner else str(self.scope)
 
@@ -37,9 +42,8 @@ class AgentScopes:
     project: str
 
     def key(self, scope: Scope) -> ScopeKey:
-        return ScopeKey(
-            scope, {Scope.PROJECT: self.project, Scope.AGENT: self.agent}.get(scope, "")
-        )
+        owners = {Scope.USER: "", Scope.PROJECT: self.project, Scope.AGENT: self.agent}
+        return ScopeKey(scope, owners[scope])
 
     @property
     def keys(self) -> tuple[ScopeKey, ...]:

@@ -202,11 +202,8 @@ def _is_report(item: Candidate) -> bool:
 def _kept_tables(summary_input: SummaryInput) -> list[str]:
     """Earlier tables, and new ones about capabilities. One with the same header replaces."""
     tables = [table for text in summary_input.previous.values() for table in _tables(text)]
-    for text in (
-        *summary_input.boards,
-        *summary_input.subagents,
-        *(t.text for t in summary_input.conversation),
-    ):
+    said = (turn.text for turn in summary_input.conversation)
+    for text in (*summary_input.boards, *summary_input.subagents, *said):
         if _CAPABILITIES.search(text):
             tables += _tables(text)
     latest = {table.partition("\n")[0]: table for table in tables}

@@ -36,9 +36,7 @@ def export(rules: Iterable[Rule]) -> str:
         comment = json.dumps(record, ensure_ascii=False).replace(">", r"\u003e")
         comment = comment.replace("<", r"\u003c")
         scope_keys.setdefault(rule.scope_key, []).append(f"- {rule.text}{_OPEN}{comment}{_CLOSE}\n")
-    ordered = sorted(
-        scope_keys, key=lambda scope_key: (list(Scope).index(scope_key.scope), scope_key.owner)
-    )
+    ordered = sorted(scope_keys, key=lambda scope_key: scope_key.rank)
     return "# AgEnD memory\n" + "".join(f"\n## {s}\n\n{''.join(scope_keys[s])}" for s in ordered)
 
 

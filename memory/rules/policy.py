@@ -32,7 +32,7 @@ class RulesChanged:
 
 
 class Rules:
-    """Where a method takes a `AgentScopes`, None stands for the whole fleet."""
+    """Where a method takes `AgentScopes`, None stands for the whole fleet."""
 
     def __init__(
         self,
@@ -56,11 +56,8 @@ class Rules:
         return self.store.select([RuleStatus.PENDING], scopes.keys if scopes else None)
 
     def waiting_for_room(self, scope_key: ScopeKey) -> list[Rule]:
-        return [
-            r
-            for r in self.store.select([RuleStatus.PENDING], [scope_key])
-            if r.hold is PendingReason.FULL
-        ]
+        pending = self.store.select([RuleStatus.PENDING], [scope_key])
+        return [rule for rule in pending if rule.hold is PendingReason.FULL]
 
     def find(self, typed_id: str, scopes: AgentScopes | None = None) -> Rule:
         """Any rule that is still on record, closed ones included."""
@@ -79,9 +76,8 @@ class Rules:
 
     def add(self, scope_key: ScopeKey, text: str, agent: str = "") -> RuleResult:
         """A rule that the person typed as one."""
-        return self._take(
-            Rule(scope_key, self.checked(text), True, Evidence(agent)), [scope_key], None
-        )
+        rule = Rule(scope_key, self.checked(text), stated=True, evidence=Evidence(agent))
+        return self._take(rule, [scope_key], None)
 
     def offer(
         self, draft: Rule, scopes: AgentScopes, *, needs_approval: bool = False
@@ -137,9 +133,7 @@ class Rules:
         """Returns the rules as they are now. This may overfill a scope: no rule is dropped."""
         with self._db.transaction():
             restored = self.store.undo(change)
-            if all(
-                rule.hold is not PendingReason.FULL for rule in restored
-            ):  # or it would be redone
+            if all(r.hold is not PendingReason.FULL for r in restored):  # or it would be redone
                 self.admit_waiting()
             self._withdraw_settled_questions()
             self._publish(RulesChanged())
@@ -208,14 +202,10 @@ class Rules:
                     self._ask_about_conflict(rule, older)
                 return RuleResult(rule, change)
             for duplicate in duplicates:
-                if (
-                    duplicate.scope_key == draft.scope_key
-                    and duplicate.status is RuleStatus.PENDING
-                ):
+                its_key = duplicate.scope_key
+                if its_key == draft.scope_key and duplicate.status is RuleStatus.PENDING:
                     draft = replace(draft, id=duplicate.id)
-                elif duplicate.scope_key.scope.narrower_than(draft.scope_key.scope) and self._fits(
-                    draft
-                ):
+                elif its_key.scope.narrower_than(draft.scope_key.scope) and self._fits(draft):
                     self.store.close(duplicate, RuleStatus.REPLACED)
             return RuleResult(self.activate(draft), change)
 
@@ -234,9 +224,8 @@ class Rules:
         displaced = self.store.duplicates(rule.text, [rule.scope_key])
         older = self.store.get(rule.replaces)
         if older and older.status is RuleStatus.ACTIVE and older not in displaced:
-            displaced += (
-                [] if rule.scope_key.scope.narrower_than(older.scope_key.scope) else [older]
-            )
+            is_exception = rule.scope_key.scope.narrower_than(older.scope_key.scope)
+            displaced += [] if is_exception else [older]
         return [other for other in displaced if other.id != rule.id]
 
     def _fits(self, rule: Rule) -> bool:
@@ -246,14 +235,12 @@ class Rules:
         return after <= max(self.budget(rule.scope_key), self.store.size(rule.scope_key))
 
     def _next_that_fits(self) -> Rule | None:
-        return next(
-            (r for r in self.pending() if r.hold is PendingReason.FULL and self._fits(r)), None
-        )
+        waiting = (rule for rule in self.pending() if rule.hold is PendingReason.FULL)
+        return next(filter(self._fits, waiting), None)
 
     def _ask_for_room(self, rule: Rule) -> None:
-        if all(
-            p.scope_key != rule.scope_key for p in self._proposals.select(kind=ProposalKind.FULL)
-        ):
+        asked = self._proposals.select(kind=ProposalKind.FULL)
+        if all(proposal.scope_key != rule.scope_key for proposal in asked):
             evidence = Evidence(rule.evidence.agent)
             self._proposals.create(Proposal(ProposalKind.FULL, rule.scope_key, evidence=evidence))
 

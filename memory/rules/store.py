@@ -4,13 +4,12 @@ import json
 import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
-from memory.db import Database
+from memory.db import Database, marks
 from memory.errors import Refused
-from memory.journal import EntryKind
 from memory.provenance import Evidence, Tombstones
 from memory.scopes import Scope, ScopeKey
 from memory.text import gist
@@ -91,7 +90,7 @@ class RuleStore:
         scope_keys: Collection[ScopeKey] | None = None,
     ) -> list[Rule]:
         """Oldest first. Without `scope_keys`, the whole fleet's."""
-        sql = f"SELECT * FROM rules WHERE status IN ({', '.join('?' * len(statuses))})"
+        sql = f"SELECT * FROM rules WHERE status IN ({marks(statuses)})"
         if scope_keys is None:
             rows = self._db.all(f"{sql} ORDER BY rowid", *statuses)
         else:
@@ -111,11 +110,10 @@ class RuleStore:
         """Characters of active rules, leaving out those with these ids."""
         sql = (
             "SELECT TOTAL(LENGTH(text)) FROM rules WHERE status = ? AND scope = ? AND owner = ?"
-            f" AND id NOT IN ({', '.join('?' * len(without))})"
+            f" AND id NOT IN ({marks(without)})"
         )
-        return int(
-            self._db.all(sql, RuleStatus.ACTIVE, scope_key.scope, scope_key.owner, *without)[0][0]
-        )
+        [[size]] = self._db.all(sql, RuleStatus.ACTIVE, scope_key.scope, scope_key.owner, *without)
+        return int(size)
 
     @contextmanager
     def change(self, action: RuleAction) -> Iterator[int]:
@@ -140,7 +138,7 @@ class RuleStore:
             return rule
         row = record | {"gist": gist(rule.text)}
         self._db.execute(
-            f"INSERT INTO rules ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+            f"INSERT INTO rules ({', '.join(row)}) VALUES ({marks(row)})"
             f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in row)}",
             *row.values(),
         )
@@ -163,7 +161,7 @@ class RuleStore:
         lineage = [rule.id]
         while (older := self.get(rule.replaces)) and older.id not in lineage:
             lineage.append((rule := older).id)
-        return self._steps(f"rule_id IN ({', '.join('?' * len(lineage))})", *lineage)
+        return self._steps(f"rule_id IN ({marks(lineage)})", *lineage)
 
     def undoable(self) -> list[RuleRevision]:
         return self._steps("undoable")
@@ -231,20 +229,16 @@ def to_record(rule: Rule) -> dict[str, object]:
         "stated": rule.stated,
         "hold": rule.hold,
         "replaces": rule.replaces,
-        "agent": rule.evidence.agent,
-        "quote": rule.evidence.quote,
-        "source": rule.evidence.source,
-        "at": rule.evidence.at,
+        **asdict(rule.evidence),
     }
 
 
 def from_record(record: Mapping[str, Any]) -> Rule:
-    source = EntryKind(record["source"]) if record["source"] else None
     return Rule(
         scope_key=ScopeKey(Scope(record["scope"]), record["owner"]),
         text=record["text"],
         stated=bool(record["stated"]),
-        evidence=Evidence(record["agent"], record["quote"], source, record["at"]),
+        evidence=Evidence.from_row(record),
         replaces=record["replaces"],
         status=RuleStatus(record["status"]),
         hold=PendingReason(record["hold"]) if record["hold"] else None,

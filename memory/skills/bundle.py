@@ -111,9 +111,8 @@ class _BundleReader:
         if not path.isprintable():
             raise SkillError("bad_file_name", path=repr(path))
         if entry.is_symlink():
-            self.files[path] = BundleFile(
-                os.readlink(os.fsencode(entry.name), dir_fd=folder), FileKind.LINK
-            )
+            target = os.readlink(os.fsencode(entry.name), dir_fd=folder)
+            self.files[path] = BundleFile(target, FileKind.LINK)
         elif entry.is_dir(follow_symlinks=False):
             with _subfolder(folder, entry.name) as below:
                 self.read(below, f"{path}/")
@@ -131,9 +130,8 @@ class _BundleReader:
         self._bytes_left -= len(content)
         if self._bytes_left < 0:
             raise SkillError("too_large", limit=MAX_BYTES)
-        return BundleFile(
-            content, FileKind.EXECUTABLE if status.st_mode & stat.S_IXUSR else FileKind.PLAIN
-        )
+        kind = FileKind.EXECUTABLE if status.st_mode & stat.S_IXUSR else FileKind.PLAIN
+        return BundleFile(content, kind)
 
 
 @contextmanager

@@ -88,9 +88,8 @@ class Catalogue:
                 return skill.location
         if not NAME.fullmatch(name):
             raise SkillError("bad_name", name=name)
-        return SkillLocation(
-            scope_key, name, Path(os.path.realpath(self._stored(scope_key))) / name
-        )
+        store = Path(os.path.realpath(self._stored(scope_key)))
+        return SkillLocation(scope_key, name, store / name)
 
     def _stored(self, scope_key: ScopeKey) -> Path:
         if scope_key.scope is Scope.USER:

@@ -8,7 +8,7 @@ from memory.errors import Refused
 
 
 class SkillError(Refused):
-    """Its `reason` selects one of the sentences about skills."""
+    area = "skills"
 
 
 class StaleSkill(SkillError):

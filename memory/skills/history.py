@@ -77,9 +77,8 @@ class SkillHistory:
         return [self._revision(row) for row in self._db.all(sql, self._key(location))]
 
     def previous(self, revision: SkillRevision) -> SkillRevision | None:
-        return next(
-            (one for one in self.of(revision.location) if one.number < revision.number), None
-        )
+        earlier = (one for one in self.of(revision.location) if one.number < revision.number)
+        return next(earlier, None)
 
     def locations(self, name: str) -> list[SkillLocation]:
         """Everywhere that a skill of this name has been, whether or not it still is."""

@@ -19,9 +19,7 @@ MAX_TURN_CHARS = 600
 _BATCH = 500  # sentences
 _NO_CUES: frozenset[Cue] = frozenset()
 
-_Said = tuple[
-    str, str, HistoryTurn, int
-]  # a sentence, its heading, its turn and that turn's number
+_Said = tuple[str, str, HistoryTurn, int]  # a sentence, its heading, its turn and the turn's number
 
 
 @dataclass(frozen=True, slots=True)

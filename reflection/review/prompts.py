@@ -133,9 +133,8 @@ def review_query(
 
 def consolidation_query(rules: Sequence[Rule], budget: int) -> Query:
     size = {"now": sum(len(rule.text) for rule in rules), "target": int(budget * TARGET_FILL)}
-    text = _section("Size in characters", [size]) + _section(
-        "Rules, oldest first", map(_rule, rules)
-    )
+    text = _section("Size in characters", [size])
+    text += _section("Rules, oldest first", map(_rule, rules))
     return Query(_CONSOLIDATE, text, strict_schema(PlanReply))
 
 

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import structlog
@@ -125,10 +125,7 @@ class Reviewer:
         self._record(agent, kind, LastReview(time.time(), 0, failures + 1, error))
 
     def _record(self, agent: str, kind: ReviewKind, review: LastReview) -> None:
-        self._db.execute(
-            "INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?, ?, ?)",
-            *(agent, kind, review.at, review.kept, review.failures, review.error),
-        )
+        self._db.put("reviews", {"agent": agent, "kind": kind, **asdict(review)})
 
     def _query(self, target: ReviewTarget, window: Window, skills: Sequence[SkillView]) -> Query:
         rules, redact = self._knowledge.rules, self._knowledge.redact
