@@ -136,7 +136,7 @@ class App:
     ) -> None:
         """`env` is the environment of the CLIs."""
         self.home, self.db, self.redact, self.clock = home, db, redact, clock
-        self.config = LiveConfig(config)
+        self.config = live = LiveConfig(config)
         self.text = text = self.config.text
         self.channels: list[Channel] = []
 
@@ -170,7 +170,7 @@ class App:
             db, bus, chat, text, background, backends, specs, directories, transcripts, tracker
         )
         self.driver = TurnDriver(db, bus, redact, background, self.briefing, sessions, tracker)
-        self.worker = Worker(db, transcripts, tracker, self.driver, jobs)
+        self.worker = worker = Worker(db, transcripts, tracker, self.driver, jobs)
 
         # From the person to the queue.
         held = HeldWork(db, bus, chat, text, redact)
@@ -181,8 +181,7 @@ class App:
             db, chat, text, redact, agents, commands, retries, self.driver, steering, approvals
         )
         self.supervisor = Supervisor(
-            *(db, bus, redact, self.config, agents, background, backends),
-            *(transcripts, sessions, self.worker, held),
+            db, bus, redact, live, agents, background, backends, transcripts, sessions, worker, held
         )
 
         held.install(commands)
@@ -205,11 +204,9 @@ class App:
         self.skill_proposals = SkillProposals(
             home, db, chat, text, redact, agents, proposals, self.skills
         )
+        budget, hooks = partial(budget_of, agents), self.skill_proposals.hooks()
         self.knowledge = Knowledge(
-            *(db, redact, proposals),
-            budget=partial(budget_of, agents),
-            publish=bus.publish,
-            skills=self.skill_proposals.hooks(),
+            db, redact, proposals, budget=budget, publish=bus.publish, skills=hooks
         )
 
     def connect(self, channel: Channel) -> None:
@@ -325,36 +322,20 @@ def _spawning(app: App) -> None:
 def _memory(app: App) -> None:
     rules = app.knowledge.rules
     rule_briefing.install(rules, app.text, app.briefing, app.status, app.bus)
-    MemoryCommands(app.db, app.text, app.agents, rules).install(app.commands)
+    MemoryCommands(app.db, app.agents, rules).install(app.commands)
     MemoryRequests(app.db, app.redact, app.agents, rules).install(app.server)
     decisions.install(rules, app.toolbox)
 
 
 def _skills(app: App) -> None:
-    chat, text, redact, library = app.chat, app.text, app.redact, app.skills
+    chat, text, redact, agents = app.chat, app.text, app.redact, app.agents
+    library, proposals = app.skills, app.skill_proposals
     skill_briefing.install(library, redact, app.briefing, app.bus)
-    changes = SkillChanges(
-        app.db,
-        chat,
-        text,
-        redact,
-        app.background,
-        library,
-        app.knowledge.proposals,
-        app.skill_proposals,
-    )
+    changes = SkillChanges(app.db, chat, text, redact, app.background, library, proposals)
     changes.install(app.bus)
-    SkillUpdates(
-        chat,
-        text,
-        redact,
-        app.agents,
-        app.knowledge,
-        app.skill_proposals,
-        library.publisher,
-        changes,
-    ).install(app.commands, app.bus, app.worker, app.outcomes)
-    SkillCommands(text, redact, app.agents, library, changes).install(app.commands)
+    updates = SkillUpdates(chat, text, redact, agents, app.knowledge, proposals, changes)
+    updates.install(app.commands, app.bus, app.worker, app.outcomes)
+    SkillCommands(redact, agents, library, changes).install(app.commands)
 
 
 def _reflection(app: App) -> None:

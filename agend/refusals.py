@@ -1,4 +1,4 @@
-"""The libraries' refusals, as sentences."""
+"""Refusals, as sentences: the chat's in its language, and the rest in English."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,23 +6,20 @@ from contextlib import contextmanager
 from agend.errors import UserError
 from agend.locales import Translator
 from memory.errors import Refused
-from memory.skills.errors import SkillError
 
 ENGLISH = Translator("en")  # for the command line, and for models
 
 
 def explain(refusal: Refused, text: Translator) -> str:
-    if isinstance(refusal, SkillError):
-        return text(f"skills.{refusal.reason}", **refusal.values)
-    sentence = text(f"memory.{refusal.reason}", **refusal.values)
-    if line := refusal.values.get("line"):
+    sentence = text(f"{refusal.area}.{refusal.reason}", **refusal.values)
+    if refusal.area == "memory" and (line := refusal.values.get("line")):
         return text("memory.at_line", line=line, problem=sentence)
     return sentence
 
 
 @contextmanager
 def explained(text: Translator) -> Iterator[None]:
-    """Raises a refusal as a `UserError`. It also works as a decorator."""
+    """Raises a refusal as a `UserError`."""
     try:
         yield
     except Refused as refusal:

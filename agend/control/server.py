@@ -12,6 +12,7 @@ from agend.background import Background
 from agend.control.protocol import SOCKET_NAME, Connection, Json, listen
 from agend.errors import UserError
 from agend.home import Home
+from agend.refusals import ENGLISH, explained
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -31,7 +32,7 @@ class ControlServer:
     def answer(self, call: str, params: Json) -> object:
         if call not in self.requests:
             raise UserError(f"The running fleet does not know `{call}`. Run `agend restart`.")
-        with self.db.transaction(lazy=True):
+        with explained(ENGLISH), self.db.transaction(lazy=True):
             return self.requests[call](params)
 
     @asynccontextmanager

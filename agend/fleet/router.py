@@ -24,6 +24,7 @@ from agend.messaging.buttons import Action, Button, Spends, StoredButton
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment, Incoming, Tap
 from agend.messaging.parsing import near_miss, split_command
+from agend.refusals import explained
 from memory.db import Database, is_storage_trouble
 
 log = structlog.get_logger()
@@ -91,7 +92,7 @@ class Router:
     def _attempt(self, act: Callable[[], str | None]) -> str | None:
         """What `act` has to say, or why it was undone."""
         try:
-            with self.db.transaction():
+            with explained(self.text), self.db.transaction():
                 return act()
         except UserError as error:
             return str(error)

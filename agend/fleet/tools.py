@@ -26,6 +26,7 @@ from adapters.session import HostTool, Json, ToolReply
 from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.retries import MASK_NOTE
+from agend.refusals import ENGLISH, explained
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -127,7 +128,7 @@ class Toolbox:
         if not _is_offered(tool, agent):  # fleet.yaml changed during the turn
             raise UserError(f"{tool.name} is no longer available to this agent.")
         arguments = _checked(tool.arguments, given)
-        with self._db.transaction():
+        with explained(ENGLISH), self._db.transaction():
             result = tool.run(agent, arguments)
         if inspect.isawaitable(result):
             result = await result

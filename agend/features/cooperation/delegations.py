@@ -6,7 +6,7 @@ OPEN ──▶ ANSWERED      Each arrow is one message to the sender. So a sende
 STALLED ────┘
 """
 
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from enum import StrEnum
 
 from agend.stored import Codec
@@ -23,7 +23,6 @@ class DelegationState(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Delegation:
-    id: int
     sender: str
     target: str
     correlation_id: str
@@ -31,6 +30,7 @@ class Delegation:
     parent: int | None  # the delegation that the sender was working on
     watched: bool  # a person began the work
     state: DelegationState = DelegationState.OPEN
+    id: int = 0  # given when it is added
 
     @property
     def answered(self) -> bool:
@@ -46,8 +46,7 @@ class DelegationStore:
 
     def add(self, new: Delegation) -> int:
         """Returns the id that it is given."""
-        sql = "INSERT INTO errands VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
-        newest = self.db.insert(sql, *astuple(new)[1:])
+        newest = self.db.put("errands", asdict(new) | {"id": None})
         sql = "DELETE FROM errands WHERE id <= ? AND state != ?"
         self.db.execute(sql, newest - DELEGATIONS_KEPT, DelegationState.OPEN)
         return newest

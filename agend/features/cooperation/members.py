@@ -15,12 +15,17 @@ from agend.fleet.inbox import Stage
 from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
 from agend.services.status import StatusLines
 
+_LIST = "The other agents and what each is for."
+_DESCRIBE = "One agent's settings and state."
+_TEAMS = "The teams and their members."
+_STATUS = "What every agent is doing, and which results are awaited."
+
 
 class ListInstancesArgs(Arguments):
     tags: Texts = Field(default_factory=list)
 
 
-class DescribeInstanceArgs(Arguments):
+class DescribeArgs(Arguments):
     name: Line = Field(
         "", validation_alias=AliasChoices("name", "instance_name"), description="Default: you."
     )
@@ -34,16 +39,12 @@ class Members:
     delegations: DelegationStore
 
     def install(self, toolbox: Toolbox) -> None:
-        about = "The other agents and what each is for."
-        toolbox.add(Tool("list_instances", about, ToolSet.MINIMAL, ListInstancesArgs, self._list))
-        standard, about = ToolSet.STANDARD, "One agent's settings and state."
         toolbox.add(
-            Tool("describe_instance", about, standard, DescribeInstanceArgs, self._describe)
+            Tool("list_instances", _LIST, ToolSet.MINIMAL, ListInstancesArgs, self._list),
+            Tool("describe_instance", _DESCRIBE, ToolSet.STANDARD, DescribeArgs, self._describe),
+            Tool("list_teams", _TEAMS, ToolSet.STANDARD, Arguments, self._list_teams),
+            Tool("get_fleet_status", _STATUS, ToolSet.STANDARD, Arguments, self._fleet_status),
         )
-        about = "The teams and their members."
-        toolbox.add(Tool("list_teams", about, standard, Arguments, self._list_teams))
-        about = "What every agent is doing, and which results are awaited."
-        toolbox.add(Tool("get_fleet_status", about, standard, Arguments, self._fleet_status))
 
     def named(self, name: str) -> Agent:
         if name not in (known := self._current()):
@@ -63,10 +64,8 @@ class Members:
         if team and team not in teams:
             known = ", ".join(teams) or "-"
             raise UserError(f"There is no team named {team}. The teams are: {known}.")
-        wanted = {
-            *(self.named(name).name for name in names),
-            *(teams[team].members if team else ()),
-        }
+        wanted = {self.named(name).name for name in names}
+        wanted.update(teams[team].members if team else ())
         others = [other for other in self._current().values() if other is not caller]
         if not (names or team or tags):
             return others
@@ -93,7 +92,7 @@ class Members:
         others = self.others(caller, tags=args.tags)
         return [self.profile(other) | {"state": other.state} for other in others]
 
-    def _describe(self, caller: Agent, args: DescribeInstanceArgs) -> Json:
+    def _describe(self, caller: Agent, args: DescribeArgs) -> Json:
         agent = self.named(args.name or caller.name)
         shown = agent.settings.model_dump(include={"backend", "model", "permissions", "tool_set"})
         return self.profile(agent) | shown | self._state(agent)

@@ -20,6 +20,13 @@ from agend.fleet.tools import Arguments, Line, Text, Texts, Tool, Toolbox, ToolS
 from agend.services.hops import HOPS, HopContext
 from agend.wording import clip
 
+_SEND = "Message another agent."
+_REPORT = "Return the finished result of another agent's task or question, once."
+_DELEGATE = "Hand work to another agent. Its result starts a new turn of yours."
+_ASK = "Ask another agent. Its answer starts a new turn of yours."
+_BROADCAST = (
+    "Message the targets, a team and agents with any of the tags. With none given, everyone."
+)
 _QUEUED = "Queued."
 _REPLY_FOLLOWS = "Queued. The answer will start a new turn of yours: do not wait or poll for it."
 _HELD = "Held, because {}. The person is asked about it. Do not send it again; end your turn."
@@ -76,21 +83,13 @@ class MessageTools:
     held: HeldMessages
 
     def install(self, toolbox: Toolbox) -> None:
-        minimal, standard = ToolSet.MINIMAL, ToolSet.STANDARD
         toolbox.add(
-            Tool("send_to_instance", "Message another agent.", minimal, SendArgs, self._send)
+            Tool("send_to_instance", _SEND, ToolSet.MINIMAL, SendArgs, self._send),
+            Tool("report_result", _REPORT, ToolSet.MINIMAL, ReportArgs, self._report),
+            Tool("delegate_task", _DELEGATE, ToolSet.STANDARD, DelegateArgs, self._delegate),
+            Tool("request_information", _ASK, ToolSet.STANDARD, QuestionArgs, self._ask),
+            Tool("broadcast", _BROADCAST, ToolSet.STANDARD, BroadcastArgs, self._broadcast),
         )
-        about = "Hand work to another agent. Its result starts a new turn of yours."
-        toolbox.add(Tool("delegate_task", about, standard, DelegateArgs, self._delegate))
-        about = "Return the finished result of another agent's task or question, once."
-        toolbox.add(Tool("report_result", about, minimal, ReportArgs, self._report))
-        about = "Ask another agent. Its answer starts a new turn of yours."
-        toolbox.add(Tool("request_information", about, standard, QuestionArgs, self._ask))
-        about = (
-            "Message the targets, a team and agents with any of the tags. "
-            "With none given, everyone."
-        )
-        toolbox.add(Tool("broadcast", about, standard, BroadcastArgs, self._broadcast))
 
     def _send(self, agent: Agent, args: SendArgs) -> Json:
         if args.request_kind == "report" and not args.requires_reply:
@@ -154,9 +153,7 @@ class MessageTools:
         reference = redact(args.correlation_id) or (secrets.token_hex(4) if asks else "")
 
         def copy_for(target: str) -> AgentMessage:
-            asked = Delegation(
-                0, agent.name, target, reference, subject, own.delegation, own.watched
-            )
+            asked = Delegation(agent.name, target, reference, subject, own.delegation, own.watched)
             delegation = self.delegations.add(asked) if asks else None
             onward = HopContext(own.chain, own.hops + 1, delegation, own.watched)
             return AgentMessage(agent.name, target, kind, body, subject, onward, reference, asks)

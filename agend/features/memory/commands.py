@@ -12,7 +12,6 @@ from agend.locales import Translator
 from agend.messaging.parsing import first_word
 from agend.services.knowledge.actions import UndoRules, undo_button
 from agend.services.knowledge.lists import ListEntry, PagedList, PendingList, ShowPage, split_ids
-from agend.services.knowledge.refusals import explained
 from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.views import scope_name
 from memory.db import Database
@@ -30,8 +29,8 @@ class ShowPendingRules(ShowPage, kind="memory.pending"): ...
 
 
 class MemoryCommands:
-    def __init__(self, db: Database, text: Translator, agents: Agents, rules: Rules) -> None:
-        self._text, self._agents, self._rules = text, agents, rules
+    def __init__(self, db: Database, agents: Agents, rules: Rules) -> None:
+        self._agents, self._rules = agents, rules
         self._active = PagedList(ShowActiveRules, partial(self._entries, rules.active))
         self._pending = PendingList(
             ShowPendingRules, partial(self._entries, rules.pending), db, self._decide
@@ -60,19 +59,18 @@ class MemoryCommands:
         if not word or word.isdecimal():
             word, rest = "list", word
         if (subcommand := self._subcommands.get(word.lower())) is None:
-            raise UserError(self._text("memory.usage"))
-        with explained(self._text):
-            subcommand(call, rest)
+            raise UserError(call.text("memory.usage"))
+        subcommand(call, rest)
 
     def _add(self, call: Call, args: str) -> None:
-        text, agent = self._text, call.agent_here
+        text, agent = call.text, call.agent_here
         scope, wording = _leading_scope(args, text)
         scope_key = scope_key_for(scope, scopes_of(agent))
         result = self._rules.add(scope_key, wording, agent.name if agent else "")
         call.reply(f"{views.saved(result, text)}\n{result.rule.text}", undo_button(text, [result]))
 
     def _show(self, call: Call, args: str) -> None:
-        call.reply(views.details(self._find(call, args), self._rules, self._text))
+        call.reply(views.details(self._find(call, args), self._rules, call.text))
 
     def _forget(self, call: Call, args: str) -> None:
         found = {rule.id: rule for rule in map(partial(self._find, call), split_ids(args) or [""])}
@@ -85,8 +83,8 @@ class MemoryCommands:
     def _move(self, call: Call, args: str) -> None:
         typed_id, destination = first_word(args)
         rule, (word, name) = self._find(call, typed_id), first_word(destination)
-        if (scope := _scope_named(word, self._text)) is None:
-            raise UserError(self._text("memory.move_usage"))
+        if (scope := _scope_named(word, call.text)) is None:
+            raise UserError(call.text("memory.move_usage"))
         agent = call.subject(name) or self._agents.get(rule.evidence.agent) or call.agent_here
         scope_key = scope_key_for(scope, scopes_of(agent))
         _confirm(call, "memory.moved", [self._rules.move(rule, scope_key)])
@@ -94,28 +92,27 @@ class MemoryCommands:
     def _undo(self, call: Call, args: str) -> None:
         rule = self._find(call, args) if args else None
         change = self._rules.last_change(scopes_of(call.subject()), rule)
-        restored = (views.state(rule, self._text) for rule in self._rules.undo(change))
-        call.reply("\n".join([self._text("memory.undone"), *restored]))
+        restored = (views.state(rule, call.text) for rule in self._rules.undo(change))
+        call.reply("\n".join([call.text("memory.undone"), *restored]))
 
-    def _press_undo(self, _: Press, action: UndoRules) -> str:
-        with explained(self._text):
-            for change in reversed(action.changes):
-                self._rules.undo(change)
-        return self._text("memory.undone")
+    def _press_undo(self, press: Press, action: UndoRules) -> str:
+        for change in reversed(action.changes):
+            self._rules.undo(change)
+        return press.text("memory.undone")
 
     def _find(self, call: Call, typed_id: str) -> Rule:
         if not typed_id:
-            raise UserError(self._text("memory.needs_id"))
+            raise UserError(call.text("memory.needs_id"))
         return self._rules.find(typed_id, scopes_of(call.subject()))
 
     def _entries(
         self, select: Callable[[AgentScopes | None], list[Rule]], context: Context
     ) -> list[ListEntry]:
-        return views.entries(select(scopes_of(context.subject())), self._rules, self._text)
+        return views.entries(select(scopes_of(context.subject())), self._rules, context.text)
 
     def _decide(self, context: Context, typed_id: str, approve: bool) -> str:
         scopes = scopes_of(context.subject())
-        return views.decide(self._rules, scopes, self._text, typed_id, approve)
+        return views.decide(self._rules, scopes, context.text, typed_id, approve)
 
 
 def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:

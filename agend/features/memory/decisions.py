@@ -8,7 +8,6 @@ from adapters.session import Json
 from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.tools import Arguments, Line, Tool, Toolbox, ToolSet
-from agend.services.knowledge.refusals import ENGLISH, explained
 from agend.services.knowledge.scopes import scopes_of
 from memory.provenance import Evidence
 from memory.rules.policy import MAX_RULE_CHARS, Rules
@@ -36,7 +35,6 @@ def install(rules: Rules, toolbox: Toolbox) -> None:
     )
 
 
-@explained(ENGLISH)
 def _post(rules: Rules, agent: Agent, args: ProjectDecision) -> Json:
     if not (text := ": ".join(filter(None, [args.title, args.content]))):
         raise UserError("A decision needs a title or content.")

@@ -10,8 +10,8 @@ from agend.control.server import ControlServer
 from agend.errors import UserError
 from agend.features.memory import views
 from agend.fleet.agents import Agents
+from agend.refusals import ENGLISH
 from agend.services.knowledge.lists import decide_each, render
-from agend.services.knowledge.refusals import ENGLISH, explained
 from agend.services.knowledge.scopes import readers_of, scopes_of
 from memory.db import Database
 from memory.rules import import_export
@@ -29,16 +29,13 @@ class MemoryRequests:
     rules: Rules
 
     def install(self, server: ControlServer) -> None:
-        for name, answer in (
-            ("memory.list", self._list),
-            ("memory.add", self._add),
-            ("memory.show", self._show),
-            ("memory.forget", self._forget),
-            ("memory.decide", self._decide),
-            ("memory.export", self._export),
-            ("memory.import", self._import),
-        ):
-            server.requests[name] = explained(ENGLISH)(answer)
+        server.requests["memory.list"] = self._list
+        server.requests["memory.add"] = self._add
+        server.requests["memory.show"] = self._show
+        server.requests["memory.forget"] = self._forget
+        server.requests["memory.decide"] = self._decide
+        server.requests["memory.export"] = lambda params: import_export.export(self._live(params))
+        server.requests["memory.import"] = self._import
 
     def _list(self, params: Json) -> Json:
         live = self._live(params)
@@ -67,9 +64,6 @@ class MemoryRequests:
             ids = [rule.id for rule in self.rules.pending()]
         decide = partial(views.decide, self.rules, None, ENGLISH)
         return decide_each(self.db, decide, ids, params["approve"], ENGLISH)
-
-    def _export(self, params: Json) -> str:
-        return import_export.export(self._live(params))
 
     def _import(self, params: Json) -> str:
         if not (found := import_export.parse(params["markdown"], self.rules.checked)):

@@ -7,15 +7,13 @@ from agend.services.knowledge.lists import ListEntry
 from agend.services.knowledge.views import evidence, headings, scope_name, when
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import PendingReason, Rule, RuleStatus
-from memory.scopes import AgentScopes, Scope
+from memory.scopes import AgentScopes
 
 HISTORY_LINES = 12
 
 
 def entries(listed: Iterable[Rule], rules: Rules, text: Translator) -> list[ListEntry]:
-    ordered = sorted(
-        listed, key=lambda r: (list(Scope).index(r.scope_key.scope), r.scope_key.owner)
-    )
+    ordered = sorted(listed, key=lambda rule: rule.scope_key.rank)
     heading = headings((rule.scope_key for rule in ordered), text)
     return [ListEntry(r.id, heading[r.scope_key], _line(r, rules, text)) for r in ordered]
 
@@ -42,8 +40,9 @@ def state(rule: Rule, text: Translator) -> str:
 
 
 def details(rule: Rule, rules: Rules, text: Translator) -> str:
-    lines = [state(rule, text), scope_name(rule.scope_key, text, whole=True)]
-    lines += [
+    lines = [
+        state(rule, text),
+        scope_name(rule.scope_key, text, whole=True),
         *_why_it_waits(rule, rules, text),
         *evidence(rule.evidence, text),
         "",

@@ -11,7 +11,6 @@ from agend.fleet.commands import Call, Commands, Context, Press
 from agend.messaging.parsing import first_word
 from agend.services.knowledge.actions import DecideProposal, ShowProposal, details_button
 from agend.services.knowledge.lists import PendingList, ShowPage
-from agend.services.knowledge.refusals import explained
 from memory.db import Database
 from memory.proposals import WAITING
 
@@ -54,8 +53,7 @@ class ReflectionCommands:
         word, rest = first_word(call.args)
         if (subcommand := self._subcommands.get(word.lower())) is None:
             raise UserError(call.text("reflection.usage"))
-        with explained(call.text):
-            subcommand(call, rest)
+        subcommand(call, rest)
 
     def _show(self, context: Context, typed_id: str) -> None:
         proposal = self._pending.find(typed_id)
@@ -67,10 +65,8 @@ class ReflectionCommands:
         call.reply(call.text("reflection.running"))
 
     def _press_details(self, press: Press, action: ShowProposal) -> str:
-        with explained(press.text):
-            self._show(press, action.id)
+        self._show(press, action.id)
         return ""
 
-    def _press_decide(self, press: Press, action: DecideProposal) -> str:
-        with explained(press.text):
-            return self._pending.decide(action.id, action.approve)
+    def _press_decide(self, _: Press, action: DecideProposal) -> str:
+        return self._pending.decide(action.id, action.approve)

@@ -71,9 +71,7 @@ class PendingProposals:
         texts = {rule.id: rule.text for rule in consolidation.subjects(proposal.scope_key)}
         retired = self.text("reflection.retired")
         blocks = [
-            "\n".join(
-                [*(f"− {texts[old]}" for old in merge.replaces), f"+ {merge.text or retired}"]
-            )
+            "".join(f"− {texts[old]}\n" for old in merge.replaces) + f"+ {merge.text or retired}"
             for merge in consolidation.plan(proposal)
         ]
         return "\n\n".join(blocks) or self.text("memory.no_plan", id=proposal.id)

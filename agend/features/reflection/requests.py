@@ -7,8 +7,8 @@ from agend.features.reflection.proposals import PendingProposals
 from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
+from agend.refusals import ENGLISH
 from agend.services.knowledge.lists import decide_each, render
-from agend.services.knowledge.refusals import ENGLISH, explained
 from memory.knowledge import Knowledge
 
 
@@ -33,21 +33,14 @@ def install(
             ],
         }
 
-    @explained(ENGLISH)
-    def show(params: Json) -> str:
-        return pending.details(pending.find(params["id"]))
-
     def decide(params: Json) -> object:
         if (ids := params["ids"]) == ["all"]:
             ids = [proposal.id for proposal in pending.of(subject(params))]
         return decide_each(knowledge.db, pending.decide, ids, params["approve"], ENGLISH)
 
-    server.requests.update(
-        {
-            "reflection.overview": lambda params: overview.describe(subject(params), pending),
-            "reflection.pending": waiting,
-            "reflection.show": show,
-            "reflection.decide": decide,
-            "reflection.run": lambda params: reviews.request(subject(params), ENGLISH),
-        }
-    )
+    requests = server.requests
+    requests["reflection.overview"] = lambda params: overview.describe(subject(params), pending)
+    requests["reflection.pending"] = waiting
+    requests["reflection.show"] = lambda params: pending.details(pending.find(params["id"]))
+    requests["reflection.decide"] = decide
+    requests["reflection.run"] = lambda params: reviews.request(subject(params), ENGLISH)

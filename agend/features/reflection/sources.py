@@ -38,8 +38,6 @@ def _view(skill: Skill, used: bool) -> SkillView:
         bundle = skill.location.read()
     except SkillError:
         bundle = {}  # approving a change to it will say why
-    text = bundle[MAIN].text if used and MAIN in bundle else ""
+    text = (bundle[MAIN].text or "") if used and MAIN in bundle else ""
     version = version_of(bundle) or skill.stamp
-    return SkillView(
-        skill.name, skill.location.scope_key.scope, skill.description, version, text or ""
-    )
+    return SkillView(skill.name, skill.location.scope_key.scope, skill.description, version, text)

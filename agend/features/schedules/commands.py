@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
-from agend.errors import UserError
 from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
 from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule
@@ -13,6 +12,8 @@ from agend.features.schedules.timing import show
 from agend.fleet.commands import Call, Commands, Context, Press
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import turn_to
+from agend.messaging.parsing import first_word
+from agend.refusals import explain
 from agend.wording import clip
 
 PAGE_ITEMS = 5  # each takes a row of buttons
@@ -37,26 +38,23 @@ class ScheduleCommands:
         commands.on_press(ShowSchedules, self._press)
 
     def _command(self, call: Call) -> None:
-        verb, rest = [*call.args.split(maxsplit=1), "", ""][:2]
+        verb, rest = first_word(call.args)
         verb, here = verb.lower(), call.agent_here
-        try:
-            if verb in ("", "list") and not rest:
-                self._show(call, ShowSchedules())
-            elif verb == "add":
-                added = self.editor.create(parse_addition(rest, here.name if here else None))
-                call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}")
-            elif verb in VERBS and rest:
-                call.reply(self._do(verb, rest))
-            else:
-                raise ScheduleError("usage")
-        except ScheduleError as error:
-            raise UserError(error.say(call.text)) from None
+        if verb in ("", "list") and not rest:
+            self._show(call, ShowSchedules())
+        elif verb == "add":
+            added = self.editor.create(parse_addition(rest, here.name if here else None))
+            call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}")
+        elif verb in VERBS and rest:
+            call.reply(self._do(verb, rest))
+        else:
+            raise ScheduleError("usage")
 
     def _press(self, press: Press, action: ShowSchedules) -> str:
         try:
             note = self._do(action.verb, str(action.id)) if action.verb in VERBS else ""
         except ScheduleError as error:  # the list was out of date, so it is redrawn all the same
-            note = error.say(press.text)
+            note = explain(error, press.text)
         self._show(press, action, press.message, note)
         return note
 
@@ -74,9 +72,8 @@ class ScheduleCommands:
         text, here = to.text, to.address.thread.value
         found = [one for one in self.editor.schedules.all() if to.in_general or one.concerns(here)]
         if not found:
-            to.reply(
-                f"{text('schedules.empty')}\n\n{text('schedules.usage')}", key=key, footer=note
-            )
+            nothing = f"{text('schedules.empty')}\n\n{text('schedules.usage')}"
+            to.reply(nothing, key=key, footer=note)
             return
         pages = [found[start : start + PAGE_ITEMS] for start in range(0, len(found), PAGE_ITEMS)]
         page, rows = turn_to(asked.page, pages), []

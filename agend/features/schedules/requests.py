@@ -16,8 +16,7 @@ def install(server: ControlServer, editor: ScheduleEditor) -> None:
     def update(params: Json) -> Json:
         return editor.update(params["id"], ScheduleChanges(**params["changes"])).to_json()
 
-    def delete(params: Json) -> Json:
-        return editor.delete(params["id"]).to_json()
-
-    handlers = {"list": listed, "add": add, "update": update, "delete": delete}
-    server.requests.update({f"schedule.{name}": handler for name, handler in handlers.items()})
+    server.requests["schedule.list"] = listed
+    server.requests["schedule.add"] = add
+    server.requests["schedule.update"] = update
+    server.requests["schedule.delete"] = lambda params: editor.delete(params["id"]).to_json()

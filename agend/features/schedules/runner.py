@@ -12,6 +12,7 @@ from agend.background import Background
 from agend.config.live import LiveConfig
 from agend.errors import UserError
 from agend.features.schedules.clock_steps import corrected
+from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule, ScheduleStore
 from agend.features.schedules.timing import next_run, zone_named
 from agend.features.schedules.turns import heading_of, runs_of, work_for
@@ -55,7 +56,7 @@ class ScheduleRunner:
                         self._fire(schedule, now)
                     elif schedule != stored:
                         self.schedules.save(schedule)
-            except UserError as error:  # a full queue: it stays due, and the next tick tries again
+            except (UserError, ScheduleError) as error:  # it stays due, for the next tick
                 log.warning("a schedule must wait", schedule=stored.id, reason=str(error))
         waits = [one.due - now for one in self.schedules.enabled() if one.due > now]
         return min([*waits, MAX_SLEEP_SECONDS])

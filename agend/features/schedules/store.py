@@ -1,11 +1,11 @@
 """A schedule, and the table of them."""
 
-import sqlite3
 from dataclasses import asdict, dataclass, replace
 
 from adapters.redaction.redactor import Redactor
 from adapters.session import Json
 from agend.features.schedules.timing import iso
+from agend.stored import Codec
 from agend.wording import clip
 from memory.db import Database
 
@@ -56,16 +56,20 @@ class Schedule:
         }
 
 
+_CODEC = Codec[Schedule]()
+
+
 @dataclass(frozen=True, slots=True)
 class ScheduleStore:
     db: Database
 
     def all(self) -> list[Schedule]:
-        return [_schedule(row) for row in self.db.all("SELECT * FROM schedules ORDER BY id")]
+        rows = self.db.all("SELECT * FROM schedules ORDER BY id")
+        return [_CODEC.decode(dict(row)) for row in rows]
 
     def get(self, number: int) -> Schedule | None:
         row = self.db.one("SELECT * FROM schedules WHERE id = ?", number)
-        return _schedule(row) if row else None
+        return _CODEC.decode(dict(row)) if row else None
 
     def enabled(self) -> list[Schedule]:
         """The soonest first."""
@@ -73,12 +77,7 @@ class ScheduleStore:
 
     def save(self, schedule: Schedule) -> Schedule:
         row = asdict(schedule) | {"id": schedule.id or None}
-        sql = f"REPLACE INTO schedules ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
-        return replace(schedule, id=self.db.insert(sql, *row.values()))
+        return replace(schedule, id=self.db.put("schedules", row))
 
     def delete(self, schedule: Schedule) -> None:
         self.db.execute("DELETE FROM schedules WHERE id = ?", schedule.id)
-
-
-def _schedule(row: sqlite3.Row) -> Schedule:
-    return replace(Schedule(**row), silent=bool(row["silent"]), enabled=bool(row["enabled"]))

@@ -6,6 +6,7 @@ from typing import Any
 from agend.features.schedules.editor import ScheduleChanges
 from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.timing import CRON_FIELDS, plain
+from agend.messaging.parsing import first_word
 
 _FIELDS = {"to": "target", "tz": "timezone", "label": "label"}
 _OPTION = re.compile(
@@ -23,7 +24,7 @@ def parse_addition(typed: str, here: str | None) -> ScheduleChanges:
         else:
             options["silent"] = True
         typed = typed[match.end() :]
-    kind, length = _kind_of_time(plain("".join(typed.split(maxsplit=1)[:1])))
+    kind, length = _kind_of_time(plain(first_word(typed)[0]))
     words = typed.split(maxsplit=length)
     if len(words) <= length or options["target"] is None:
         raise ScheduleError("usage")

@@ -15,13 +15,15 @@ from agend.messaging.address import Address, Thread
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.refusals import explain
 from agend.services.knowledge import views
-from agend.services.knowledge.refusals import explain
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.stored import Codec, Model
 from memory.db import Database
-from memory.proposals import Proposal, Proposals
+from memory.proposals import Proposal
+from memory.skills.bundle import Bundle
+from memory.skills.catalogue import SkillLocation
 from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 from memory.skills.history import RevisionCause, SkillRevision
@@ -58,14 +60,25 @@ class SkillChanges:
     redact: Redactor
     background: Background
     library: SkillLibrary
-    proposals: Proposals
     skill_proposals: SkillProposals
 
     def install(self, bus: Bus) -> None:
         bus.subscribe(FleetStarted, self._resume)
 
-    def carry_out(self, change: SkillChange) -> None:
-        """Once the transaction that planned it has committed."""
+    def make(
+        self,
+        location: SkillLocation,
+        present: Bundle,
+        wanted: Bundle,
+        memo: ChangeMemo,
+        note: str,
+        agent: str = "",
+    ) -> None:
+        """Plans it in the caller's transaction, and carries it out once that has committed."""
+        cause = RevisionCause.PUBLISHED if memo.proposal else RevisionCause.RESTORED
+        change = self.library.publisher.plan(
+            location, present, wanted, cause, agent=agent, note=note, memo=MEMO.dumps(memo)
+        )
         self.background.spawn(partial(self._apply, change))
 
     def is_publishing(self, proposal_id: str) -> bool:
@@ -81,11 +94,11 @@ class SkillChanges:
 
     def _resume(self, _: FleetStarted) -> None:
         for change in self.library.publisher.pending():
-            self.carry_out(change)
+            self.background.spawn(partial(self._apply, change))
 
     async def _apply(self, change: SkillChange) -> None:
         memo, draft = MEMO.loads(change.memo), None
-        proposal = self.proposals.get(memo.proposal) if memo.proposal else None
+        proposal = self.skill_proposals.proposals.get(memo.proposal) if memo.proposal else None
         with suppress(SkillError):  # most changes can do without the draft
             draft = self.skill_proposals.draft(proposal).collect("") if proposal else None
         try:

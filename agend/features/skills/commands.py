@@ -2,31 +2,24 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
-from agend.features.skills.changes import (
-    MEMO,
-    ChangeMemo,
-    ShowRevisionDiff,
-    SkillChanges,
-    UndoRevision,
-)
+from agend.features.skills.changes import ChangeMemo, ShowRevisionDiff, SkillChanges, UndoRevision
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Context, Press
-from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.parsing import first_word
 from agend.services.knowledge import views
 from agend.services.knowledge.lists import ListEntry, PagedList, ShowPage
-from agend.services.knowledge.refusals import explained
 from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.wording import clip
 from memory.skills.bundle import version_of
 from memory.skills.catalogue import Skill, SkillLocation
 from memory.skills.errors import SkillError, StaleSkill
-from memory.skills.history import RevisionCause, SkillRevision
+from memory.skills.history import SkillRevision
 
 SUMMARY_CHARS = 100
 WHOLE_DIFF_CHARS = 30_000
@@ -45,32 +38,27 @@ class RestoreRevision(Action, kind="skills.restore"):
 
 @dataclass(frozen=True, slots=True)
 class SkillCommands:
-    text: Translator
     redact: Redactor
     agents: Agents
     library: SkillLibrary
     changes: SkillChanges
 
     def install(self, commands: Commands) -> None:
-        explaining = explained(self.text)
-        commands.add("skills", explaining(self._run), "skills.command")
-        commands.on_press(ShowSkills, self._list.press)
-        commands.on_press(UndoRevision, explaining(self._press_undo))
-        commands.on_press(RestoreRevision, explaining(self._press_restore))
-        commands.on_press(ShowRevisionDiff, explaining(self._press_diff))
+        listing = PagedList(ShowSkills, self._entries)
+        commands.add("skills", partial(self._run, listing), "skills.command")
+        commands.on_press(ShowSkills, listing.press)
+        commands.on_press(UndoRevision, self._press_undo)
+        commands.on_press(RestoreRevision, self._press_restore)
+        commands.on_press(ShowRevisionDiff, self._press_diff)
 
-    @property
-    def _list(self) -> PagedList:
-        return PagedList(ShowSkills, self._entries)
-
-    def _run(self, call: Call) -> None:
+    def _run(self, listing: PagedList, call: Call) -> None:
         word, rest = first_word(call.args)
         if not word or word.isdecimal():
-            self._list.show(call, word)
+            listing.show(call, word)
             return
         word, subject = word.lower(), _SUBJECT.fullmatch(" ".join(rest.split()))
         if word not in ("history", "diff", "rollback") or subject is None:
-            raise UserError(self.text("skills.usage"))
+            raise UserError(call.text("skills.usage"))
         location = self._find(call, subject["name"], subject["scope"])
         if not (revisions := self.library.history.of(location)):
             folder = views.from_home(location.folder)
@@ -93,16 +81,16 @@ class SkillCommands:
     def _entries(self, context: Context) -> list[ListEntry]:
         # Worktrees have a copy each of their project's skills.
         skills = {(str(s.location.scope_key), s.name): s for s in self._visible(context)}
-        heading = views.headings((skill.location.scope_key for skill in skills.values()), self.text)
+        heading = views.headings((s.location.scope_key for s in skills.values()), context.text)
         return [
-            ListEntry(skill.name, heading[skill.location.scope_key], self._summary(skill))
+            ListEntry(skill.name, heading[skill.location.scope_key], self._summary(context, skill))
             for _, skill in sorted(skills.items())
         ]
 
-    def _summary(self, skill: Skill) -> str:
+    def _summary(self, context: Context, skill: Skill) -> str:
         uses = self.library.history.uses(skill.location)
         description = clip(self.redact(skill.description), SUMMARY_CHARS)
-        return self.text("skills.item", count=uses, description=description).rstrip()
+        return context.text("skills.item", count=uses, description=description).rstrip()
 
     def _find(self, context: Context, name: str, scope: str | None) -> SkillLocation:
         """A skill that is here, or else one that was."""
@@ -119,7 +107,7 @@ class SkillCommands:
         raise SkillError("unknown", name=clip(self.redact(name), SUMMARY_CHARS))
 
     def _history(self, call: Call, location: SkillLocation, revisions: list[SkillRevision]) -> None:
-        text, present = self.text, version_of(location.read())
+        text, present = call.text, version_of(location.read())
         title = f"🧩 {location.name} · {views.scope_name(location.scope_key, text)}"
         lines, buttons = [title, views.from_home(location.folder), ""], []
         if revisions[0].version != present:
@@ -146,24 +134,20 @@ class SkillCommands:
         if wanted == present:
             raise SkillError("already_there", name=location.name, number=revision.number)
         is_whole = version_of(wanted) == revision.version
-        warning = "" if is_whole else self.text("skills.restored_masked")
-        change = self.library.publisher.plan(
-            *(location, present, wanted, RevisionCause.RESTORED),
-            note=str(revision.number),
-            memo=MEMO.dumps(ChangeMemo(thread=context.address.thread, warning=warning)),
-        )
-        self.changes.carry_out(change)
+        warning = "" if is_whole else context.text("skills.restored_masked")
+        memo = ChangeMemo(thread=context.address.thread, warning=warning)
+        self.changes.make(location, present, wanted, memo, note=str(revision.number))
 
     def _press_undo(self, press: Press, action: UndoRevision) -> str:
         revision = self.library.history.get(action.id)
         if (before := self.library.history.previous(revision)) is None:
             raise SkillError("forgotten_version")
         self._restore(press, before, revision.version)
-        return self.text("skills.rolling_back")
+        return press.text("skills.rolling_back")
 
     def _press_restore(self, press: Press, action: RestoreRevision) -> str:
         self._restore(press, self.library.history.get(action.id), action.present)
-        return self.text("skills.rolling_back")
+        return press.text("skills.rolling_back")
 
     def _press_diff(self, press: Press, action: ShowRevisionDiff) -> str:
         self._diff(press, self.library.history.get(action.id))

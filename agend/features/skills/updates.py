@@ -7,7 +7,7 @@ submit the same work again, and the proposal goes back to APPROVED when that beg
 from dataclasses import dataclass
 
 from adapters.redaction.redactor import Redactor
-from agend.features.skills.changes import MEMO, ChangeMemo, SkillChanges
+from agend.features.skills.changes import ChangeMemo, SkillChanges
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
@@ -19,15 +19,12 @@ from agend.fleet.worker import Worker
 from agend.locales import Translator
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
-from agend.services.knowledge.refusals import explained
 from agend.services.knowledge.skill_proposals import PROPOSAL_ID, DecideSkill, SkillProposals
 from memory.errors import Refused
 from memory.journal import shorten
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind, ProposalState
 from memory.skills.errors import SkillError
-from memory.skills.history import RevisionCause
-from memory.skills.publisher import Publisher
 from memory.skills.validation import validate
 
 ANSWER_CHARS = 1_000
@@ -41,7 +38,6 @@ class SkillUpdates:
     agents: Agents
     knowledge: Knowledge
     skill_proposals: SkillProposals
-    publisher: Publisher
     changes: SkillChanges
 
     def install(self, commands: Commands, bus: Bus, worker: Worker, outcomes: Outcomes) -> None:
@@ -54,8 +50,7 @@ class SkillUpdates:
         bus.subscribe(AgentsChanged, self._fail_orphans)
 
     def _press_decide(self, _: Press, action: DecideSkill) -> str:
-        with explained(self.text):
-            proposal = self.knowledge.decide(action.id, action.approve)
+        proposal = self.knowledge.decide(action.id, action.approve)
         verdict = self.text(f"skills.{proposal.state}")
         if more := self._select(ProposalState.PENDING, proposal.agent):
             return f"{verdict} {self.text('skills.more_waiting', count=len(more))}"
@@ -102,13 +97,8 @@ class SkillUpdates:
             self.skill_proposals.refuse(proposal, error, brief)
             return
         thread = self.skill_proposals.address(proposal).thread
-        change = self.publisher.plan(
-            *(location, present, draft, RevisionCause.PUBLISHED),
-            agent=proposal.agent,
-            note=proposal.summary,
-            memo=MEMO.dumps(ChangeMemo(thread=thread, proposal=proposal.id, answer=brief)),
-        )
-        self.changes.carry_out(change)
+        memo = ChangeMemo(thread=thread, proposal=proposal.id, answer=brief)
+        self.changes.make(location, present, draft, memo, proposal.summary, proposal.agent)
 
     def _cut_short(self, work: Work, reason: str) -> None:
         if (proposal := self._proposal_of(work)) and proposal.state is ProposalState.APPROVED:

@@ -47,12 +47,10 @@ class SpawnArgs(Arguments):
     system_prompt: str = Field("", alias="systemPrompt", max_length=MAX_PROMPT_CHARS)
 
 
-class ApproveSpawn(Action, SpawnPlan, kind="spawn.approve"):
-    pass
+class ApproveSpawn(Action, SpawnPlan, kind="spawn.approve"): ...
 
 
-class DenySpawn(Action, SpawnPlan, kind="spawn.deny"):
-    pass
+class DenySpawn(Action, SpawnPlan, kind="spawn.deny"): ...
 
 
 @dataclass(frozen=True, slots=True)

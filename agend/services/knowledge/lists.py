@@ -12,7 +12,7 @@ from agend.fleet.commands import Call, Context, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import Page, turn_to
-from agend.services.knowledge.refusals import explained
+from agend.refusals import explained
 from memory.db import Database
 
 PAGE_CHARS = 3_000  # one message, with room for headings

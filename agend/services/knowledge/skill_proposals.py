@@ -13,9 +13,9 @@ from agend.locales import Translator
 from agend.messaging.address import GENERAL, Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.refusals import ENGLISH, explain
 from agend.services.knowledge import views
 from agend.services.knowledge.actions import DecideProposal, details_button
-from agend.services.knowledge.refusals import ENGLISH, explain
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.stored import Key, Store
 from memory.db import Database
@@ -109,10 +109,9 @@ class SkillProposals:
         try:
             draft, (_, present) = self.draft(proposal), self.target(proposal)
             draft.start_from(present)
-            work = Work(
-                Origin.SKILL_UPDATE, draft.request(Store(self.db).get(_last_problem(proposal)))
-            )
-            self._agent(proposal).submit(work.tagged(PROPOSAL_ID, proposal.id), first=True)
+            request = draft.request(Store(self.db).get(_last_problem(proposal)))
+            work = Work(Origin.SKILL_UPDATE, request).tagged(PROPOSAL_ID, proposal.id)
+            self._agent(proposal).submit(work, first=True)
         except SkillError as error:
             self.refuse(proposal, error)
         except UserError as error:

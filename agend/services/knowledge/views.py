@@ -29,10 +29,7 @@ def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey,
     """Names that tell these scopes apart."""
     names = {scope_key: scope_name(scope_key, text) for scope_key in scope_keys}
     uses = Counter(names.values())
-    return {
-        scope_key: scope_name(scope_key, text, whole=uses[name] > 1)
-        for scope_key, name in names.items()
-    }
+    return {key: scope_name(key, text, whole=uses[name] > 1) for key, name in names.items()}
 
 
 def evidence(found: Evidence, text: Translator) -> list[str]:

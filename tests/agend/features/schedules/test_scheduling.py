@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from adapters.events import Cause, Failure
-from agend.features.schedules.errors import ScheduleError
+from agend.errors import UserError
 from agend.features.schedules.runner import ScheduleRunner
 from agend.features.schedules.store import ScheduleStore
 from agend.fleet.agent import MAX_QUEUE_DEPTH
@@ -141,7 +141,7 @@ def test_a_schedule_for_a_removed_agent_is_paused_with_one_notice_and_can_be_mov
         wait(fleet, HOUR)
     (notice,) = fleet.shown("general")
     assert "web is no longer in the fleet" in notice.text
-    with pytest.raises(ScheduleError, match="no agent named web"):
+    with pytest.raises(UserError, match="no agent named web"):
         update(fleet, enabled=True)
     update(fleet, target="api", enabled=True)
     wait(fleet, HOUR)
@@ -175,7 +175,7 @@ async def test_a_message_is_no_command_holds_no_secret_and_names_the_agent_that_
     ],
 )
 def test_a_bad_schedule_is_refused_with_its_cause(fleet, changes, cause):
-    with pytest.raises(ScheduleError, match=cause):
+    with pytest.raises(UserError, match=cause):
         add(fleet, **changes)
     assert listed(fleet) == []
 
@@ -183,7 +183,7 @@ def test_a_bad_schedule_is_refused_with_its_cause(fleet, changes, cause):
 def test_max_schedules_is_enforced(fleet):
     fleet.configure(scheduler={"max_schedules": 1})
     add(fleet)
-    with pytest.raises(ScheduleError, match="max_schedules"):
+    with pytest.raises(UserError, match="max_schedules"):
         add(fleet)
 
 

@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agend.features.schedules.errors import ScheduleError
+from agend.errors import UserError
 from agend.features.schedules.timing import iso, moment_of, next_run
+from agend.refusals import ENGLISH, explained
 from tests.support.memory_fleet import moment
 
 NEW_YORK = ZoneInfo("America/New_York")  # in 2030 the clocks change on 10 March and 3 November
@@ -57,7 +58,7 @@ def test_the_next_run_is_always_ahead_and_never_misses_a_day(cron, change, offse
     ],
 )
 def test_a_bad_cron_names_its_fault(cron, cause):
-    with pytest.raises(ScheduleError, match=cause):
+    with pytest.raises(UserError, match=cause), explained(ENGLISH):
         next_run(cron, NEW_YORK, NOW)
 
 
@@ -88,5 +89,5 @@ def test_a_single_time_is_read_in_its_zone(at, expected):
     ],
 )
 def test_a_bad_time_names_its_fault(at, cause):
-    with pytest.raises(ScheduleError, match=cause):
+    with pytest.raises(UserError, match=cause), explained(ENGLISH):
         moment_of(at, NEW_YORK, NOW)
