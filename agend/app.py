@@ -265,7 +265,7 @@ def _context(app: App) -> None:
     limits = UsageLimits(db, app.config, app.clock, background, app.retries, handovers)
     limits.install(commands, bus, outcomes, agents)
     Failover(text, app.clock).install(bus, outcomes)
-    LoopAlerts(chat, text, redact, app.cancelling, summaries).install(commands, bus)
+    LoopAlerts(db, chat, text, redact, app.cancelling, summaries).install(commands, bus)
 
 
 def _usage(app: App) -> None:

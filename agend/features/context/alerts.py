@@ -1,7 +1,8 @@
 """Loop signals: each forces a summary, and an episode of the serious ones gets one notice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import structlog
 
@@ -21,6 +22,7 @@ from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 from agend.wording import clip
+from memory.db import Database
 from reflection.loops import Alarm, LoopWatch
 
 log = structlog.get_logger()
@@ -42,10 +44,15 @@ class _Watched:
     watch: LoopWatch
     announced: int = 0  # the last episode that had its notice
     last_event: Event | None = None
+    alarms: Sequence[Alarm] = ()  # raised by it, until what they cause is stored
+
+    def note_stored(self, announced: int) -> None:
+        self.alarms, self.announced = (), announced
 
 
 @dataclass(frozen=True, slots=True)
 class LoopAlerts:
+    db: Database
     chat: Chat
     text: Translator
     redact: Callable[[str], str]
@@ -73,17 +80,20 @@ class LoopAlerts:
 
     def _observe(self, agent: Agent, turn: Turn | None, event: Event) -> None:
         watched, settings = self._of(agent), agent.configured.context
-        # The same event comes again after a storage failure, and must not look like a repeat.
-        if event is watched.last_event or not settings.enabled:
+        if not settings.enabled:
             return
-        watched.last_event = event
-        for alarm in watched.watch.observe(event):
+        # The same event comes again after a storage failure, and must not look like a repeat.
+        if event is not watched.last_event:
+            watched.last_event, watched.alarms = event, watched.watch.observe(event)
+        announced = watched.announced
+        for alarm in watched.alarms:
             log.warning("loop signal", agent=agent.name, signal=alarm.signal.value)
             if settings.on_loop:
                 self.summaries.request(agent, alarm.signal.value, SETTLE_SECONDS)
-            if alarm.signal in settings.alert_on and alarm.episode != watched.announced:
-                watched.announced = alarm.episode
+            if alarm.signal in settings.alert_on and alarm.episode != announced:
+                announced = alarm.episode
                 self._announce(agent, turn.id if turn else None, alarm)
+        self.db.after_commit(partial(watched.note_stored, announced))
 
     def _of(self, agent: Agent) -> _Watched:
         if agent.name not in self._agents:

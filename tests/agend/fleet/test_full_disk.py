@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from adapters.events import Outcome, TurnEnded, TurnStarted
+from adapters.events import Category, Outcome, ToolFinished, ToolStarted, TurnEnded, TurnStarted
 from adapters.session import Query
 from agend.features.lifecycle import hangs
 from agend.features.progress import messages as progress
@@ -238,3 +238,17 @@ async def test_a_saved_fleet_yaml_takes_whole_effect_though_the_first_commit_fai
     await wait_out(disk, fleet, consider, refusing="COMMIT")
     assert fleet.agent("web").store.get(DONE)
     assert [m.text for m in fleet.shown("general")] == [fleet.app.text("lifecycle.needs_restart")]
+
+
+async def test_a_loop_that_is_seen_while_the_disk_is_full_still_gets_its_one_alert(
+    fleet, disk, tracker
+):
+    fleet.configure(context={"enabled": True, "alert_on": ["repeated_tool_call"]})
+    web = fleet.agent("web")
+    for call in "abcd":
+        await tracker.hear(web, ToolStarted(call, "Bash", Category.OTHER, "make", detail="make"))
+        failed = tracker.hear(web, ToolFinished(call, False, "No rule to make target"))
+        disk.refusals = 0
+        await wait_out(disk, fleet, failed, refusing="COMMIT")
+        assert len(fleet.posted) == (call >= "c")
+    assert "repeated_tool_call" in fleet.posted[0].text
