@@ -67,7 +67,7 @@ from agend.features.spawning.plan import SpawnChecks
 from agend.features.status.commands import StatusCommands
 from agend.features.status.report import HealthReport
 from agend.features.usage.daily_limit import DailyLimit
-from agend.features.usage.daily_summary import DailySummary
+from agend.features.usage.daily_summary import DailyReport
 from agend.features.usage.meter import Meter
 from agend.features.usage.report import UsageReport
 from agend.features.usage.store import UsageStore
@@ -272,7 +272,7 @@ def _usage(app: App) -> None:
     meter = Meter(UsageStore(app.db), app.config, app.clock)
     limit = DailyLimit(app.db, app.chat, app.text, app.config, app.agents, meter)
     limit.install(app.commands, app.bus, app.health)
-    summary = DailySummary(app.db, app.chat, app.config, meter)
+    summary = DailyReport(app.db, app.chat, app.config, meter)
     UsageTracker(app.db, meter, limit, summary).install(app.bus, app.background)
     UsageReport(app.text, app.agents, meter, limit).install(app.commands)
 

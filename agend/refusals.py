@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from agend.errors import UserError
 from agend.locales import Translator
-from memory.errors import Refused
+from memory.errors import Refusal
 
 ENGLISH = Translator("en")  # for the command line, and for models
 
 
-def explain(refusal: Refused, text: Translator) -> str:
+def explain(refusal: Refusal, text: Translator) -> str:
     sentence = text(f"{refusal.area}.{refusal.reason}", **refusal.values)
     if refusal.area == "memory" and (line := refusal.values.get("line")):
         return text("memory.at_line", line=line, problem=sentence)
@@ -22,5 +22,5 @@ def explained(text: Translator) -> Iterator[None]:
     """Raises a refusal as a `UserError`."""
     try:
         yield
-    except Refused as refusal:
+    except Refusal as refusal:
         raise UserError(explain(refusal, text)) from None

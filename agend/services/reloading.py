@@ -12,6 +12,7 @@ import structlog
 
 from adapters.redaction.redactor import Redactor, secrets_among
 from adapters.session import Json
+from adapters.tasks import wait_for
 from agend.background import Background
 from agend.config import Config, environment, load
 from agend.config.document import MAX_FILE_BYTES
@@ -95,9 +96,7 @@ class Reloader:
         asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, hung_up.set)
         seen, seen_at, handled = None, 0.0, False
         while True:
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(CHECK_SECONDS):
-                    await hung_up.wait()
+            await wait_for(hung_up, CHECK_SECONDS)
             if (stamp := self._stamp()) != seen and not hung_up.is_set():
                 seen, seen_at, handled = stamp, time.monotonic(), False
             elif hung_up.is_set() or not handled:

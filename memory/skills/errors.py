@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory.errors import Refused
+from memory.errors import Refusal
 
 
-class SkillError(Refused):
+class SkillError(Refusal):
     area = "skills"
 
 

@@ -36,12 +36,10 @@ _AFTER_COMPACTION = {
 }
 
 
-class Compact(Job, kind="compact"):
-    pass
+class Compact(Job, kind="compact"): ...
 
 
-class CompactNow(Action, kind="compact"):
-    pass
+class CompactNow(Action, kind="compact"): ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -49,8 +49,7 @@ It is background, not a new request. In your answer, briefly mention what is sti
 </work_summary>"""
 
 
-class StartOver(Job, kind="gatekeeper", cancellable=False):
-    pass
+class StartOver(Job, kind="gatekeeper", cancellable=False): ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -13,6 +12,7 @@ from pathlib import Path
 import structlog
 
 from adapters.session import Query
+from adapters.tasks import wait_for
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
@@ -55,7 +55,7 @@ class Summaries:
     redact: Callable[[str], str]
     background: Background
     model: BackgroundModel
-    task_board: Callable[[Agent], str]
+    task_board: Callable[[Agent], str]  # already redacted
     _writing: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
 
     def install(self, agents: Agents, retention: Retention) -> None:
@@ -70,9 +70,7 @@ class Summaries:
 
     def material(self, agent: Agent, through: int) -> SummaryInput:
         file = self.file(agent)
-        boards = list(
-            map(self.redact, [read_inside(file.project, TASK_BOARD), self.task_board(agent)])
-        )
+        boards = [self.redact(read_inside(file.project, TASK_BOARD)), self.task_board(agent)]
         return gather(self.journal, agent.name, (file.through, through), file.read(), boards)
 
     def request(self, agent: Agent, trigger: str, settle: float = SETTLE_SECONDS) -> None:
@@ -105,9 +103,7 @@ class Summaries:
 
     async def _write_when_settled(self, agent: Agent, settle: float) -> None:
         if turn := agent.turn or agent.outside_turn:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(settle):
-                    await turn.finished.wait()
+            await wait_for(turn.finished, settle)
         async with self._writing[agent.name]:
             if (due := agent.store.get(_DUE)) is None:
                 return  # it coincided with another trigger

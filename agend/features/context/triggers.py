@@ -25,8 +25,7 @@ _LAST_USE = Key[float]("context.last_use", 0)
 _COMPACTION_DUE = Key[bool]("context.compaction_due", False)
 
 
-class AutoCompact(Job, kind="auto_compact"):
-    pass
+class AutoCompact(Job, kind="auto_compact"): ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,9 +74,8 @@ class SummaryTriggers:
         settings, before = agent.configured.context, agent.store.get(_LAST_USE)
         agent.store.set(_LAST_USE, use)
         if settings.compact_at and before < settings.compact_at <= use:
-            log.warning(
-                "context is filling up; summary forced", agent=agent.name, used=f"{use:.0%}"
-            )
+            used = f"{use:.0%}"
+            log.warning("context is filling up; summary forced", agent=agent.name, used=used)
             agent.store.set(_COMPACTION_DUE, True)
             self.summaries.request(agent, "compact_at")
         elif settings.summarize_at and before < settings.summarize_at <= use:

@@ -1,7 +1,6 @@
 """Starts each review when it is due, beside the agent's turns and never in their way."""
 
 import asyncio
-import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -9,6 +8,7 @@ from functools import partial
 import structlog
 
 from adapters.session import BackendError
+from adapters.tasks import wait_for
 from agend.background import Background
 from agend.errors import UserError
 from agend.features.reflection.notices import ReviewNotices
@@ -110,9 +110,7 @@ class ReviewScheduler:
                 wake.clear()
                 if not await self._attempt(agent, kind):
                     last = self.reviewer.last(agent.name, kind)
-                    with contextlib.suppress(TimeoutError):
-                        async with asyncio.timeout(retry_delay(last.failures if last else 1)):
-                            await wake.wait()
+                    await wait_for(wake, retry_delay(last.failures if last else 1))
                 elif agent.turn and not wake.is_set():
                     break  # the end of that turn brings us back
         finally:

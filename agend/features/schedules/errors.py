@@ -1,7 +1,7 @@
 """Why a schedule was not made or changed."""
 
-from memory.errors import Refused
+from memory.errors import Refusal
 
 
-class ScheduleError(Refused):
+class ScheduleError(Refusal):
     area = "schedules"

@@ -1,13 +1,13 @@
 """Queues what is due, and sleeps until the next."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import structlog
 
 from adapters.redaction.redactor import Redactor
+from adapters.tasks import wait_for
 from agend.background import Background
 from agend.config.live import LiveConfig
 from agend.errors import UserError
@@ -73,9 +73,7 @@ class ScheduleRunner:
         while True:
             self._changed.clear()
             pause = await self.schedules.db.persist(self.tick)
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await self._changed.wait()
+            await wait_for(self._changed, pause)
 
     def _fire(self, schedule: Schedule, now: float) -> None:
         name = schedule.target

@@ -22,7 +22,7 @@ from memory.db import Database
 MAX_FILES = 10
 
 
-class Reply(Arguments):
+class ReplyArgs(Arguments):
     text: str = Field("", description="Markdown.")
     files: Texts = Field(
         default_factory=list, max_length=MAX_FILES, description="Paths in your own directory."
@@ -42,9 +42,9 @@ class ReplyTool:
             "Send the person files, or a note in the middle of a turn. "
             "Your last message reaches them without it."
         )
-        toolbox.add(Tool("reply", description, ToolSet.MINIMAL, Reply, self._reply))
+        toolbox.add(Tool("reply", description, ToolSet.MINIMAL, ReplyArgs, self._reply))
 
-    async def _reply(self, agent: Agent, args: Reply) -> str:
+    async def _reply(self, agent: Agent, args: ReplyArgs) -> str:
         """All of it is sent, or none. What is sent is the copy that was checked."""
         if not (args.text or args.files):
             raise UserError("Give text, files or both.")

@@ -15,7 +15,7 @@ from memory.db import Database
 _LAST_POSTED = Key[str]("daily_summary", "")
 
 
-class DailySummary:
+class DailyReport:
     def __init__(self, db: Database, chat: Chat, config: LiveConfig, meter: Meter) -> None:
         self._db, self._chat, self._config, self._meter = db, chat, config, meter
         # A summary whose time passed before this start is dropped: it would read as a greeting.

@@ -23,14 +23,11 @@ def title(backend: str) -> str:
 
 def describe(totals: Totals, text: Translator) -> str:
     """Leaves out what was never reported, so that an unknown cost does not read as free."""
-    read, written = tokens(totals.input_tokens), tokens(totals.output_tokens)
+    read, wrote = tokens(totals.input_tokens), tokens(totals.output_tokens)
     figures = [
         (totals.turns, text("usage.turns", count=totals.turns)),
         (totals.failures, text("usage.failures", count=totals.failures)),
-        (
-            totals.input_tokens + totals.output_tokens,
-            text("usage.tokens", read=read, wrote=written),
-        ),
+        (totals.input_tokens + totals.output_tokens, text("usage.tokens", read=read, wrote=wrote)),
         (totals.cost_usd, ("≥ " if totals.unpriced else "") + dollars(totals.cost_usd)),
         (totals.credits, text("usage.credits", count=f"{totals.credits:,.2f}")),
     ]

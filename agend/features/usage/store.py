@@ -99,6 +99,5 @@ class UsageStore:
 
     def _rows(self, where: str, *values: object) -> list[UsageRow]:
         sql = f"SELECT agent, backend, purpose, {_SUMS} FROM usage WHERE {where} GROUP BY 1, 2, 3"
-        return [
-            UsageRow(row[0], row[1], row[2], Totals(*row[3:])) for row in self.db.all(sql, *values)
-        ]
+        rows = self.db.all(sql, *values)
+        return [UsageRow(row[0], row[1], row[2], Totals(*row[3:])) for row in rows]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from adapters.events import LimitReported, Spent
 from agend.background import Background
 from agend.features.usage.daily_limit import DailyLimit
-from agend.features.usage.daily_summary import DailySummary
+from agend.features.usage.daily_summary import DailyReport
 from agend.features.usage.meter import Meter
 from agend.features.usage.store import WORK, Totals, UsageRow
 from agend.fleet.agent import Agent
@@ -26,13 +26,11 @@ class UsageTracker:
     db: Database
     meter: Meter
     limit: DailyLimit
-    summary: DailySummary
+    summary: DailyReport
 
     def install(self, bus: Bus, background: Background) -> None:
         bus.subscribe(Observed, self._observed)
-        bus.subscribe(
-            BackgroundSpent, lambda b: self._spent(b.agent, b.backend, b.purpose, b.spent)
-        )
+        bus.subscribe(BackgroundSpent, lambda b: self._add(b.agent, b.backend, b.purpose, b.spent))
         bus.subscribe(TurnFinished, self._finished)
         background.add_loop(self._run)
 
@@ -49,11 +47,11 @@ class UsageTracker:
     def _observed(self, seen: Observed) -> None:
         match seen.event:
             case Spent() as spent:
-                self._spent(seen.agent, _backend_of(seen.agent), WORK, spent)
+                self._add(seen.agent, _backend_of(seen.agent), WORK, spent)
             case LimitReported() as limit:
                 self.meter.store.note_limit(_backend_of(seen.agent), limit, self.meter.clock())
 
-    def _spent(self, agent: Agent, backend: str, purpose: str, spent: Spent) -> None:
+    def _add(self, agent: Agent, backend: str, purpose: str, spent: Spent) -> None:
         self.meter.add(UsageRow(agent.name, backend, purpose, Totals.of(spent)))
         self.limit.spent(agent, backend)
 
