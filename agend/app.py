@@ -300,11 +300,12 @@ def _cooperation(app: App) -> None:
 
 
 def _schedules(app: App) -> None:
-    shared = ScheduleStore(app.db), app.chat, app.redact, app.config, app.agents
-    runner = ScheduleRunner(*shared, app.clock)
-    editor = ScheduleEditor(*shared, runner)
+    chat, redact, config, agents = app.chat, app.redact, app.config, app.agents
+    schedules = ScheduleStore(app.db)
+    runner = ScheduleRunner(schedules, chat, redact, config, agents, app.clock)
+    editor = ScheduleEditor(schedules, chat, redact, config, agents, runner)
     runner.install(app.background, app.outcomes)
-    ScheduleCommands(app.redact, app.config, editor).install(app.commands)
+    ScheduleCommands(redact, config, editor).install(app.commands)
     schedule_requests.install(app.server, editor)
     schedule_tools.install(app.toolbox, editor)
 

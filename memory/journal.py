@@ -97,9 +97,7 @@ class Journal:
         return int(row[0]) if row else 0
 
     def set_bookmark(self, agent: str, reader: str, entry_id: int) -> None:
-        self._db.execute(
-            "INSERT OR REPLACE INTO bookmarks VALUES (?, ?, ?)", agent, reader, entry_id
-        )
+        self._db.put("bookmarks", {"agent": agent, "reader": reader, "entry_id": entry_id})
 
     def prune(self, agent: str, readers: Collection[str], keep: int) -> None:
         """Drop what all of `readers` have read, except the newest `keep` entries."""

@@ -142,12 +142,11 @@ class Proposals:
         self._db.execute(sql, proposal.change, proposal.base_version, proposal.id)
 
     def _prune(self) -> None:
-        self._db.execute(
+        sql = (
             "DELETE FROM proposals WHERE rowid IN (SELECT rowid FROM proposals"
-            f" WHERE state NOT IN ({marks(OPEN)})"
-            " ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-            *(*OPEN, MAX_CLOSED),
+            f" WHERE state NOT IN ({marks(OPEN)}) ORDER BY rowid DESC LIMIT -1 OFFSET ?)"
         )
+        self._db.execute(sql, *OPEN, MAX_CLOSED)
 
 
 def _essence(proposal: Proposal) -> tuple[object, ...]:

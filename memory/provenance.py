@@ -33,18 +33,15 @@ class Tombstones:
         self._db = db
 
     def add(self, kind: str, text: str, evidence: Evidence) -> None:
-        newest = self._db.insert(
-            "INSERT INTO tombstones (kind, agent, quote, gist, at) VALUES (?, ?, ?, ?, ?)",
-            *(kind, evidence.agent, fold(evidence.quote), _digest(text), time.time()),
-        )
+        sql = "INSERT INTO tombstones (kind, agent, quote, gist, at) VALUES (?, ?, ?, ?, ?)"
+        quote, digest = fold(evidence.quote), _digest(text)
+        newest = self._db.insert(sql, kind, evidence.agent, quote, digest, time.time())
         self._db.execute("DELETE FROM tombstones WHERE id <= ?", newest - MAX_TOMBSTONES)
 
     def matches(self, kind: str, text: str, evidence: Evidence) -> bool:
         said_at = evidence.at if evidence.source is EntryKind.USER else 0
-        rows = self._db.all(
-            "SELECT quote, gist FROM tombstones WHERE kind = ? AND agent IN (?, '') AND at >= ?",
-            *(kind, evidence.agent, said_at),
-        )
+        sql = "SELECT quote, gist FROM tombstones WHERE kind = ? AND agent IN (?, '') AND at >= ?"
+        rows = self._db.all(sql, kind, evidence.agent, said_at)
         quote, digest = fold(evidence.quote), _digest(text)
         return any(row["gist"] == digest or _same_passage(row["quote"], quote) for row in rows)
 

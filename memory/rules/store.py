@@ -122,10 +122,9 @@ class RuleStore:
             yield self._change
             return
         with self._db.transaction():
-            self._change = self._db.insert(
-                "INSERT INTO rule_changes (at, action, undoable) VALUES (?, ?, ?)",
-                *(time.time(), action, action not in (RuleAction.PROPOSED, RuleAction.UNDONE)),
-            )
+            undoable = action not in (RuleAction.PROPOSED, RuleAction.UNDONE)
+            row = {"at": time.time(), "action": action, "undoable": undoable}
+            self._change = self._db.put("rule_changes", row)
             try:
                 yield self._change
                 self._prune(self._change)
@@ -142,10 +141,9 @@ class RuleStore:
             f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in row)}",
             *row.values(),
         )
-        self._db.execute(
-            "INSERT INTO rule_history (change, rule_id, before, after) VALUES (?, ?, ?, ?)",
-            *(self._change, rule.id, before and json.dumps(to_record(before)), json.dumps(record)),
-        )
+        old, new = before and json.dumps(to_record(before)), json.dumps(record)
+        sql = "INSERT INTO rule_history (change, rule_id, before, after) VALUES (?, ?, ?, ?)"
+        self._db.execute(sql, self._change, rule.id, old, new)
         if before and before.status in LIVE and _gone(before, rule):
             self._tombstones.add(TOMBSTONE, before.text, before.evidence)
         return rule
