@@ -41,6 +41,7 @@ def _parser() -> MarkdownIt:
     block.at("heading", blocks.heading, {"alt": ["paragraph", "blockquote"]})
     span.before("text", "budget", charge)
     span.at("escape", inline.escape)
+    span.at("backticks", inline.code)
     span.at("link", inline.link)
     span.at("emphasis", emphasis.mark)
     parser.inline.ruler2.at("emphasis", emphasis.pair)

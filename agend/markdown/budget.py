@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-MAX_STEPS = 5000  # the longest real answers take under 2,000
+MAX_STEPS = 4000  # the longest real answers take under 2,000
 MAX_LEVEL = 40  # a nested list takes two. At its own limit, markdown-it drops the rest of the text
 
 

@@ -38,8 +38,9 @@ def mark(state: StateInline, silent: bool) -> bool:
         token = state.push("text", "", 0)
         token.content = one
         if one in _TAGS:
-            opens = _opens(one, before, after) and not _ARGUMENT.match(state.src, end)
-            closes = _closes(one, before, after, state.src, end)
+            like = "**" if len(marks) > 1 else one
+            opens = _opens(like, before, after) and not _ARGUMENT.match(state.src, end)
+            closes = _closes(like, before, after, state.src, end)
             token.meta = {"opens": opens, "closes": closes, "start": start, "end": end}
     state.pos = end
     return True

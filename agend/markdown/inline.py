@@ -1,12 +1,24 @@
-"""Backslashes and links."""
+"""Backslashes, backticks and links."""
 
 import re
 
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, backtick
 
 _WORD_CHARS = 60  # how far to look on each side of a backslash
 _BLOCK_MARK = re.compile(r"(?:\\[#>+-]|\d+\\[.)]) |\\#\d")
 _PATH_OR_PATTERN = re.compile(r"\\(?![*_`])|\b[A-Za-z]:\\|[.%]\\|\w\\\*\.\w|[\^+$]")
+_PLACEHOLDER = re.compile(r"\\<[^\n]*\\>")
+_TAKES_PATTERNS = re.compile(r"grep|\bsed\b|[/'\"]\\<")  # to which `\<` is the edge of a word
+_OPENS_CODE = r"`(?=[A-Za-z0-9$<^]|/\w)"
+_STRAY_BACKTICK = re.compile(rf"(?<!\S)` [^`\n]*+(?<= ){_OPENS_CODE}")
+_NESTED_CODE = re.compile(
+    rf"""` (?P<code> (?: [^`\n]++ (?:
+        (?<=[ (=]) {_OPENS_CODE} [^`\n]++ (?<![ ]) `  # run(`date`)
+      | (?<=\\) `(?=\S) [^`\n]++ (?<=\\) `  # \`date\`
+      | (?<=\w) `(?=\w) [^`\n]++ `(?=`)  # sql`SELECT 1`
+    ) ){{1,4}} [^`\n]*+ ) `(?![`A-Za-z0-9$])""",
+    re.VERBOSE,
+)
 _LINK = re.compile(
     r"""(?P<image>!)?
     \[ (?P<label> (?: `[^`\n]*+` | [^\[\]`\n] | \[[^\[\]\n]*+\] )*+ ) \]
@@ -27,10 +39,26 @@ def escape(state: StateInline, silent: bool) -> bool:
     before = source[max(0, at - _WORD_CHARS) : at]
     word = f"{before}\\".split()[-1] + re.split(r"\s", source[at + 1 : at + _WORD_CHARS])[0]
     line = before.rpartition("\n")[2] + source[at : at + 3]
+    nearby = before + source[at : at + _WORD_CHARS]
+    if _PLACEHOLDER.search(nearby) and not _TAKES_PATTERNS.search(nearby):
+        word = re.sub(r"\\(?=[<>])", "", word)
     if _PATH_OR_PATTERN.search(word) and not _BLOCK_MARK.fullmatch(line):
         return False
     state.push("text", "", 0).content = source[at + 1]
     state.pos += 2
+    return True
+
+
+def code(state: StateInline, silent: bool) -> bool:
+    """Keeps the backticks that CommonMark would pair wrongly: one alone, or a pair inside code."""
+    if _STRAY_BACKTICK.match(state.src, state.pos, state.posMax):
+        state.push("text", "", 0).content = "`"
+        state.pos += 1
+    elif nested := _NESTED_CODE.match(state.src, state.pos, state.posMax):
+        state.push("code_inline", "code", 0).content = nested["code"]
+        state.pos = nested.end()
+    else:
+        return backtick(state, silent)
     return True
 
 

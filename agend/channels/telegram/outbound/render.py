@@ -103,7 +103,7 @@ def _words(message: Message, text: Translator) -> list[Part]:
     opening = replace(
         message,
         preface=shorten(message.preface[:PART_UNITS], FOOTER_UNITS),
-        text=message.text[:PART_UNITS],
+        text=message.text[: 2 * OPENING_UNITS],
         code=message.code[:PART_UNITS],
         details=message.details[:PART_UNITS],
         footer="",

@@ -33,7 +33,7 @@ def under(body, style):
         *("a || b || c", "*args, **kwargs", "2 * 3 * 4", "* * * * * backup", "*/5 * * * *"),
         *(">>> 1 + 1", "a\n===", "#", "a\\\nb", "tree\n  └─ leaf", "func Map[T any](items)"),
         *("See [a][1].\n\n[1]: https://e.com", "Yes[^1]\n\n[^1]: note", "+ added\n- removed"),
-        *("3. c\n3. c\n10) j\n007. k", "[x](a b)"),
+        *("3. c\n3. c\n10) j\n007. k", "[x](a b)", r"grep \<word\> f", r"C:\Users\<name>\<app\>"),
     ],
 )
 def test_what_is_not_meant_as_markup_is_left_alone(text):
@@ -48,6 +48,11 @@ def test_what_is_not_meant_as_markup_is_left_alone(text):
         ("**Note:**run **/status**", "Note:run /status", "bold", ["Note:", "/status"]),
         ("**all test* and *.go**", "all test* and *.go", "bold", ["all test* and *.go"]),
         ("*a*, _b c_ ***d*** **e *f***", "a, b c d e f", "italic", ["a", "b c", "d", "f"]),
+        ("***重要：***請", "重要：請", "italic", ["重要："]),
+        (r"\<type\>(\<scope\>): Vec\<T\>", "<type>(<scope>): Vec<T>", "code", []),
+        ("the ` key, `a` or `b`", "the ` key, a or b", "code", ["a", "b"]),
+        ("`- `a, `\\` and `b\\`", "- a, \\ and b\\", "code", ["- ", "\\", "b\\"]),
+        ("`(`和`)`, `a`s or `b`", "(和), as or b", "code", ["(", ")", "a", "b"]),
         ("~~old~~ new", "old new", "strikethrough", ["old"]),
         (r"a\_b \*c\* `\*`", r"a_b *c* \*", "code", [r"\*"]),
         ("## Press #\ntext\n---", "Press #\ntext\n———", "bold", ["Press #"]),
@@ -78,6 +83,22 @@ def test_markup_becomes_style(source, shown, style, pieces):
 )
 def test_lists_and_addresses_that_telegram_cannot_link_become_text(source, shown):
     assert from_markdown(source) == Styled(shown)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "s = `hi ${x}`;",
+        "echo `date`",
+        "re(`^` + a + `$`)",
+        "get(`/a/${b}`, `c`)",
+        r"\`a\`",
+        "sql`SELECT 1`",
+    ],
+)
+def test_backticks_inside_code_are_kept(code):
+    body = from_markdown(f"Use `{code}` or `this`.")
+    assert (body.text, under(body, "code")) == (f"Use {code} or this.", [code, "this"])
 
 
 def test_a_link_keeps_its_address_to_the_letter():
