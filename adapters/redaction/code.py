@@ -20,6 +20,10 @@ _STRING = re.compile(r"""\\.|(?<!\S)#.*|'[^']*+'?|"(?:[^"\\]++|\\[\s\S])*+"?""")
 _PASSPHRASE = re.compile(r"\w+(?: \w+)+")
 _READS_AGAIN = re.compile(r"\b(?:eval|ssh|watch|su|(?:ba|da|z)?sh)\s")
 _FEEDS_A_SHELL = re.compile(r"\|[^|\n]{0,40}?\b(?:(?:ba|da|z|s)?sh|xargs)\b")
+_RUN_VARIABLE = re.compile(
+    r"""(?:[\n;&|`(]|\b(?:eval|exec|sudo|then|do|sh -c) )[ \t"]{0,9}\$\{?(\w+)"""
+)
+_ASSIGNED = re.compile(r"""\b(\w++)=["']?\Z""")
 _PROGRAM_IN_STRING = re.compile(r"""[\s`'"\\]|\$[({\[]|\(.*\)|\{.*\}|[;&|<>][./~]*[a-z]{2}""")
 
 
@@ -28,13 +32,15 @@ def inert_parts(text: str, spans: Iterable[Span]) -> Iterator[Span]:
     strings = {(found.start() + 1, found.end() - 1) for found in _STRING.finditer(text)}
     if _FEEDS_A_SHELL.search(text):
         strings.clear()
+    programs = set(_RUN_VARIABLE.findall(text))
     for start, end in spans:
         before = text[max(0, start - _LOOK_BACK) : start]
-        if (start, end) in strings and _is_plain(text[start:end], before):
+        is_run = bool(programs) and not programs.isdisjoint(_ASSIGNED.findall(before))
+        if not is_run and (start, end) in strings and _is_plain(text[start:end], before):
             yield start, end
             continue
         word = _INERT.match(text, start, end + 1)  # one more, to see what a last `#` opens
-        if word and not _is_program(text, word, before):
+        if word and not is_run and not _is_program(text, word, before):
             yield start, min(word.end(), end)
         for run in _GENERATED.finditer(text, start, end):
             if is_opaque(run[0]):

@@ -68,6 +68,8 @@ def test_an_approval_shows_the_code_wherever_it_is_put(place):
     [
         "DB_PASSWORD= python3 wipe.py",
         "DB_PASSWORD=`reboot`",
+        'PASSWORD="touch a"; $PASSWORD',
+        'DB_PASSWORD=reboot && sh -c "${DB_PASSWORD}"',
         "cat <<< Private-Lines: 1\nreboot\n",
         f"true\nreboot\n{END}",
         """echo 'password="' ; reboot ; echo '"'""",
