@@ -17,6 +17,7 @@ _NOT_THE_INPUT = {
     r"|(account|organi[sz]ation|workspace).{0,30}(disabled|deactivated|suspended)"
     r"|(disabled|deactivated|suspended) (account|organi[sz]ation|workspace)"
     r"|not available (with|on|for) .{0,30}(plan|subscription)"
+    r"|(does|do) not have access to|identity verification"
     r"|(consumer|commercial) terms|terms of (service|use)"
     r"|unsupported.countr|(region|territory|location) (is )?not supported",
 }

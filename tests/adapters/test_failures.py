@@ -30,6 +30,8 @@ BARE_400 = {
         ("This credential is only authorized for use with Claude Code.", Cause.ACCOUNT),
         ("We've updated our Consumer Terms. Accept them to continue.", Cause.ACCOUNT),
         ("Claude Opus is not available with the Claude Pro plan.", Cause.ACCOUNT),
+        ("Project `shop` does not have access to model `x`", Cause.ACCOUNT),
+        ("Identity verification is required to continue.", Cause.ACCOUNT),
         ("User location is not supported for the API use.", Cause.ACCOUNT),
         ("The 'x' model requires a newer version of the CLI.", Cause.TOO_OLD),
         ("Could not process image", Cause.REJECTED_INPUT),
