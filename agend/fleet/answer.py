@@ -18,6 +18,7 @@ REPORT = 250
 ESSAY = 600
 
 _ITEM = re.compile(r"^ *(?:[-*+•] |\d+[.)] |\d+、|\||```)", re.MULTILINE)
+_POINTS_BACK = re.compile(r"\babove\b(?! \d)|如上|[見见]上|上[文述面方]", re.IGNORECASE)
 _LEADS_ON = (":", "：", "...", "…")
 # Some tools are reported only by what they do.
 _CALLS = events.ToolStarted | events.PlanUpdated | events.QuestionAsked | events.ApprovalRequested
@@ -41,11 +42,15 @@ def compose(remarks: Sequence[Remark], reported: str) -> str:
     kept: list[str] = []
     rest = f"\n{reported.strip()}\n"
     closing = _size(remarks[-1].text) if remarks and not remarks[-1].before_call else 0
+    meant = None
+    if 0 < closing < SENTENCE and _POINTS_BACK.search(remarks[-1].text):
+        meant = max(remarks[:-1], key=lambda remark: _size(remark.text), default=None)
     for from_end, remark in enumerate(reversed(remarks)):
         before, found, after = rest.rpartition(f"\n{remark.text}\n")
         if found:
             rest = f"{before}\n{after}"
-        if found or _has_substance(remark, closing, is_latest=from_end == bool(closing)):
+        is_latest = from_end == bool(closing)
+        if found or remark is meant or _has_substance(remark, closing, is_latest=is_latest):
             kept.append(remark.text)
     return "\n\n".join(filter(None, [*reversed(dict.fromkeys(kept)), rest.strip()]))
 

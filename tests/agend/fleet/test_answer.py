@@ -24,6 +24,12 @@ def test_findings_come_before_a_closing_that_only_points_at_them(findings):
     assert answer(*story, reported="See above.") == f"{findings}\n\nSee above."
 
 
+@pytest.mark.parametrize("closing", ["See above.", "Done, as described above.", "詳見上文。"])
+def test_a_closing_never_points_at_nothing(closing):
+    story = "Let me check.", CALL, "The port is 8080.", CALL, "Checking.", CALL, closing
+    assert answer(*story, reported=closing) == f"The port is 8080.\n\n{closing}"
+
+
 @pytest.mark.parametrize("remark", ["Let me check.", "我先看一下設定檔。", f"{FINDING} Fixing it:"])
 @pytest.mark.parametrize("call", [CALL, PlanUpdated(())])
 def test_an_announcement_is_left_out(remark, call):
