@@ -108,6 +108,14 @@ class ApprovalRequested:
     can_remember: bool = True  # whether "allow from now on" is on offer
     network: bool = False  # whether allowing it opens the network
     writes: tuple[str, ...] = ()  # the folders that allowing it opens for writing
+    leaves_sandbox: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalSkipped:
+    """Allow could not have given the command the network, and the model did not ask again."""
+
+    command: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,6 +197,7 @@ Event = (
     | ToolFinished
     | SteerDelivered
     | ApprovalRequested
+    | ApprovalSkipped
     | QuestionAsked
     | RequestWithdrawn
     | PlanUpdated

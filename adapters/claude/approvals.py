@@ -10,6 +10,7 @@ from adapters.events import ApprovalRequested, Event, QuestionAsked
 from adapters.pending import PendingRequests
 from adapters.session import Decision, Json, Permissions, SessionSpec
 
+UNSANDBOXED = "dangerouslyDisableSandbox"
 DENIED = {"behavior": "deny", "message": "The user denied this. Do not try it another way."}
 NETWORK = "SandboxNetworkAccess"  # a sandboxed command waits to connect to a host
 UNANSWERED = "(The user chose not to answer.)"
@@ -59,7 +60,14 @@ class ClaudeApprovals(PendingRequests):
         call = describe(self._classifier, "", name, arguments)
         subject = next(iter(call.paths), "") or request.get("decision_reason") or ""
         detail = _preview(name, arguments) or call.detail
-        return ApprovalRequested(_new_id(), name, subject, detail, can_remember)
+        return ApprovalRequested(
+            _new_id(),
+            name,
+            subject.removeprefix(UNSANDBOXED),  # the CLI gives the argument's name as its reason
+            detail,
+            can_remember,
+            leaves_sandbox=bool(arguments.get(UNSANDBOXED)),
+        )
 
     async def _interview(self, questions: list[Json]) -> dict[str, str]:
         asked = [

@@ -13,6 +13,11 @@ from adapters.tools.shell import ShellCommand, commands_in, global_options, oper
 FILE_PROGRAMS = "cat cd chmod cp echo ln ls mkdir mv printf rm rmdir sed tar tee touch true unzip"
 LOCAL_GIT = "add branch checkout clean commit config init remote reset rm status switch worktree"
 
+GIT_CONFIG = (
+    "In the sandbox `.git/config` is read-only, so `git push -u` pushes but records no upstream, "
+    "whatever it prints. Name the remote and branch when you push or pull, or record the upstream "
+    "by running `git branch -u` alone with `require_escalated`."
+)
 NOT_ASKED = "The user has not seen or rejected your last request. "
 NO_NETWORK = NOT_ASKED + (
     "Here `require_escalated` never has network access. Run the command again with "

@@ -10,7 +10,13 @@ from pathlib import Path
 from adapters.codex import escalation, instructions, items
 from adapters.codex.permissions import is_free_read, may_write_unasked
 from adapters.codex.server import AppServer
-from adapters.events import ApprovalRequested, Event, QuestionAsked, RequestWithdrawn
+from adapters.events import (
+    ApprovalRequested,
+    ApprovalSkipped,
+    Event,
+    QuestionAsked,
+    RequestWithdrawn,
+)
 from adapters.session import Decision, Json, SessionSpec, ToolReply
 from adapters.tasks import Tasks
 from adapters.transport.peer import RequestId, RpcError
@@ -36,6 +42,7 @@ class ServerRequests:
         self._emit = emit
         self._pending: dict[str, ServerRequest] = {}
         self._patches: dict[str, Json] = {}  # an approval request does not repeat the diff
+        self._skipped: dict[str, str] = {}  # by thread: a command that waits to be asked for again
         self._tasks = Tasks()
 
     def watch(self, method: str, params: Json) -> None:
@@ -48,6 +55,8 @@ class ServerRequests:
                 self.withdraw(lambda pending: pending.rpc_id == rpc_id)
             case "turn/completed", {"threadId": thread_id}:
                 self.withdraw(lambda pending: pending.thread_id == thread_id)
+                if command := self._skipped.pop(thread_id, ""):
+                    self._emit(ApprovalSkipped(command))
 
     def handle(self, rpc_id: RequestId, method: str, params: Json) -> bool:
         match method:
@@ -98,8 +107,12 @@ class ServerRequests:
             return
         is_input = params.get("kind") == "writeStdin"  # for a command that is already running
         if not is_input and (advice := escalation.correction(self._spec.access, command, wanted)):
+            if advice == escalation.NO_NETWORK:
+                self._skipped[params["threadId"]] = command
             self._tasks.spawn(self._send_back(rpc_id, params["threadId"], advice))
             return
+        if wanted:
+            self._skipped.pop(params["threadId"], None)
         self._emit(
             ApprovalRequested(
                 self._hold(rpc_id, params, _decision),

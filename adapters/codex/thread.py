@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.codex import instructions, mcp, settings
+from adapters.codex import escalation, instructions, mcp, settings
 from adapters.codex.pool import Lease
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport import processes
@@ -96,8 +96,10 @@ class Thread:
 
     def _instructions(self, original_tools: list[Json]) -> str:
         # The parameter takes the place of the person's own setting, so that is carried along.
-        both = (self._own_config.get("developer_instructions"), self._spec.instructions)
-        text = "\n\n".join(filter(None, both))
+        parts = [self._own_config.get("developer_instructions"), self._spec.instructions]
+        if self._spec.access.sandboxed and self._spec.access.level is not Permissions.FULL:
+            parts.append(escalation.GIT_CONFIG)
+        text = "\n\n".join(filter(None, parts))
         return instructions.compose(text, self._spec.tools, original_tools)
 
     def _locate(self, reply: Json) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import uuid4
 
-from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
+from adapters.events import ApprovalRequested, ApprovalSkipped, QuestionAsked, RequestWithdrawn
 from adapters.redaction.redactor import MASK, Redactor
 from adapters.sandbox import UBUNTU_FIX
 from adapters.session import Decision
@@ -78,6 +78,9 @@ class Approvals:
         match seen.event:
             case ApprovalRequested() as request:
                 self._ask_approval(seen.agent, request)
+            case ApprovalSkipped(command):
+                notice = self.text("turn.approval_skipped")
+                self.chat.post(Message(seen.agent.address, notice, code=command))
             case QuestionAsked() as request:
                 self._ask_question(seen.agent, request)
             case RequestWithdrawn(request_id):
@@ -109,6 +112,7 @@ class Approvals:
         lines = [
             text("turn.approval", tool=request.tool),
             clip(request.subject, SUBJECT_CHARS),
+            text("turn.approval_unsandboxed") if request.leaves_sandbox else "",
             text("turn.approval_network") if request.network else "",
             *(text("turn.approval_write", folder=folder) for folder in request.writes),
         ]

@@ -115,8 +115,33 @@ def test_a_job_takes_one_approval_to_install_and_one_to_push(fleet, forge, agent
     pushed = git(remote, "ls-tree", "--name-only", "main").split()
     assert pushed == [".gitignore", "install.sh", "price.py"]
     assert len([text for text in fleet.shown("web") if "🔐" in text]) == 2
+    shown = "\n".join(fleet.shown("web"))
+    assert ("Runs outside the sandbox" in shown) == (agent["backend"] == "claude-code")
+    assert "dangerously" not in shown and "you were not asked" not in shown
     assert "cache has been disabled" not in fleet.requests()[-1].text  # pip's, if it is read-only
     assert "AGEND_BOT_TOKEN=" not in fleet.requests()[-1].text
+
+
+def test_a_push_that_codex_keeps_asking_for_wrongly_is_shown_with_a_remedy(fleet, forge):
+    fleet.start(web={})
+    work = fleet.directory("web")
+    git(work, "remote", "add", "origin", f"{forge}/shop.git")
+    push = "git push -u origin feature"
+    commit = Shell("git switch -c feature && git commit --allow-empty -m Work")
+    fleet.on("push it", commit, *[Shell(push, escalate=True)] * 2, "You rejected the push.")
+    fleet.say("web", "push it")
+
+    assert push in fleet.expect("web", "ask for network access and try again").text
+    fleet.expect("web", "You rejected the push.")
+
+    track = "git branch -u origin/feature"
+    assert "`git branch -u` alone" in fleet.requests()[-1].text
+    fleet.on("try again", Shell(push, network=True), Shell(track, escalate=True), "Pushed.")
+    fleet.say("web", "ask for network access and try again")
+    for command in push, track:
+        fleet.press(fleet.expect("web", command, button="Allow once"), "Allow once")
+    fleet.expect("web", "Pushed.")
+    assert git(work, "config", "branch.feature.remote") == "origin\n"
 
 
 def test_allow_network_installs_without_asking(fleet, forge):

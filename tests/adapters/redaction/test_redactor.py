@@ -286,6 +286,7 @@ def test_every_text_field_of_every_event_is_redacted():
         e.ToolStarted("1", s, e.Category.READ, s, s, (s,)),
         e.ToolFinished("1", True, s),
         e.ApprovalRequested("1", s, s, s),
+        e.ApprovalSkipped(s),
         e.QuestionAsked("1", s, (s, s)),
         e.PlanUpdated((e.PlanStep(s, False),)),
         e.SubagentFinished(s, s),
