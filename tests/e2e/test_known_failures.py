@@ -116,6 +116,7 @@ def test_the_token_is_in_no_traceback(tmp_path, fleet):
 
 
 def test_claude_reports_a_late_subagent_once(fleet):
+    fleet.set_timer("agend.features.lifecycle.subagents.GRACE_SECONDS", 3600)
     fleet.start(web={"backend": "claude-code"})
     survey, seen = Gate("Three files."), Gate("The survey found three files.")
 
@@ -130,12 +131,19 @@ def test_claude_reports_a_late_subagent_once(fleet):
 
     fleet.model.script = play
     fleet.say("web", "delegate")
-    fleet.expect("web", "Launched.")
+    launched = fleet.expect("web", "Launched.")
     survey.open()
     seen.wait()
-    time.sleep(2.5)  # longer than AgEnD waits before it posts a result itself
+    fleet.wait_for(
+        lambda: any(m.id > launched.id and m.buttons for m in fleet.telegram.sent()),
+        "the CLI's own turn to show before the model has answered",
+    )
     seen.open()
     assert not fleet.expect("web", "The survey found three files.").silent
+    fleet.stop()
+    fleet.model.script = fleet.play
+    fleet.start()  # which posts any result that is still waiting
+    fleet.chat("web", "anything else?")
     assert not any("Three files." in text for text in fleet.shown("web"))
 
 

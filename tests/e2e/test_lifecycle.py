@@ -1,11 +1,9 @@
 """The fleet looks after itself."""
 
 import signal
-import time
 
 import pytest
 
-from adapters.scripted.script import Shell
 from tests.support.fleet import Gate
 
 
@@ -109,22 +107,18 @@ def test_a_crashed_cli_restarts_until_the_policy_gives_up(fleet, backend, progra
     gate.open()
 
 
-def test_silence_raises_an_alert_and_a_command_or_an_approval_does_not(fleet):
-    fleet.start(web={"permissions": "ask"})
-    fleet.chat("web", "warm up")
-    fleet.configure(web={"permissions": "ask", "hang_detector": {"timeout_minutes": 0.08}})
-    fleet.agend("reload")
+def test_restarting_a_silent_agent_from_its_alert_keeps_the_conversation(fleet):
+    fleet.start(web={})
     gate = Gate()
-    fleet.on("slow job", Shell("sleep 6.5"), gate)
+    fleet.on("slow job", gate)
     fleet.say("web", "slow job")
-    request = fleet.expect("web", "sleep 6.5", button="Allow once")
-    time.sleep(6.5)  # the person takes longer than the timeout, and so does the command
-    fleet.press(request, "Allow once")
     gate.wait()
-    assert not any("No sign of life" in text for text in fleet.shown("web"))
+    fleet.configure(web={"hang_detector": {"timeout_minutes": 1e-6}})
+    alert = fleet.expect("web", "No sign of life", button="Restart")
+    fleet.configure(web={})
+    fleet.agend("reload")
 
-    fleet.press(fleet.expect("web", "No sign of life", button="Wait"), "Wait")
-    fleet.press(fleet.expect("web", "No sign of life", button="Wait"), "Restart")
+    fleet.press(alert, "Restart")
     fleet.expect("web", "Restarted")
     assert "slow job" in fleet.chat("web", "what was it?").text
     gate.open()

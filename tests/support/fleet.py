@@ -7,6 +7,7 @@ def test_it_answers(fleet):
     fleet.expect("web", "All green.")
 """
 
+import importlib
 import json
 import os
 import signal
@@ -105,13 +106,23 @@ class FleetUnderTest:
         self.wait_for(lambda: self._polls() > polls or self.process.poll() is not None, "a start")
         assert self.process.poll() is None, self.output
 
+    def set_timer(self, name, seconds):
+        """From the next start on. For a timer that would race real work, by its dotted name."""
+        module, constant = name.rsplit(".", 1)
+        assert hasattr(importlib.import_module(module), constant), name
+        site = self.root / "site"
+        site.mkdir(exist_ok=True)
+        with (site / "sitecustomize.py").open("a") as file:
+            file.write(f"import {module} as module\nmodule.{constant} = {seconds}\n")
+        self.env["PYTHONPATH"] = str(site)
+
     def kill(self):
         self.process.kill()
         self.process.wait()
 
     def stop(self):
         self.process.terminate()
-        return self.process.wait(30)
+        return self.process.wait(PATIENCE)
 
     def close(self):
         """Whether it stopped without being killed."""

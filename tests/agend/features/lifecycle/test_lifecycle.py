@@ -1,13 +1,16 @@
 import os
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from adapters.events import SubagentFinished
+from adapters.events import SubagentFinished, TurnStarted
 from agend.errors import UserError
+from agend.features.lifecycle import subagents
 from agend.features.lifecycle.sleeping import due_for_sleep
 from agend.fleet.agent import State
 from agend.fleet.work import Origin, Work
+from tests.support.memory_backend import Gate
 
 
 async def wake_both(fleet, **defaults):
@@ -70,6 +73,21 @@ async def test_a_late_result_that_a_kill_caught_is_posted_once_after_the_restart
     assert [message.text for message in fleet.posted] == [
         "👥 Sub-agent finished: scout\n\n3 files."
     ]
+
+
+async def test_a_late_result_is_posted_unless_its_cli_begins_a_turn_to_tell_it(fleet, monkeypatch):
+    grace = Gate()
+    monkeypatch.setattr(subagents, "asyncio", SimpleNamespace(sleep=grace))
+    await wake_both(fleet)
+    fleet.session("web").emit(SubagentFinished("scout", "3 files."))
+    fleet.session("web").emit(TurnStarted())
+    await fleet.until(lambda: fleet.agent("web").running)
+    await grace.reached.wait()
+    grace.open()
+
+    fleet.session("api").emit(SubagentFinished("scout", "4 files."))
+    await fleet.expect("api", "4 files.")
+    assert not any("3 files." in message.text for message in fleet.posted)
 
 
 async def test_a_conversation_from_another_directory_is_not_attached(fleet):
