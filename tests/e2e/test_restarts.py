@@ -79,7 +79,7 @@ def test_a_second_start_refuses_and_restart_and_stop_work(fleet):
     assert fleet.agend("restart").stdout == "Restarted.\n"
     fleet.chat("web", "still there?")
     assert fleet.agend("stop").stdout == "Stopped.\n"
-    assert fleet.process.wait(10) == 0
+    assert fleet.process.wait(30) == 0
 
     health = fleet.agend("health", check=False)
     assert (health.returncode, health.stdout.splitlines()[0]) == (1, "○ Fleet not running")

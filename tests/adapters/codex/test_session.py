@@ -209,7 +209,7 @@ async def test_a_subagent_that_ends_after_the_turn_still_reports(codex, model):
     assert loaded["data"] == [keeper.id]
 
 
-async def test_compaction_is_a_turn_and_memory_returns_after_one_in_mid_turn(codex, model):
+async def test_compaction_is_a_turn_and_memory_returns_in_mid_turn(codex, model, monkeypatch):
     session = await codex.open(instructions="Standing rule.", recall=lambda: "Recalled fact.")
     await codex.turn(session)
     await session.compact()
@@ -217,8 +217,17 @@ async def test_compaction_is_a_turn_and_memory_returns_after_one_in_mid_turn(cod
     assert only(Compacted, events)
     assert events[-1] == TurnEnded(Outcome.COMPLETED)
 
+    tell = session._thread.tell
+
+    async def tell_and_release(text):
+        await tell(text)
+        if text == "Recalled fact.":
+            (codex.work / "reminded").touch()
+
+    monkeypatch.setattr(session._thread, "tell", tell_and_release)
     full = Reply((Shell("true"),), input_tokens=250_000)
-    events = await codex.turn(session, full, "A summary.", Shell("sleep 0.5"))
+    wait = Shell("until [ -e reminded ]; do sleep 0.05; done")
+    events = await codex.turn(session, full, "A summary.", wait)
     assert only(Compacted, events)
     assert events[-1] == DONE
     assert "Standing rule." in model.requests[-1].text

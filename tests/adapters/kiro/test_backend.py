@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from adapters.events import AssistantText, Cause, Outcome, Spent, TurnEnded
-from adapters.session import BackendError, Probe, Query, QueryReply, SessionSpec
+from adapters.session import START_SECONDS, BackendError, Probe, Query, QueryReply, SessionSpec
 from tests.support.acp import END, SESSION, V3, eventually, is_gone, notice, say, turn, update
 
 SETTABLE = {
@@ -106,9 +106,13 @@ async def test_a_kiro_without_acp_is_too_old(kiro):
     assert (await kiro.backend().probe()).failure.cause is Cause.TOO_OLD
 
 
-async def test_a_load_that_hangs_is_no_loss_and_leaves_no_process(kiro):
-    failure = await failure_of(kiro.open({"session/load": [[]]}, resume="old", start_timeout=3))
-    assert failure.cause is Cause.TIMED_OUT
+async def test_a_load_that_hangs_is_no_loss_and_leaves_no_process(kiro, monkeypatch):
+    (kiro.folder / "log.jsonl").touch()
+    opening = asyncio.create_task(kiro.open({"session/load": [[]]}, resume="old"))
+    await eventually(lambda: kiro.received("session/load"))
+    loop = asyncio.get_running_loop()
+    monkeypatch.setattr(loop, "time", lambda now=loop.time: now() + START_SECONDS)
+    assert (await failure_of(opening)).cause is Cause.TIMED_OUT
     assert is_gone([entry["pid"] for entry in kiro.log if "pid" in entry][-1])
 
 

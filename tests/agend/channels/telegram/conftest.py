@@ -1,5 +1,6 @@
 import pytest
 
+from agend.channels.telegram.outbound import outbox
 from tests.support.telegram import LoopbackTelegram
 from tests.support.telegram_channel import API, WEB, Bridge
 
@@ -11,7 +12,8 @@ def telegram():
 
 
 @pytest.fixture
-async def bridge(telegram, db, tmp_path):
+async def bridge(telegram, db, tmp_path, monkeypatch):
+    monkeypatch.setattr(outbox, "SLOW_WRITE_SECONDS", 60)  # so that no stop cuts a write off
     bridge = Bridge(telegram, db, tmp_path)
     yield bridge
     await bridge.stop()

@@ -1,4 +1,3 @@
-import asyncio
 import errno
 import json
 import math
@@ -100,14 +99,14 @@ async def test_nothing_is_written_during_a_429_even_after_a_restart(bridge, tele
     assert min(call.at for call in accepted) >= refused.at + 1
 
 
-async def test_a_restart_does_not_refill_the_allowance(bridge):
+async def test_a_restart_does_not_refill_the_allowance(bridge, telegram):
     bridge.settings["channel"]["messages_per_minute"] = 2
     bridge.start()
     for text in "abc":
         bridge.post(text)
     await bridge.until(lambda: len(bridge.texts()) == 2)
     await bridge.stop()
-    assert 30 < bridge.build().outbox.next() - time.monotonic() <= 60
+    assert telegram.writes[0].at + 59 < bridge.build().outbox.next() <= time.monotonic() + 60
 
 
 @pytest.mark.parametrize("fault", [502, "cut", 403])
@@ -214,15 +213,22 @@ async def test_a_hanging_write_holds_up_only_its_own_topic(bridge, telegram, mon
     assert bridge.texts(WEB) == ["stuck", "behind it"]
 
 
-async def test_a_clean_stop_lets_the_write_under_way_finish(bridge, telegram):
+async def test_a_clean_stop_lets_the_write_under_way_finish(bridge, telegram, monkeypatch):
+    settle = outbox.Outbox.settle
+
+    async def answer_during_the_stop(self):
+        telegram.heal()
+        await settle(self)
+
+    monkeypatch.setattr(outbox.Outbox, "settle", answer_during_the_stop)
     telegram.fail("slow")
     bridge.start()
     bridge.post("once")
     await bridge.until(lambda: telegram.writes)
-    asyncio.get_running_loop().call_later(0.05, telegram.heal)
     await bridge.restart()
     await bridge.drained()
     assert bridge.texts() == ["once"]
+    assert len(telegram.writes) == 1
 
 
 async def test_files_go_even_if_since_removed_or_with_a_reason(bridge, telegram, tmp_path):
