@@ -50,8 +50,8 @@ class OpencodeServer:
             raise ConnectionError(repr(error)) from error
 
     async def is_missing(self, path: str) -> bool:
-        try:
-            response = await self._client.get(path, timeout=REPLY_SECONDS)
+        try:  # asked during a start, which can be slow and has its own time limit
+            response = await self._client.get(path, timeout=None)
         except httpx.HTTPError as error:
             raise ConnectionError(repr(error)) from error
         return response.status_code == httpx.codes.NOT_FOUND
