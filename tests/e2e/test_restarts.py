@@ -66,7 +66,10 @@ def test_a_conversation_that_is_gone_starts_fresh_with_the_message(fleet, backen
         db.execute("UPDATE store SET value = replace(value, ?, ?)", (real, real[:-6] + "000000"))
 
     fleet.start()
-    fleet.chat("web", "are you there?")
+    fleet.on("are you there?", "Yes, afresh.")
+    fleet.say("web", "are you there?")
+    fleet.wait_for(lambda: "cannot resume" in fleet.output, "the first of two starts to fail")
+    fleet.expect("web", "Yes, afresh.")
     fleet.expect("web", "could not be resumed")
 
 
