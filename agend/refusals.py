@@ -5,12 +5,12 @@ from contextlib import contextmanager
 
 from agend.errors import UserError
 from agend.locales import Translator
-from memory.errors import Refusal
+from memory.errors import Declined
 
 ENGLISH = Translator("en")  # for the command line, and for models
 
 
-def explain(refusal: Refusal, text: Translator) -> str:
+def explain(refusal: Declined, text: Translator) -> str:
     sentence = text(f"{refusal.area}.{refusal.reason}", **refusal.values)
     if refusal.area == "memory" and (line := refusal.values.get("line")):
         return text("memory.at_line", line=line, problem=sentence)
@@ -22,5 +22,5 @@ def explained(text: Translator) -> Iterator[None]:
     """Raises a refusal as a `UserError`."""
     try:
         yield
-    except Refusal as refusal:
+    except Declined as refusal:
         raise UserError(explain(refusal, text)) from None

@@ -1,7 +1,7 @@
 """Why something was not done."""
 
 
-class Refusal(Exception):
+class Declined(Exception):
     """Nothing has changed. `reason` and `values` select a sentence in the person's language."""
 
     area = "memory"  # the locale file that has the sentence

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Protocol, TypeVar
 
 from memory.db import Database
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.text import fold
 
 ALPHABET = "23456789abcdefghjkmnpqrstuvwxyz"  # nothing that looks like something else
@@ -34,8 +34,8 @@ def pick(typed: str, items: Iterable[T]) -> T:
     prefix = fold(typed).strip("[]<>#`")
     matches = [item for item in items if prefix and item.id.startswith(prefix)]
     if not matches:
-        raise Refusal("unknown_id", id=typed[:MAX_ECHOED_CHARS])
+        raise Declined("unknown_id", id=typed[:MAX_ECHOED_CHARS])
     if len(matches) > 1:
         candidates = ", ".join(item.id for item in matches[:MAX_CANDIDATES])
-        raise Refusal("ambiguous_id", id=prefix, candidates=candidates)
+        raise Declined("ambiguous_id", id=prefix, candidates=candidates)
     return matches[0]

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from memory.db import Database
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.rules.consolidation import Consolidation
 from memory.rules.policy import DEFAULT_BUDGET_CHARS, Rules, RulesChanged
@@ -88,5 +88,5 @@ class Knowledge:
         try:
             page = wiki.write(proposal.name, proposal.change, proposal.agent, date.today())
         except OSError as error:
-            raise Refusal("page_unwritable", path=wiki.directory, error=error.strerror) from error
+            raise Declined("page_unwritable", path=wiki.directory, error=error.strerror) from error
         self.proposals.move(proposal.id, ProposalState.DONE, f"{page.parent.name}/{page.name}")

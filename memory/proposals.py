@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 
 from memory.db import Database, marks
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.ids import new_id, pick
 from memory.provenance import Evidence, Tombstones
 from memory.scopes import Scope, ScopeKey
@@ -84,12 +84,12 @@ class Proposals:
     def offer(self, draft: Proposal) -> Proposal:
         """Store a model's proposal, unless it was made before, or is one too many."""
         if self._tombstones.matches(draft.kind, draft.change, draft.evidence):
-            raise Refusal("turned_down")
+            raise Declined("turned_down")
         others = self.select((*OPEN, ProposalState.DONE), kind=draft.kind)
         if any(_essence(other) == _essence(draft) for other in others):
-            raise Refusal("duplicate")
+            raise Declined("duplicate")
         if sum(p.agent == draft.agent and p.state in OPEN for p in others) >= MAX_OPEN_PER_AGENT:
-            raise Refusal("too_many_pending", limit=MAX_OPEN_PER_AGENT)
+            raise Declined("too_many_pending", limit=MAX_OPEN_PER_AGENT)
         return self.create(draft)
 
     def create(self, draft: Proposal) -> Proposal:
@@ -131,7 +131,7 @@ class Proposals:
         """Take one step of `TRANSITIONS`. Refusing the rest makes taps act once."""
         proposal = self.get(proposal_id)
         if state not in TRANSITIONS.get(proposal.state, ()):
-            raise Refusal("already_decided", id=proposal.id)
+            raise Declined("already_decided", id=proposal.id)
         sql = "UPDATE proposals SET state = ?, note = ? WHERE id = ?"
         self._db.execute(sql, state, note, proposal.id)
         return replace(proposal, state=state, note=note)

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from urllib.parse import unquote
 
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.files import decode, write_atomically
 from memory.text import fold, one_line
 
@@ -60,16 +60,16 @@ class Wiki:
 
     def _read(self, path: Path) -> str:
         if not self._inside(path):
-            raise Refusal("page_outside", path=path)
+            raise Declined("page_outside", path=path)
         if not path.exists():
             return ""
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_PAGE_BYTES:
-            raise Refusal("page_unreadable", path=path)
+            raise Declined("page_unreadable", path=path)
         try:
             return decode(path.read_bytes())
         except UnicodeDecodeError:
-            raise Refusal("page_unreadable", path=path) from None
+            raise Declined("page_unreadable", path=path) from None
 
 
 def slug(title: str) -> str:

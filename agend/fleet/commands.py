@@ -1,7 +1,7 @@
 """Chat commands and button presses: where they are added, and what their handlers are given.
 
 A handler is not async, so it cannot wait for an agent: it queues a job or spawns a task. It runs
-in one transaction. A `UserError` or `Refusal` undoes what it wrote, and is shown to the person.
+in one transaction. A `UserError` or `Declined` undoes what it wrote, and is shown to the person.
 """
 
 from collections.abc import Callable

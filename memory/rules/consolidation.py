@@ -4,7 +4,7 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, replace
 
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleAction, RuleStatus
@@ -42,16 +42,16 @@ class Consolidation:
         named = [rule_id for merge in plan for rule_id in merge.replaces]
         well_formed = plan and all(m.replaces for m in plan) and len(set(named)) == len(named)
         if not well_formed or not set(named) <= {rule.id for rule in subjects}:
-            raise Refusal("bad_plan")
+            raise Declined("bad_plan")
         texts = [rule.text for rule in subjects if rule.id not in named] + [m.text for m in plan]
         if sum(map(len, texts)) > (budget := self._rules.budget(proposal.scope_key)):
-            raise Refusal("no_room", limit=budget)
+            raise Declined("no_room", limit=budget)
         change = json.dumps([asdict(merge) for merge in plan])
         self._proposals.revise(replace(proposal, change=change, base_version=version_of(subjects)))
 
     def carry_out(self, proposal: Proposal) -> None:
         if not (plan := self.plan(proposal)):
-            raise Refusal("no_plan", id=proposal.id)
+            raise Declined("no_plan", id=proposal.id)
         subjects = {rule.id: rule for rule in self.subjects(proposal.scope_key)}
         with self._rules.changing(RuleAction.CONSOLIDATED):
             for merge in plan:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.rules.policy import Rules
 from memory.rules.store import (
     LIVE,
@@ -50,13 +50,13 @@ def parse(markdown: str, checked: Callable[[str], str]) -> list[Rule]:
                 scope_key = _scope_key(heading)
             elif scope_key and (bullet := _BULLET.fullmatch(line)):
                 if len(rules) == MAX_IMPORTED_RULES:
-                    raise Refusal("too_many_rules", limit=MAX_IMPORTED_RULES)
+                    raise Declined("too_many_rules", limit=MAX_IMPORTED_RULES)
                 rule = _rule(scope_key, bullet[1])
                 rules.append(replace(rule, text=checked(rule.text)))
             elif line and line.split()[0] != "#":
-                raise Refusal("not_a_rule")
-        except Refusal as refusal:
-            raise Refusal(refusal.reason, **refusal.values, line=number) from None
+                raise Declined("not_a_rule")
+        except Declined as refusal:
+            raise Declined(refusal.reason, **refusal.values, line=number) from None
     return rules
 
 
@@ -84,7 +84,7 @@ def restore(rules: Rules, imported: Iterable[Rule], redact: Callable[[str], str]
 def _scope_key(heading: re.Match[str]) -> ScopeKey:
     scope_key = ScopeKey(Scope(heading[1].lower()), heading[2] or "")
     if bool(scope_key.owner) == (scope_key.scope is Scope.USER):
-        raise Refusal("not_a_rule")
+        raise Declined("not_a_rule")
     return scope_key
 
 
@@ -106,5 +106,5 @@ def _rule(scope_key: ScopeKey, line: str) -> Rule:
     except (ValueError, TypeError, RecursionError):
         sound = False
     if not sound:
-        raise Refusal("bad_comment")
+        raise Declined("bad_comment")
     return rule

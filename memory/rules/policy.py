@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from adapters.redaction.redactor import MASK
 from memory.db import Database
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.ids import new_id, pick
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
@@ -67,11 +67,11 @@ class Rules:
         """The text as it would be stored."""
         text = one_line(text)
         if not any(character.isalnum() for character in text):
-            raise Refusal("empty_rule")
+            raise Declined("empty_rule")
         if len(text) > MAX_RULE_CHARS:
-            raise Refusal("rule_too_long", length=len(text), limit=MAX_RULE_CHARS)
+            raise Declined("rule_too_long", length=len(text), limit=MAX_RULE_CHARS)
         if MASK in self._redact(text):
-            raise Refusal("secret_in_rule")
+            raise Declined("secret_in_rule")
         return text
 
     def add(self, scope_key: ScopeKey, text: str, agent: str = "") -> RuleResult:
@@ -86,7 +86,7 @@ class Rules:
         older = next((rule for rule in self.active(scopes) if rule.id == draft.replaces), None)
         draft = replace(draft, text=self.checked(draft.text), replaces=older.id if older else None)
         if self.store.turned_down(draft):
-            raise Refusal("turned_down")
+            raise Declined("turned_down")
         hold = None
         if older and older.stated and (not draft.stated or draft.evidence.at < older.evidence.at):
             hold = PendingReason.CONFLICT
@@ -98,13 +98,13 @@ class Rules:
 
     def approve(self, rule: Rule) -> RuleResult:
         if rule.status is not RuleStatus.PENDING:
-            raise Refusal("already_decided", id=rule.id)
+            raise Declined("already_decided", id=rule.id)
         with self.changing(RuleAction.APPROVED) as change:
             return RuleResult(self.activate(replace(rule, stated=True)), change)
 
     def reject(self, rule: Rule) -> RuleResult:
         if rule.status is not RuleStatus.PENDING:
-            raise Refusal("already_decided", id=rule.id)
+            raise Declined("already_decided", id=rule.id)
         with self.changing(RuleAction.REJECTED) as change:
             return RuleResult(self.store.close(rule, RuleStatus.REJECTED), change)
 
@@ -127,7 +127,7 @@ class Rules:
             touched = {version.scope_key for version in (step.before, step.after) if version}
             if step.after.id == rule.id if rule else not scopes or touched & set(scopes.keys):
                 return step.change
-        raise Refusal("nothing_to_undo")
+        raise Declined("nothing_to_undo")
 
     def undo(self, change: int) -> list[Rule]:
         """Returns the rules as they are now. This may overfill a scope: no rule is dropped."""
@@ -174,7 +174,7 @@ class Rules:
         # Guesses have their own allowance, so that they cannot crowd out what the person said.
         rivals = [other for other in others if other.stated == rule.stated and other.id != rule.id]
         if len(rivals) >= MAX_PENDING_PER_SCOPE:
-            raise Refusal("too_many_pending", limit=MAX_PENDING_PER_SCOPE)
+            raise Declined("too_many_pending", limit=MAX_PENDING_PER_SCOPE)
         rule_id = rule.id or new_id(self._db, "rules", "m")
         return self.store.put(replace(rule, id=rule_id, status=RuleStatus.PENDING, hold=hold))
 
@@ -214,7 +214,7 @@ class Rules:
         with self.changing(action) as change:
             if rule.status is RuleStatus.ACTIVE:
                 if not self._fits(rule):
-                    raise Refusal("no_room", limit=self.budget(rule.scope_key))
+                    raise Declined("no_room", limit=self.budget(rule.scope_key))
                 for duplicate in self._displaced_by(replace(rule, replaces=None)):
                     self.store.close(duplicate, RuleStatus.REPLACED)
             return RuleResult(self.store.put(rule), change)
@@ -271,7 +271,7 @@ def scope_key_for(scope: Scope, scopes: AgentScopes | None) -> ScopeKey:
     if scopes:
         return scopes.key(scope)
     if scope is not Scope.USER:
-        raise Refusal("needs_agent", scope=scope)
+        raise Declined("needs_agent", scope=scope)
     return ScopeKey(scope)
 
 
@@ -287,4 +287,4 @@ def _makes_redundant(duplicate: Rule, draft: Rule, hold: PendingReason | None) -
 
 def _require_live(rule: Rule) -> None:
     if rule.status not in LIVE:
-        raise Refusal("already_gone", id=rule.id)
+        raise Declined("already_gone", id=rule.id)

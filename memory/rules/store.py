@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from memory.db import Database, marks
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.provenance import Evidence, Tombstones
 from memory.scopes import Scope, ScopeKey
 from memory.text import gist
@@ -168,13 +168,13 @@ class RuleStore:
         """Put back what a change touched, if nothing has touched it since."""
         steps = self._steps("undoable AND change = ?", change)
         if not steps:
-            raise Refusal("nothing_to_undo")
+            raise Declined("nothing_to_undo")
         restored: dict[str, Rule] = {}
         with self.change(RuleAction.UNDONE):
             for step in reversed(steps):
                 now = self.get(step.after.id)
                 if not now or _visible_state(now) != _visible_state(step.after):
-                    raise Refusal("changed_since", id=step.after.id)
+                    raise Declined("changed_since", id=step.after.id)
                 earlier = step.before or replace(now, status=RuleStatus.FORGOTTEN, hold=None)
                 restored[now.id] = self.put(earlier)
             self._db.execute("UPDATE rule_changes SET undoable = 0 WHERE id = ?", change)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memory.errors import Refusal
+from memory.errors import Declined
 
 
-class SkillError(Refusal):
+class SkillError(Declined):
     area = "skills"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import structlog
 
 from adapters.session import Query, QueryReply
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.journal import Journal, shorten
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind
@@ -107,7 +107,7 @@ class Reviewer:
         return found
 
     async def plan_consolidation(self, proposal: Proposal, ask: AskModel) -> None:
-        """Raises `BadReply`, `Refusal` if the plan does not hold, or whatever `ask` raises."""
+        """Raises `BadReply`, `Declined` if the plan does not hold, or whatever `ask` raises."""
         rules = self._knowledge.consolidation.subjects(proposal.scope_key)
         query = consolidation_query(rules, self._knowledge.rules.budget(proposal.scope_key))
         reply = parse((await ask(query)).text, PlanReply)
@@ -131,7 +131,7 @@ class Reviewer:
         rules, redact = self._knowledge.rules, self._knowledge.redact
         try:
             index = Wiki(target.wiki).read_index()
-        except (Refusal, OSError) as error:
+        except (Declined, OSError) as error:
             log.warning("the wiki index cannot be read", wiki=str(target.wiki), error=str(error))
             index = ""
         skills = [
@@ -180,12 +180,12 @@ class Reviewer:
         self, item: SkillItem, target: ReviewTarget, window: Window, skills: Sequence[SkillView]
     ) -> Proposal:
         if window.kind is not ReviewKind.SKILL:
-            raise Refusal("wrong_review")
+            raise Declined("wrong_review")
         name = re.sub("[ _]", "-", fold(item.name))
         namesakes = [skill for skill in skills if skill.name in (item.name, name)]
         existing = min(namesakes, key=lambda skill: skill.scope != item.scope, default=None)
         if not existing and not SKILL_NAME.fullmatch(self._knowledge.redact(name)):
-            raise Refusal("bad_skill_name")
+            raise Declined("bad_skill_name")
         change = self._body(item.change)
         return Proposal(
             ProposalKind.SKILL,
@@ -215,7 +215,7 @@ class Reviewer:
 
     def _body(self, text: str) -> str:
         if not 0 < len(text) <= MAX_BODY_CHARS:
-            raise Refusal("empty_or_too_long", length=len(text), limit=MAX_BODY_CHARS)
+            raise Declined("empty_or_too_long", length=len(text), limit=MAX_BODY_CHARS)
         return self._knowledge.redact(text)
 
 
@@ -224,7 +224,7 @@ def _skipping(window: Window, what: str) -> Iterator[None]:
     """One bad item does not cost the good ones beside it."""
     try:
         yield
-    except Refusal as refusal:
+    except Declined as refusal:
         log.info(
             "proposal skipped",
             agent=window.agent,

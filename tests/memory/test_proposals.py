@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.knowledge import ProposalHooks
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
@@ -39,7 +39,7 @@ def test_approval_acts_once_and_a_failure_waits_for_another(db):
 
 def test_a_hook_that_refuses_leaves_the_proposal_waiting(db):
     def refuse(proposal):
-        raise Refusal("no_plan")
+        raise Declined("no_plan")
 
     knowledge = Bench(db, skills=ProposalHooks(approved=refuse)).knowledge
     proposals, proposal = knowledge.proposals, knowledge.offer(DRAFT)

@@ -7,7 +7,7 @@ import pytest
 
 from adapters.redaction.redactor import Redactor
 from adapters.session import QueryReply
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.journal import EntryKind, Journal
 from memory.knowledge import Knowledge
 from memory.proposals import Proposals
@@ -37,7 +37,7 @@ def texts(rules):
 
 @contextmanager
 def refused(reason):
-    with pytest.raises(Refusal) as caught:
+    with pytest.raises(Declined) as caught:
         yield caught
     assert caught.value.reason == reason
 

@@ -14,7 +14,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.events import AgentsChanged
 from agend.services.background_model import BackgroundModel
 from agend.services.knowledge.scopes import readers_of
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.proposals import Proposal
 from memory.rules.consolidation import Consolidation
 from memory.rules.policy import RulesChanged
@@ -59,7 +59,7 @@ class ConsolidationPlanner:
         ask = partial(self.model.ask, agent, purpose="review")
         try:
             await self.reviewer.plan_consolidation(proposal, ask)
-        except (BackendError, BadReply, Refusal) as error:
+        except (BackendError, BadReply, Declined) as error:
             log.warning("consolidation failed", scope_key=str(scope_key), error=describe(error))
             return False
         return True

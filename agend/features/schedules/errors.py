@@ -1,7 +1,7 @@
 """Why a schedule was not made or changed."""
 
-from memory.errors import Refusal
+from memory.errors import Declined
 
 
-class ScheduleError(Refusal):
+class ScheduleError(Declined):
     area = "schedules"

@@ -20,7 +20,7 @@ from agend.locales import Translator
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.services.knowledge.skill_proposals import PROPOSAL_ID, DecideSkill, SkillProposals
-from memory.errors import Refusal
+from memory.errors import Declined
 from memory.journal import shorten
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind, ProposalState
@@ -118,7 +118,7 @@ class SkillUpdates:
             return None
         try:
             proposal = self.knowledge.proposals.get(proposal_id)
-        except Refusal:
+        except Declined:
             return None  # closed so long ago that it has been pruned
         is_open = proposal.state in (ProposalState.APPROVED, ProposalState.FAILED)
         return proposal if is_open else None
