@@ -220,3 +220,11 @@ async def test_a_sandboxed_agent_still_gets_every_agents_md(codex, model, store)
         await codex.turn(await codex.open(directory=directory, access=access_to(store)))
     assert ["Personal rule." in request.text for request in model.requests] == [True] * 3
     assert ["Project rule." in request.text for request in model.requests] == [True, True, False]
+
+
+async def test_only_a_change_that_means_nothing_to_codex_needs_no_restart(codex):
+    session = await codex.open(access=Access(Permissions.FULL, network=True))
+    assert await session.restrict(Access(Permissions.FULL))
+    assert not await session.restrict(Access(Permissions.ASK, network=True))
+    session = await codex.open(access=Access(network=True))
+    assert not await session.restrict(Access())

@@ -198,6 +198,11 @@ async def test_as_a_stand_in_it_asks_cancels_and_reports_failures(env, work, tmp
         assert (work / "inner").exists() and SubagentFinished("Count", "Three") in events
         assert only(events, AssistantText) == [AssistantText("Done")]
 
+        assert await session.restrict(replace(spec.access, level=Permissions.ASK))
+        play(WriteFile(str(work / "b.txt"), "fig"))
+        (asked,) = only(await turn(session, reply=Decision.DENY), ApprovalRequested)
+        assert "+fig" in asked.detail and not (work / "b.txt").exists()
+
         for refusal, cause in [
             (Refusal(401), Cause.NOT_LOGGED_IN),
             (Refusal(400), Cause.REJECTED_INPUT),
