@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from zoneinfo import ZoneInfo
 
 from adapters.codex import settings
@@ -86,7 +87,8 @@ class CodexBackend:
             discarding = self._tasks.spawn(self._discard(thread, lease))
             await asyncio.wait([discarding], timeout=spec.start_timeout * CLEAN_UP_SHARE / 2)
             raise
-        session = CodexSession(thread, spec, self._zone(), self._release)
+        has_sandbox = partial(self._has_sandbox, lease.server)
+        session = CodexSession(thread, spec, self._zone(), self._release, has_sandbox)
         self._sessions[session] = lease
         return session
 

@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from adapters.codex.escalation import has_network
 from adapters.session import Access, Json, Permissions
 
 PROFILE = "agend"
+STANDBY_PROFILE = "agend_ask"
 # Git runs what these say, later and outside the sandbox.
 GIT_GUARDED = ("hooks", "config")
 # Codex keeps these read-only by itself, unless a rule says otherwise.
@@ -36,6 +38,13 @@ def thread_permissions(access: Access, directory: Path, scratch: Path | None) ->
         {"approvalPolicy": policy, "approvalsReviewer": "user", "permissions": PROFILE},
         {f"permissions.{PROFILE}": profile, "features.exec_permission_approvals": not is_online},
     )
+
+
+def standby_profile(access: Access, directory: Path, scratch: Path | None) -> Json:
+    """Configuration for going to ASK later. A loaded thread can select a profile, not add one."""
+    asking = replace(access, level=Permissions.ASK, sandboxed=True)
+    _, config = thread_permissions(asking, directory, scratch)
+    return {f"permissions.{STANDBY_PROFILE}": config[f"permissions.{PROFILE}"]}
 
 
 def may_write_unasked(access: Access, paths: Iterable[str], directory: Path) -> bool:

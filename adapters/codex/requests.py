@@ -37,6 +37,8 @@ class ServerRequest:
 
 class ServerRequests:
     def __init__(self, server: AppServer, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
+        self.access = spec.access
+        self.has_grants = False  # something was allowed from now on, which Codex cannot forget
         self._server = server
         self._spec = spec
         self._emit = emit
@@ -77,6 +79,7 @@ class ServerRequests:
         return True
 
     def answer(self, request_id: str, reply: Decision | str) -> None:
+        self.has_grants |= reply == Decision.ALLOW_ALWAYS
         pending = self._pending.pop(request_id, None)
         if pending and (result := pending.result(reply)) is not None:
             self._server.respond(pending.rpc_id, result)
@@ -102,11 +105,11 @@ class ServerRequests:
         reason = params.get("reason") or ""
         directory = Path(params.get("cwd") or self._spec.directory)
         wanted = params.get("additionalPermissions") or {}
-        if not (reason or wanted) and is_free_read(self._spec.access, command, directory):
+        if not (reason or wanted) and is_free_read(self.access, command, directory):
             self._server.respond(rpc_id, _decision(Decision.ALLOW_ONCE))
             return
         is_input = params.get("kind") == "writeStdin"  # for a command that is already running
-        if not is_input and (advice := escalation.correction(self._spec.access, command, wanted)):
+        if not is_input and (advice := escalation.correction(self.access, command, wanted)):
             if advice == escalation.NO_NETWORK:
                 self._skipped[params["threadId"]] = command
             self._tasks.spawn(self._send_back(rpc_id, params["threadId"], advice))
@@ -134,7 +137,7 @@ class ServerRequests:
     def _approve_patch(self, rpc_id: RequestId, params: Json) -> None:
         patch = self._patches.get(params["itemId"], {"changes": []})
         paths = items.changed_paths(patch)
-        if may_write_unasked(self._spec.access, paths, self._spec.directory):
+        if may_write_unasked(self.access, paths, self._spec.directory):
             self._server.respond(rpc_id, _decision(Decision.ALLOW_ONCE))
             return
         request_id = self._hold(rpc_id, params, _decision)

@@ -14,10 +14,11 @@ from adapters.codex.requests import ServerRequests
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Compacted, Event, Failure, Outcome, TurnEnded, TurnStarted
-from adapters.session import Access, Decision, Json, Prompt, SessionSpec
+from adapters.session import Access, Decision, Json, Permissions, Prompt, SessionSpec
 from adapters.tasks import Tasks
 from adapters.transport.peer import RequestId, RpcError
 
+RESTRICT_SECONDS = 10.0
 INTERRUPT_SECONDS = 1.4  # leaves time to kill the commands within the two seconds promised
 
 
@@ -39,10 +40,11 @@ class CodexSession:
         spec: SessionSpec,
         zone: tzinfo | None,
         release: Callable[["CodexSession"], Awaitable[None]],
+        has_sandbox: Callable[[], Awaitable[bool]],
     ) -> None:
         self._thread = thread
         self._server = thread.server
-        self._access = spec.access
+        self._has_sandbox = has_sandbox
         self._recall = spec.recall
         self._zone = zone
         self._release = release
@@ -87,8 +89,20 @@ class CodexSession:
 
     async def restrict(self, access: Access) -> bool:
         """Codex fixes the permissions of a running turn, and of each sub-agent, as it begins."""
-        old = self._access
-        return (access.level, has_network(access)) == (old.level, has_network(old))
+        old = self._requests.access
+        if (access.level, has_network(access)) == (old.level, has_network(old)):
+            return True
+        if access.level is not Permissions.ASK or self._requests.has_grants:
+            return False
+        try:
+            async with asyncio.timeout(RESTRICT_SECONDS):
+                if self._turn or not await self._has_sandbox():
+                    return False
+                await self._thread.restrict_to_ask()
+        except (TimeoutError, RpcError):
+            return False
+        self._requests.access = access
+        return not (self._turn or self._stream.subagents)
 
     async def answer(self, request_id: str, reply: Decision | str) -> None:
         if asked := self._stream.questions.pop(request_id, None):

@@ -10,6 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters.codex import escalation, instructions, mcp, settings
+from adapters.codex.permissions import STANDBY_PROFILE, standby_profile
 from adapters.codex.pool import Lease
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport import processes
@@ -34,12 +35,11 @@ class Thread:
         if spec.access.level is not Permissions.FULL:
             # In place of /tmp, which may hold other agents' files.
             self._scratch = Path(tempfile.mkdtemp(prefix="agend-codex-"))
-            if (login := self.server.home / LOGIN_FILE).is_file():
-                spec = replace(
-                    spec, access=replace(spec.access, secret=(*spec.access.secret, login))
-                )
+        if (login := self.server.home / LOGIN_FILE).is_file():
+            spec = replace(spec, access=replace(spec.access, secret=(*spec.access.secret, login)))
         params = settings.agent_thread(spec, self._own_config, self._mark, self._scratch)
         params["config"] |= mcp.marks(params, self._own_config, self._mark, self.server.env)
+        params["config"] |= standby_profile(spec.access, spec.directory.resolve(), self._scratch)
         if spec.resume:
             await self._resume(params)
             return
@@ -54,6 +54,11 @@ class Thread:
         """Add AgEnD's own words to the history, for the next model request."""
         if text:
             await self.call("thread/inject_items", items=[instructions.developer_message(text)])
+
+    async def restrict_to_ask(self) -> None:
+        """Holds from the next turn on, and not for sub-agents that already exist."""
+        asking = {"approvalPolicy": "untrusted", "approvalsReviewer": "user"}
+        await self.call("thread/settings/update", permissions=STANDBY_PROFILE, **asking)
 
     async def drop_turn(self, turn_id: str) -> None:
         """Codex goes on in a new rollout file, which holds only what comes next."""

@@ -26,8 +26,7 @@ def test_the_next_command_asks_once_the_file_says_ask(fleet, backend):
     fleet.expect("web", "Not made.")
 
     assert not (fleet.directory("web") / "made").exists()
-    ended = any("That ends its background work" in text for text in fleet.shown("web"))
-    assert ended == (backend == "codex") == (not fleet.children("sleep 654"))
+    assert fleet.children("sleep 654")
     fleet.say("web", "/status web")
     status = fleet.expect("web", "📁").text
     assert "· ask" in status

@@ -1,3 +1,4 @@
+import re
 import socket
 import subprocess
 import sys
@@ -222,9 +223,37 @@ async def test_a_sandboxed_agent_still_gets_every_agents_md(codex, model, store)
     assert ["Project rule." in request.text for request in model.requests] == [True, True, False]
 
 
-async def test_only_a_change_that_means_nothing_to_codex_needs_no_restart(codex):
-    session = await codex.open(access=Access(Permissions.FULL, network=True))
-    assert await session.restrict(Access(Permissions.FULL))
-    assert not await session.restrict(Access(Permissions.ASK, network=True))
+@pytest.mark.parametrize("level", [Permissions.FULL, Permissions.WORKSPACE])
+async def test_between_turns_it_goes_to_ask_and_a_background_shell_lives_on(codex, store, level):
+    session = await codex.open(model="gpt-5.5", access=access_to(store, level))
+    # With its home in a temporary folder, Codex cannot start a sandboxed terminal.
+    command = {"cmd": "sh", "tty": True} if level is Permissions.FULL else {"cmd": "sleep 600"}
+    shell = NativeCall("exec_command", command | {"yield_time_ms": 250})
+    await run(codex, session, shell)
+    shell_id = int(re.search(r"session ID (\d+)", codex.model.requests[-1].new_text)[1])
+
+    assert await session.restrict(access_to(store, Permissions.ASK))
+
+    typed = NativeCall("write_stdin", {"session_id": shell_id, "chars": "touch c\n"})
+    steps = Shell("touch a"), WriteFile(str(codex.work / "b"), "x"), typed
+    asked, _ = await run(codex, session, *steps, decision=Decision.DENY)
+    assert [each.tool for each in asked] == ["exec_command", "apply_patch"]
+    assert "write_stdin" in codex.model.requests[-1].tool_results[0]  # Codex refuses it
+    peek = Shell(f"cat {store}/.env; touch allowed")
+    await run(codex, session, peek, decision=Decision.ALLOW_ONCE)
+    assert (codex.work / "allowed").exists()
+    assert "hunter2" not in codex.model.requests[-1].text
+    assert session.has_background_work
+
+
+async def test_a_grant_or_a_running_turn_is_restricted_only_by_a_restart(codex):
     session = await codex.open(access=Access(network=True))
     assert not await session.restrict(Access())
+    await run(codex, session, Shell("touch a", escalate=True), decision=Decision.ALLOW_ALWAYS)
+    assert not await session.restrict(Access(Permissions.ASK))
+
+    session = await codex.open(access=Access(Permissions.FULL, network=True))
+    codex.model.script = codex.hold
+    await session.send(Prompt("Go."))
+    assert await session.restrict(Access(Permissions.FULL))
+    assert not await session.restrict(Access(Permissions.ASK))
