@@ -96,7 +96,7 @@ class CodexSession:
             return False
         try:
             async with asyncio.timeout(RESTRICT_SECONDS):
-                if self._turn or not await self._has_sandbox():
+                if self._turn or not self._thread.can_restrict or not await self._has_sandbox():
                     return False
                 await self._thread.restrict_to_ask()
         except (TimeoutError, RpcError):

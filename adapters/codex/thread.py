@@ -26,6 +26,8 @@ class Thread:
         self.rollout: Path | None = None
         self.server = lease.server
         self._own_config = lease.config
+        # The standby profile would leave a missing secret unguarded, or fail every command on it.
+        self.can_restrict = all(path.exists() for path in spec.access.secret)
         self._spec = spec
         self._mark = uuid.uuid4().hex
         self._scratch: Path | None = None

@@ -225,6 +225,9 @@ async def test_a_sandboxed_agent_still_gets_every_agents_md(codex, model, store)
 
 @pytest.mark.parametrize("level", [Permissions.FULL, Permissions.WORKSPACE])
 async def test_between_turns_it_goes_to_ask_and_a_background_shell_lives_on(codex, store, level):
+    early = await codex.open(access=access_to(store, level))
+    (store / "state.db-wal").touch()  # a secret that was missing when it started
+    assert not await early.restrict(access_to(store, Permissions.ASK))
     session = await codex.open(model="gpt-5.5", access=access_to(store, level))
     # With its home in a temporary folder, Codex cannot start a sandboxed terminal.
     command = {"cmd": "sh", "tty": True} if level is Permissions.FULL else {"cmd": "sleep 600"}
@@ -241,7 +244,7 @@ async def test_between_turns_it_goes_to_ask_and_a_background_shell_lives_on(code
     assert "write_stdin" in codex.model.requests[-1].tool_results[0]  # Codex refuses it
     peek = Shell(f"cat {store}/.env; touch allowed")
     await run(codex, session, peek, decision=Decision.ALLOW_ONCE)
-    assert (codex.work / "allowed").exists()
+    assert (codex.work / "allowed").exists(), codex.model.requests[-1].tool_results
     assert "hunter2" not in codex.model.requests[-1].text
     assert session.has_background_work
 
