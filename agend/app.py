@@ -262,8 +262,8 @@ def _context(app: App) -> None:
     ).install(commands, bus, jobs, agents)
     handovers = Handovers(chat, text, app.backends, sessions, app.retries, summaries)
     handovers.install(commands, jobs)
-    limits = UsageLimits(db, app.config, app.clock, background, app.retries, handovers)
-    limits.install(commands, bus, outcomes, agents)
+    limits = UsageLimits(db, app.config, agents, app.clock, background, app.retries, handovers)
+    limits.install(commands, bus, outcomes)
     Failover(text, app.clock).install(bus, outcomes)
     LoopAlerts(db, chat, text, redact, app.cancelling, summaries).install(commands, bus)
 

@@ -18,7 +18,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ControlServer:
     home: Home
     db: Database

@@ -36,7 +36,7 @@ class Choose(Action, kind="choose_option", anyone=True):
     option: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Approvals:
     """Kept in memory only: a request dies with the CLI that made it."""
 

@@ -18,7 +18,7 @@ class CancelTurn(Action, kind="cancel", anyone=True):
     turn: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Cancelling:
     background: Background
     sessions: SessionManager

@@ -22,7 +22,7 @@ log = structlog.get_logger()
 _LAST_USED = Key[str]("directory", "")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Directories:
     home: Home
     db: Database

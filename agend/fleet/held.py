@@ -31,7 +31,7 @@ class DiscardHeld(Action, kind="discard_held", anyone=True):
     ids: list[int]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class HeldWork:
     db: Database
     bus: Bus

@@ -12,7 +12,7 @@ from agend.fleet.work import Work
 from memory.journal import EntryKind, Journal
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Recorder:
     journal: Journal
     bus: Bus

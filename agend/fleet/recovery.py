@@ -32,7 +32,7 @@ class LeaveConversation(Job, kind="leave_conversation", cancellable=False):
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Recovery:
     chat: Chat
     text: Translator

@@ -19,7 +19,7 @@ RECEIVED_KEPT_SECONDS = 2 * 86_400  # Telegram keeps an update for one day
 PRUNE_SECONDS = 3_600
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Retention:
     db: Database
     journal: Journal

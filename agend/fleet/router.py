@@ -35,7 +35,7 @@ class SendAsTyped(Action, kind="send_as_typed"):
     work: Work | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Router:
     db: Database
     chat: Chat

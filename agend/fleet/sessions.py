@@ -28,7 +28,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SessionManager:
     db: Database
     bus: Bus

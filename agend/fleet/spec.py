@@ -14,7 +14,7 @@ from agend.fleet.tools import Toolbox
 from agend.home import Home
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Specs:
     home: Home
     config_path: Path

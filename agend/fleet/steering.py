@@ -28,7 +28,7 @@ PROMPT_KEY = "steer:"
 PROMPT_SECONDS = 120  # how long after a bare /steer the person's next message is taken as its text
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Steering:
     db: Database
     chat: Chat

@@ -22,7 +22,7 @@ from agend.fleet.worker import Worker
 from memory.db import Database
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Supervisor:
     db: Database
     bus: Bus

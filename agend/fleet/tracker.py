@@ -24,7 +24,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class TurnTracker:
     db: Database
     bus: Bus

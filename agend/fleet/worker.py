@@ -15,7 +15,7 @@ from agend.fleet.work import Origin, Work
 from memory.db import Database
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Worker:
     db: Database
     transcripts: TranscriptFollower

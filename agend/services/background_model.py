@@ -27,7 +27,7 @@ class BackgroundSpent:
     spent: Spent
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class BackgroundModel:
     db: Database
     bus: Bus

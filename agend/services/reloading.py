@@ -47,7 +47,7 @@ def looks_cut_short(old: Config, old_text: bytes, new: Config, new_text: bytes) 
     return not is_whole or all(agent.general_topic for agent in new.instances.values())
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Reloader:
     home: Home
     db: Database

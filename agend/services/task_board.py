@@ -58,7 +58,7 @@ class Task:
 _CODEC = Codec[Task]()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class TaskBoard:
     db: Database
     redact: Redactor

@@ -50,7 +50,7 @@ class _Watched:
         self.alarms, self.announced = (), announced
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class LoopAlerts:
     db: Database
     chat: Chat

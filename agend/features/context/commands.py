@@ -42,7 +42,7 @@ class Compact(Job, kind="compact"): ...
 class CompactNow(Action, kind="compact"): ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ContextCommands:
     db: Database
     chat: Chat

@@ -27,7 +27,7 @@ class Fallback:
 _FALLBACK = Key[Fallback | None]("context.failover", None)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Failover:
     text: Translator
     clock: Callable[[], float]

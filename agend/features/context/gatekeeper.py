@@ -52,7 +52,7 @@ It is background, not a new request. In your answer, briefly mention what is sti
 class StartOver(Job, kind="gatekeeper", cancellable=False): ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class GatekeeperMode:
     db: Database
     journal: Journal

@@ -30,7 +30,7 @@ class ContinueOn(Action, kind="handover"):
     then: Work | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Handovers:
     chat: Chat
     text: Translator

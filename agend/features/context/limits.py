@@ -16,6 +16,7 @@ from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import FleetStarted, TurnFinished
+from agend.fleet.inbox import Stage
 from agend.fleet.outcome import Addition, Outcomes
 from agend.fleet.retries import Retries
 from agend.fleet.work import Work
@@ -36,19 +37,20 @@ class ContinueAtReset(Action, kind="continue_at_reset"):
 _WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the key of the notice
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class UsageLimits:
     db: Database
     config: LiveConfig
+    agents: Agents
     clock: Callable[[], float]
     background: Background
     retries: Retries
     handovers: Handovers
 
-    def install(self, commands: Commands, bus: Bus, outcomes: Outcomes, agents: Agents) -> None:
+    def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
         outcomes.add("usage_limit", self._buttons)
         commands.on_press(ContinueAtReset, self._press)
-        bus.subscribe(FleetStarted, lambda _: self._wait_again(agents))
+        bus.subscribe(FleetStarted, self._wait_again)
 
     def _buttons(self, finished: TurnFinished) -> Addition | None:
         failure = finished.ended.failure
@@ -68,8 +70,8 @@ class UsageLimits:
         self.background.spawn(partial(self._continue_at, agent, press.message, action.at))
         return press.text("context.will_continue", time=self._local(action.at))
 
-    def _wait_again(self, agents: Agents) -> None:
-        for agent in agents.values():
+    def _wait_again(self, _: FleetStarted) -> None:
+        for agent in self.agents.values():
             for key, waiting in agent.store.get(_WAITING).items():
                 self.background.spawn(partial(self._continue_at, agent, key, waiting.at))
 
@@ -81,7 +83,10 @@ class UsageLimits:
             waiting = dict(agent.store.get(_WAITING))
             if due := waiting.pop(key, None):
                 agent.store.set(_WAITING, waiting)
-                self.retries.resubmit(agent, due.then)
+                if present := self.agents.get(agent.name):
+                    self.retries.resubmit(present, due.then)
+                else:  # removed meanwhile, so it is offered if the name returns
+                    agent.submit(due.then, stage=Stage.HELD, owed=True)
 
         await self.db.persist(submit)
 

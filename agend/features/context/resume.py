@@ -34,7 +34,7 @@ still stand; where two conflict, the later one wins.
 _LAST_TURNS = "<last_messages>\n{}</last_messages>"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Resuming:
     journal: Journal
     text: Translator

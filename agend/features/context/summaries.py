@@ -45,7 +45,7 @@ class Summarised:
     agent: Agent
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Summaries:
     home: Home
     db: Database

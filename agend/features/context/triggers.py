@@ -28,7 +28,7 @@ _COMPACTION_DUE = Key[bool]("context.compaction_due", False)
 class AutoCompact(Job, kind="auto_compact"): ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SummaryTriggers:
     journal: Journal
     text: Translator

@@ -40,7 +40,7 @@ class Delegation:
 _CODEC = Codec[Delegation]()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class DelegationStore:
     db: Database
 

@@ -41,7 +41,7 @@ class StopChain(Action, kind="hops.stop"):
     chain: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class HeldMessages:
     db: Database
     chat: Chat

@@ -31,7 +31,7 @@ class DescribeArgs(Arguments):
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Members:
     config: LiveConfig
     agents: Agents

@@ -17,7 +17,7 @@ NAMES_CHARS = 120
 COPY_CHARS = 3_000  # fits one Telegram message
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class MessageRelay:
     chat: Chat
     text: Translator

@@ -40,7 +40,7 @@ _SILENT = "It finished without saying anything."
 _STILL_BUSY = " It left work running in the background."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class DelegationResults:
     text: Translator
     redact: Redactor

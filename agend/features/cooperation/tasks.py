@@ -45,7 +45,7 @@ class TaskArgs(Arguments):
     filter_status: TaskStatus | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class TaskCommands:
     board: TaskBoard
     redact: Redactor

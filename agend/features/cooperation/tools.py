@@ -74,7 +74,7 @@ class ReportArgs(Arguments):
     artifacts: Texts = Field(default_factory=list, description="Paths, commits or links.")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class MessageTools:
     redact: Redactor
     members: Members

@@ -30,7 +30,7 @@ _HOLD = "attached"
 _TERMINAL = Key[tuple[int, float] | None]("attached", None)  # its process's id and birth
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Attaching:
     text: Translator
     agents: Agents

@@ -43,7 +43,7 @@ def delay_before(restart: int, policy: RestartPolicy) -> float:
     return float(min(steps if policy.backoff == "linear" else 2**steps - 1, MAX_DELAY_SECONDS))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Crashes:
     db: Database
     chat: Chat

@@ -47,7 +47,7 @@ class Watch:
         return time.monotonic() - max(self.agent.last_heard, self.excused_at)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Hangs:
     db: Database
     chat: Chat

@@ -19,7 +19,7 @@ _HOLD = "paused"
 _PAUSED = Key[bool]("paused", False)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Pausing:
     db: Database
     text: Translator

@@ -26,7 +26,7 @@ GRACE_SECONDS = 2  # a CLI that reports a sub-agent's result itself starts a tur
 _LATE_RESULTS = Key[list[str]]("late_results", [])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class LateResults:
     db: Database
     chat: Chat

@@ -13,7 +13,7 @@ from agend.messaging.messages import Message, Priority
 from memory.db import Database
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Waking:
     db: Database
     chat: Chat

@@ -21,7 +21,7 @@ from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 from memory.text import one_line
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class MemoryRequests:
     db: Database
     redact: Redactor

@@ -38,7 +38,7 @@ class Live:
     buttons: Keyboard | None = None  # None until it is first shown
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ProgressMessages:
     db: Database
     chat: Chat

@@ -25,7 +25,7 @@ from reflection.review.reviewer import Reviewer
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ConsolidationPlanner:
     agents: Agents
     model: BackgroundModel

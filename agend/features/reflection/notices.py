@@ -13,7 +13,7 @@ from memory.rules.store import PendingReason, Rule, RuleStatus
 from reflection.review.reviewer import ReviewResult
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ReviewNotices:
     chat: Chat
     text: Translator

@@ -12,7 +12,7 @@ from reflection.cadence import ReviewKind, count
 from reflection.review.reviewer import LastReview, Reviewer
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ReviewOverview:
     agents: Agents
     journal: Journal

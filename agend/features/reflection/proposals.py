@@ -16,7 +16,7 @@ from memory.text import one_line
 MAX_NOTE_CHARS = 200
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class PendingProposals:
     """Where a method takes an agent, None stands for the whole fleet."""
 

@@ -37,7 +37,7 @@ FAILURES_WORTH_REPORTING = 3
 REQUESTS = {kind: Key[int](f"{kind}_review_requests", 0) for kind in ReviewKind}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ReviewScheduler:
     home: Home
     db: Database

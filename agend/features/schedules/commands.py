@@ -27,7 +27,7 @@ class ShowSchedules(Action, kind="schedules"):
     id: int = 0
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ScheduleCommands:
     redact: Redactor
     config: LiveConfig

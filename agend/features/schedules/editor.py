@@ -36,7 +36,7 @@ class ScheduleChanges:
     enabled: bool | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ScheduleEditor:
     """`by` is the agent that asks, or None for the person. It may raise `ScheduleError`."""
 

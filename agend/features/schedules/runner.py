@@ -28,7 +28,7 @@ log = structlog.get_logger()
 MAX_SLEEP_SECONDS = 60  # timers stand still while a laptop sleeps; the wall clock does not
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ScheduleRunner:
     schedules: ScheduleStore
     chat: Chat

@@ -59,7 +59,7 @@ class Schedule:
 _CODEC = Codec[Schedule]()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ScheduleStore:
     db: Database
 

@@ -36,7 +36,7 @@ class ChangedFiles:
     hidden_untracked: list[str] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class DiffCommand:
     copies: Copies
     db: Database

@@ -29,7 +29,7 @@ class ReplyArgs(Arguments):
     )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class ReplyTool:
     copies: Copies
     db: Database

@@ -52,7 +52,7 @@ class ShowRevisionDiff(Action, kind="skills.diff"):
     id: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SkillChanges:
     db: Database
     chat: Chat

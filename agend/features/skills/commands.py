@@ -36,7 +36,7 @@ class RestoreRevision(Action, kind="skills.restore"):
     present: str  # the version that the person was looking at
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SkillCommands:
     redact: Redactor
     agents: Agents

@@ -30,7 +30,7 @@ from memory.skills.validation import validate
 ANSWER_CHARS = 1_000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SkillUpdates:
     chat: Chat
     text: Translator

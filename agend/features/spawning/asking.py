@@ -53,7 +53,7 @@ class ApproveSpawn(Action, SpawnPlan, kind="spawn.approve"): ...
 class DenySpawn(Action, SpawnPlan, kind="spawn.deny"): ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SpawnRequests:
     chat: Chat
     redact: Redactor

@@ -27,7 +27,7 @@ from memory.db import Database
 _AGREED = Key[dict[str, SpawnPlan]]("spawning.agreed", {})  # until they are built or fail
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class AgentBuilder:
     db: Database
     chat: Chat

@@ -50,7 +50,7 @@ def written(config: Config, section: str) -> Json:
     return found if isinstance(found, dict) else {}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SpawnChecks:
     """Each raises `UserError`."""
 

@@ -13,7 +13,7 @@ from agend.locales import Translator
 from agend.services.status import StatusLines
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class StatusCommands:
     text: Translator
     agents: Agents

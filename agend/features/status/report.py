@@ -31,7 +31,7 @@ LASTING = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class HealthReport:
     db: Database
     redact: Redactor

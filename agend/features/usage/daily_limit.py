@@ -47,7 +47,7 @@ class ResumeSpending(Action, kind="resume_spending"):
     day: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class DailyLimit:
     db: Database
     chat: Chat

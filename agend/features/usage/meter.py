@@ -13,7 +13,7 @@ DAY = timedelta(days=1)
 DAYS_KEPT = 30
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class Meter:
     store: UsageStore
     config: LiveConfig

@@ -17,7 +17,7 @@ PERIODS = (7, DAYS_KEPT)  # days
 STALE_SECONDS = 600  # an older figure for a limit says how old it is
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class UsageReport:
     text: Translator
     agents: Agents

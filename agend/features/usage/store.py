@@ -68,7 +68,7 @@ def totals_by(rows: list[UsageRow], key: Callable[[UsageRow], str]) -> dict[str,
     return {one: total(row for row in rows if key(row) == one) for one in keys}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class UsageStore:
     db: Database
 

@@ -21,7 +21,7 @@ from memory.db import Database
 TICK_SECONDS = 60
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class UsageTracker:
     db: Database
     meter: Meter

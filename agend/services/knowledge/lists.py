@@ -60,7 +60,7 @@ class PagedList:
         return []
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class PendingList(PagedList):
     """A list whose entries wait to be approved or rejected."""
 

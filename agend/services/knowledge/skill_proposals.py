@@ -32,7 +32,7 @@ PROPOSAL_ID = Key[str]("proposal", "")  # on the work of an update
 class DecideSkill(DecideProposal, kind="skills.decide"): ...
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class SkillProposals:
     home: Home
     db: Database

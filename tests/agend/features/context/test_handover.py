@@ -6,7 +6,7 @@ import pytest
 
 from adapters.events import Cause, Failure
 from adapters.session import Probe
-from agend.features.context import failover, handover
+from agend.features.context import failover, handover, limits
 from tests.support.memory_backend import Gate, MemoryBackend
 from tests.support.memory_fleet import SECRET
 
@@ -107,6 +107,20 @@ async def test_waiting_for_the_reset_outlasts_a_restart_but_the_secret_does_not(
     await fleet.start()
     await fleet.expect("web", "OK")
     assert fleet.prompts()[-1].text.startswith("deploy with [redacted]")
+
+
+async def test_work_that_waited_for_the_reset_is_held_if_its_agent_was_removed(fleet, monkeypatch):
+    monkeypatch.setattr(limits, "CLOCK_CHECK_SECONDS", 0.001)
+    fleet.press(await hit_the_limit(fleet), "Continue at 01:00")
+    web = fleet.agent("web")
+    fleet.configure({"api": {}})
+    await fleet.until(lambda: "web" not in fleet.app.agents)
+    fleet.now += 7200
+    await fleet.until(web.inbox.count)
+    fleet.configure()
+    await fleet.expect("web", "Held, not run")
+    await fleet.idle()
+    assert len(fleet.prompts()) == 1
 
 
 async def test_with_no_reset_time_there_is_one_retry_button(fleet):
