@@ -33,7 +33,7 @@ class ShowPage(Action, kind=""):
     approve: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, repr=False)
 class PagedList:
     PAGE_SIZE: ClassVar[int] = 20
     action: type[ShowPage]
