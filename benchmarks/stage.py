@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from adapters.scripted.server import ScriptedModel
 from tests.support.fleet import FleetUnderTest
+from tests.support.model import ScriptedModel
 from tests.support.telegram import BOT, LoopbackTelegram
 
 # What the published figures were measured with, unless they name another level.

@@ -1,8 +1,8 @@
 import pytest
 from hypothesis import settings
 
-from adapters.scripted.server import ScriptedModel
 from memory.db import Database
+from tests.support.model import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

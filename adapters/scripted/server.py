@@ -1,23 +1,18 @@
-"""Serves one script over every provider's API, on a free loopback port."""
+"""Serves one script over providers' APIs, on a free loopback port."""
 
 import contextlib
 import json
 import threading
 import traceback
+from collections.abc import Mapping
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from importlib import import_module
 from pathlib import Path
-from typing import Protocol, Self, cast
+from typing import ClassVar, Protocol, Self
 from urllib.parse import urlsplit
 
+from adapters.scripted import anthropic
 from adapters.scripted.script import HttpResponse, Refusal, Reply, Request, Script
 from adapters.session import Json
-
-DIALECTS = {
-    "/v1/messages": "adapters.scripted.anthropic",
-    "/v1/responses": "adapters.scripted.responses",
-    "/v1/chat/completions": "adapters.scripted.chat",
-}
 
 
 class Dialect(Protocol):
@@ -34,13 +29,10 @@ class Dialect(Protocol):
     def render(self, request: Request, reply: Reply | Refusal) -> HttpResponse: ...
 
 
-def _dialect(path: str) -> Dialect:
-    return cast(Dialect, import_module(DIALECTS[path]))
-
-
 class ScriptedModel(ThreadingHTTPServer):
     """Serves inside a `with` block. `script` may be replaced at any time."""
 
+    dialects: ClassVar[Mapping[str, Dialect]] = {"/v1/messages": anthropic}  # by path
     request_queue_size = 128  # a whole fleet may connect at once
 
     def __init__(self, script: Script = lambda request: "OK") -> None:
@@ -60,16 +52,16 @@ class ScriptedModel(ThreadingHTTPServer):
     def configure(self, home: Path) -> dict[str, str]:
         """Set up a throwaway HOME in which every CLI uses this model, and return its variables."""
         variables = {"HOME": str(home)}
-        for path in DIALECTS:
-            variables |= _dialect(path).configure(home, self.url)
+        for dialect in self.dialects.values():
+            variables |= dialect.configure(home, self.url)
         return variables
 
     def respond(self, path: str, raw: bytes) -> HttpResponse:
         if path.endswith("/count_tokens"):
             return HttpResponse(200, "application/json", b'{"input_tokens": %d}' % (len(raw) // 4))
-        if path not in DIALECTS or not raw:
+        if path not in self.dialects or not raw:
             return HttpResponse(404, "application/json", b"{}")
-        dialect = _dialect(path)
+        dialect = self.dialects[path]
         request = dialect.parse(json.loads(raw), len(raw))
         return dialect.render(request, dialect.housekeeping(request) or self._play(request))
 

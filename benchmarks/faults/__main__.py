@@ -8,9 +8,9 @@ from pathlib import Path
 
 import click
 
-from adapters.scripted.server import ScriptedModel
 from benchmarks.faults.run import run
 from tests.support.fleet import FleetUnderTest
+from tests.support.model import ScriptedModel
 from tests.support.telegram import LoopbackTelegram
 
 

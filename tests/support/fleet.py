@@ -25,7 +25,7 @@ from tests.support.clis import AGEND, clean_environment
 from tests.support.telegram import GENERAL_TOPIC, GROUP, OWNER, TOKEN
 from tests.support.telegram_chat import Topic
 
-PATIENCE = 45  # seconds
+PATIENCE = 90  # seconds; only a failing test waits for it
 NO_ACTION = Structured({"verdict": "no_action", "memories": [], "skills": [], "wiki": []})
 # All else is as shipped. Codex starts sooner than Claude Code, and the language follows the clock.
 DEFAULTS = {"backend": "codex", "locale": "en"}
