@@ -9,7 +9,6 @@ from pathlib import Path
 from unicodedata import east_asian_width
 
 from agend.printable import printable
-from memory.files import write_atomically
 
 POLL_SECONDS = 0.2  # how often a followed file is looked at
 
@@ -31,6 +30,8 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[object]]) -> str:
 
 
 def write_file(path: Path, text: str) -> None:
+    from memory.files import write_atomically  # loads tempfile, which most commands can spare
+
     if path.exists() and not path.is_file():
         path.write_text(text, encoding="utf-8")  # a device or a pipe must not be replaced
     else:
