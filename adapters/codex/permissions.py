@@ -44,7 +44,12 @@ def standby_profile(access: Access, directory: Path, scratch: Path | None) -> Js
     """Configuration for going to ASK later. A loaded thread can select a profile, not add one."""
     asking = replace(access, level=Permissions.ASK, sandboxed=True)
     _, config = thread_permissions(asking, directory, scratch)
-    return {f"permissions.{STANDBY_PROFILE}": config[f"permissions.{PROFILE}"]}
+    is_confined = access.sandboxed and access.level is not Permissions.FULL
+    return {
+        f"permissions.{STANDBY_PROFILE}": config[f"permissions.{PROFILE}"],
+        # Codex cannot reload a configuration that has profiles and names none as its default.
+        "default_permissions": PROFILE if is_confined else STANDBY_PROFILE,
+    }
 
 
 def may_write_unasked(access: Access, paths: Iterable[str], directory: Path) -> bool:
