@@ -48,6 +48,7 @@ class SessionManager:
     async def wake(self, agent: Agent) -> Session:
         """The session, started or restarted to match the settings. Raises `BackendError`."""
         async with self._locks[agent.name]:
+            await self.specs.toolbox.prepare()
             self.directories.require(agent)
             settings, saved = agent.settings, agent.conversation
             here = (settings.backend, str(settings.working_directory))

@@ -10,12 +10,13 @@
 A tool is bound to its caller when it is offered, so no argument can say who is calling.
 """
 
+import asyncio
 import inspect
 import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache, partial
+from functools import partial
 from typing import Annotated, Any, Generic, TypeVar
 
 import structlog
@@ -95,9 +96,17 @@ class Toolbox:
         self._db = db
         self._redact = redact
         self._tools: dict[str, Tool[Any]] = {}
+        self._schemas: dict[str, Json] = {}
 
     def add(self, *tools: Tool[Any]) -> None:
         self._tools = dict(sorted((self._tools | {tool.name: tool for tool in tools}).items()))
+
+    async def prepare(self) -> None:
+        """Builds the schemas one by one, as all of them at once would stall the event loop."""
+        for tool in self._tools.values():
+            if tool.name not in self._schemas:
+                self._schema(tool)
+                await asyncio.sleep(0)
 
     def offered_to(self, agent: Agent) -> tuple[HostTool, ...]:
         """A change in them restarts the agent's CLI."""
@@ -105,10 +114,16 @@ class Toolbox:
         return tuple(self._bind(tool, agent) for tool in offered)
 
     def _bind(self, tool: Tool[Any], agent: Agent) -> HostTool:
-        model: type[Arguments] = tool.arguments
         call = partial(self._call, tool, agent)
         deferred = tool.name not in COMMON_TOOLS
-        return HostTool(tool.name, tool.description, _schema(model), call, deferred)
+        return HostTool(tool.name, tool.description, self._schema(tool), call, deferred)
+
+    def _schema(self, tool: Tool[Any]) -> Json:
+        if tool.name not in self._schemas:
+            whole = tool.arguments.model_json_schema()
+            whole.pop("description", None)  # the class's docstring
+            self._schemas[tool.name] = _compact(whole, whole.get("$defs", {}))
+        return self._schemas[tool.name]
 
     async def _call(self, tool: Tool[Any], agent: Agent, given: Json) -> ToolReply:
         try:
@@ -163,13 +178,6 @@ def _checked(model: type[A], given: Json) -> A:
             for problem in error.errors()[:MAX_PROBLEMS_NAMED]
         ]
         raise UserError(f"Invalid arguments. {'; '.join(problems)}") from None
-
-
-@cache
-def _schema(model: type[Arguments]) -> Json:
-    whole = model.model_json_schema()
-    whole.pop("description", None)  # the class's docstring
-    return _compact(whole, whole.get("$defs", {}))
 
 
 def _compact(schema: Json, definitions: Json) -> Json:

@@ -1,10 +1,9 @@
 """The longest stall of the event loop, as the slowest reply on the control socket."""
 
+import multiprocessing
 import sqlite3
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 
@@ -39,21 +38,25 @@ def longest_stall() -> None:
 
 
 def _slowest_reply(home: Home, load: Callable[[], None]) -> float:
-    done = threading.Event()
+    """Timed in another process: in this one, the stand-in Telegram would hold the probe up."""
+    context = multiprocessing.get_context("spawn")
+    ready, done, worst = context.Event(), context.Event(), context.Value("d")
+    probe = context.Process(target=_probe, args=(home, ready, done, worst))
+    probe.start()
+    try:
+        assert ready.wait(60), "the probe did not start"
+        load()
+    finally:
+        done.set()
+        probe.join()
+    assert probe.exitcode == 0
+    return worst.value
 
-    def probe() -> float:
-        worst = _round_trip(home)
-        while not done.wait(PROBE_SECONDS):
-            worst = max(worst, _round_trip(home))
-        return worst
 
-    with ThreadPoolExecutor(1) as pool:
-        worst = pool.submit(probe)
-        try:
-            load()
-        finally:
-            done.set()
-        return worst.result()
+def _probe(home: Home, ready, done, worst) -> None:
+    ready.set()
+    while not done.wait(PROBE_SECONDS):
+        worst.value = max(worst.value, _round_trip(home))
 
 
 def _round_trip(home: Home) -> float:
