@@ -59,6 +59,20 @@ class HostTool:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that has not run yet, by the agent or by a sub-agent."""
+
+    name: str  # the CLI's own, but `mcp__SERVER__TOOL` for an MCP or fleet tool on every CLI
+    command: str = ""  # a shell tool's command line
+    writes: tuple[Path, ...] = ()  # what a file tool or patch would change; absolute
+
+
+# Returns why the call must not run, which the model is told, or None. It may wait for the person
+# for hours, and is cancelled when the call is. If it raises, the call does not run.
+Gate = Callable[[ToolCall], Awaitable[str | None]]
+
+
+@dataclass(frozen=True, slots=True)
 class Access:
     """What an agent may reach, beside its working directory."""
 
@@ -85,6 +99,8 @@ class SessionSpec:
     # What to tell the model again at once when the CLI compacts in the middle of a turn.
     recall: Callable[[], str] = str
     start_timeout: float = START_SECONDS
+    gate: Gate | None = None  # asked before every tool call, ahead of any approval
+    guarded: bool = False  # the gate matters: turn off what would go around it, even at a cost
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +128,10 @@ class Session(Protocol):
     @property
     def has_background_work(self) -> bool:
         """Whether closing now would cut off a sub-agent or a background command."""
+
+    @property
+    def gate_problem(self) -> str:
+        """Why the gate is not in place, or could last not be reached. Empty when all is well."""
 
     def events(self) -> AsyncIterator[Event]:
         """Everything that happens, for one reader. Resuming replays nothing."""

@@ -67,7 +67,8 @@ class Specs:
 
 def fingerprint(spec: SessionSpec) -> object:
     """Equal for two specs that one running CLI can serve."""
-    return replace(spec, resume=None, tools=(), recall=str), [tool.name for tool in spec.tools]
+    tools = [tool.name for tool in spec.tools]
+    return replace(spec, resume=None, tools=(), recall=str, gate=None), tools
 
 
 def least(*levels: Permissions) -> Permissions:

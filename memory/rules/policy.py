@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from adapters.redaction.redactor import MASK
 from memory.db import Database
 from memory.errors import Declined
+from memory.guards.guard import Guard
 from memory.ids import new_id, pick
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
@@ -120,6 +121,13 @@ class Rules:
 
     def move(self, rule: Rule, scope_key: ScopeKey) -> RuleResult:
         return self._rewrite(replace(rule, scope_key=scope_key), RuleAction.MOVED)
+
+    def enforce(self, rule: Rule, guard: Guard) -> RuleResult:
+        return self._rewrite(replace(rule, guard=guard, enforced=True), RuleAction.ENFORCED)
+
+    def relax(self, rule: Rule) -> RuleResult:
+        """The rule stays, and its guard is only on offer again."""
+        return self._rewrite(replace(rule, enforced=False), RuleAction.RELAXED)
 
     def last_change(self, scopes: AgentScopes | None = None, rule: Rule | None = None) -> int:
         """The newest change that can be undone, to one rule or to any in these scopes."""

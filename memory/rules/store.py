@@ -10,6 +10,7 @@ from typing import Any
 
 from memory.db import Database, marks
 from memory.errors import Declined
+from memory.guards.guard import Guard
 from memory.provenance import Evidence, Tombstones
 from memory.scopes import Scope, ScopeKey
 from memory.text import gist
@@ -48,6 +49,8 @@ class RuleAction(StrEnum):
     MOVED = "moved"
     CONSOLIDATED = "consolidated"
     IMPORTED = "imported"
+    ENFORCED = "enforced"
+    RELAXED = "relaxed"
     UNDONE = "undone"
 
 
@@ -61,6 +64,8 @@ class Rule:
     status: RuleStatus = RuleStatus.PENDING
     hold: PendingReason | None = None
     id: str = ""
+    guard: Guard | None = None  # how code could check it
+    enforced: bool = False  # the person has turned that guard on
 
 
 @dataclass(frozen=True, slots=True)
@@ -209,7 +214,7 @@ class RuleStore:
 
 
 def _visible_state(rule: Rule) -> tuple[object, ...]:
-    return rule.scope_key, rule.text, rule.status
+    return rule.scope_key, rule.text, rule.status, rule.enforced
 
 
 def _gone(before: Rule, after: Rule) -> bool:
@@ -227,6 +232,8 @@ def to_record(rule: Rule) -> dict[str, object]:
         "stated": rule.stated,
         "hold": rule.hold,
         "replaces": rule.replaces,
+        "guard": rule.guard and rule.guard.dumps(),
+        "enforced": rule.enforced,
         **asdict(rule.evidence),
     }
 
@@ -241,4 +248,6 @@ def from_record(record: Mapping[str, Any]) -> Rule:
         status=RuleStatus(record["status"]),
         hold=PendingReason(record["hold"]) if record["hold"] else None,
         id=record["id"],
+        guard=Guard.model_validate_json(guard) if (guard := record.get("guard")) else None,
+        enforced=bool(record.get("enforced")),
     )

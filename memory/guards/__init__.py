@@ -1,0 +1,1 @@
+"""Guards: rules that code enforces before a tool call runs."""
