@@ -71,6 +71,10 @@ class CodexSession:
         subagents = self._stream.subagents.values()
         return bool(self._stream.running_calls) or any(each.running for each in subagents)
 
+    @property
+    def gate_problem(self) -> str:
+        return "Codex does not ask before a tool call yet."
+
     async def events(self) -> AsyncIterator[Event]:
         while (event := await self._queue.get()) is not None:
             yield event
