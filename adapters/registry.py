@@ -16,6 +16,7 @@ class BackendEntry:
     program: str
     bundled_in: str | None = None  # a Python package that ships the program
     reports_cost: bool = False
+    enforces_guards: bool = True
 
 
 BACKENDS = {
@@ -29,7 +30,9 @@ BACKENDS = {
     "codex": BackendEntry(
         "Codex", "adapters.codex.backend:CodexBackend", "codex", bundled_in="codex_cli_bin"
     ),
-    "kiro-cli": BackendEntry("Kiro", "adapters.kiro.backend:KiroBackend", "kiro-cli"),
+    "kiro-cli": BackendEntry(
+        "Kiro", "adapters.kiro.backend:KiroBackend", "kiro-cli", enforces_guards=False
+    ),
     "opencode": BackendEntry("OpenCode", "adapters.opencode.backend:OpencodeBackend", "opencode"),
 }
 DEFAULT_BACKEND = "claude-code"
@@ -42,6 +45,12 @@ def is_installed(name: str, launch: Launch) -> bool:
     if shutil.which(Path(program).expanduser(), path=launch.env.get("PATH")):
         return True
     return bool(not launch.command and entry.bundled_in and find_spec(entry.bundled_in))
+
+
+def enforces_guards(name: str) -> bool:
+    """Whether the gate is asked about every call. If not, it gets only those that the CLI asks
+    permission for, and `Session.gate_problem` stays empty."""
+    return BACKENDS[name].enforces_guards
 
 
 def load_backend(name: str, launch: Launch) -> Backend:

@@ -64,6 +64,10 @@ class AcpSession:
     def has_background_work(self) -> bool:
         return False
 
+    @property
+    def gate_problem(self) -> str:
+        return ""
+
     async def begin(self) -> Json:
         """Make or load the conversation. What a load replays is dropped, as no turn is running."""
         self._tasks.spawn(self._watch())

@@ -42,6 +42,7 @@ class ClaudeSession:
 
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.id = spec.resume or str(uuid.uuid4())
+        self.gate_problem = ""
         self._launch = launch
         self._spec = spec
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
