@@ -105,6 +105,7 @@ from agend.messaging.chat import Chat
 from agend.messaging.delivery import Delivery
 from agend.messaging.store import MessageStore
 from agend.services.background_model import BackgroundModel
+from agend.services.guards.in_force import GuardsInForce
 from agend.services.hops import follow_hops
 from agend.services.knowledge.scopes import budget_of
 from agend.services.knowledge.skill_library import SkillLibrary
@@ -196,6 +197,7 @@ class App:
         # What two or more features share.
         bus.subscribe(TurnBegan, follow_hops)
         self.model = BackgroundModel(db, bus, redact, self.config, backends)
+        self.guards = GuardsInForce(db, live)
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
@@ -328,6 +330,10 @@ def _memory(app: App) -> None:
     decisions.install(rules, app.toolbox)
 
 
+def _guards(app: App) -> None:
+    pass
+
+
 def _skills(app: App) -> None:
     chat, text, redact, agents = app.chat, app.text, app.redact, app.agents
     library, proposals = app.skills, app.skill_proposals
@@ -367,6 +373,7 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _lifecycle,
     _usage,
     _memory,
+    _guards,
     _cooperation,
     _schedules,
     _skills,

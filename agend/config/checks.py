@@ -19,6 +19,7 @@ from agend.config.layout import (
     keys_without_effect,
 )
 from agend.config.models import BackendOptions, Settings
+from memory.guards.guard import Guard
 
 MAX_WARNINGS = 2000  # finding the nearest key takes time, and nobody reads further
 
@@ -115,5 +116,17 @@ def _written(data: Any, location: Key, key: Key) -> Key:
 def _wording(error: ErrorDetails) -> str:
     if error["loc"][:1] == ("workflow",):
         return "must be builtin, file:PATH, some text, or false."
+    if error["loc"][:1] == ("guards",) and (problem := _guard_wording(error)):
+        return problem
     message = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
     return f"{_WORDING.get(error['type'], message)}."
+
+
+def _guard_wording(error: ErrorDetails) -> str | None:
+    """A misspelt key is an error here, because ignoring it would change what is stopped."""
+    if error["type"] == "extra_forbidden":
+        hint = suggestion(str(error["loc"][-1]), Guard.model_fields)
+        return f"is not a key of a guard.{hint} Use: {', '.join(Guard.model_fields)}."
+    if error["type"] in ("tuple_type", "model_type"):
+        return "each guard is an item of a list, such as `- command: git push`."
+    return None

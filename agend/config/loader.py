@@ -38,6 +38,7 @@ def load(path: Path, home: Home) -> Config:
     warn_of_unused_keys(DefaultsEntry, defaults, document, ("defaults",))
     if data.get("reflection"):
         defaults = merged({"reflection": data["reflection"]}, defaults)
+    defaults = {key: value for key, value in defaults.items() if key != "guards"}  # never replaced
 
     channels = read_channels(document, home)
     roster = Roster(document, home, channels, defaults)
@@ -55,6 +56,7 @@ def load(path: Path, home: Home) -> Config:
         instances=roster.agents,
         reviewers=roster.reviewers,
         defaults=Defaults.model_validate(dict(fleet_wide)),
+        guards=fleet_wide.guards,
         project_roots=tuple(absolute(root, path.parent) for root in top.project_roots),
         teams=teams,
         stt=top.stt,

@@ -19,6 +19,7 @@ from adapters.session import START_SECONDS, Permissions
 from agend.config import values
 from agend.config.document import Key
 from agend.config.values import ListOrOne, about
+from memory.guards.guard import Guard
 
 GENERAL_TOPIC = 1
 # Telegram gives this one sender to every administrator who posts anonymously, in every group.
@@ -166,6 +167,9 @@ class AgentSettings(Settings):
     backend_options: Annotated[dict[str, BackendOptions], about("Settings by backend.")] = {}
     permissions: Annotated[Permissions, about("What it may do unasked.")] = Permissions.WORKSPACE
     allow_network: Annotated[bool, about("Sandboxed commands use the network unasked.")] = False
+    guards: Annotated[
+        tuple[Guard, ...], about("Calls that are stopped. An instance's add to those of defaults.")
+    ] = ()
     tool_progress: Annotated[values.ToolProgress, about("Detail of live progress.")] = "standard"
     tool_set: Annotated[
         Literal["full", "standard", "minimal"], about("The fleet tools that it is offered.")
@@ -194,7 +198,10 @@ class AgentSettings(Settings):
 
 
 class Instance(AgentSettings):
-    """One agent, with `defaults` merged in, prompt files read and every path absolute."""
+    """One agent, with `defaults` merged in, prompt files read and every path absolute.
+
+    Its `guards` are only its own: those of `defaults` are `Config.guards`, and hold as well.
+    """
 
     name: str
     working_directory: Path
@@ -277,6 +284,7 @@ class Config(Settings):
     instances: dict[str, Instance] = {}
     reviewers: dict[str, Instance] = {}
     defaults: Defaults = Field(default_factory=Defaults)
+    guards: tuple[Guard, ...] = ()  # for every agent
     project_roots: tuple[Path, ...] = ()
     teams: dict[str, Team] = {}
     stt: Stt = Stt()

@@ -13,6 +13,7 @@ from pydantic_core import core_schema
 from adapters.registry import BACKENDS
 from agend.config.layout import UNSUPPORTED_BACKENDS, FleetFile, keys_without_effect
 from agend.config.models import BackendOptions
+from memory.guards.guard import Guard
 
 SCHEMA_FILE = Path(__file__).with_name("fleet.schema.json")
 
@@ -40,6 +41,8 @@ class _Generator(GenerateJsonSchema):
             properties[key] = _nullable(value)
         for key, reason in keys_without_effect(schema["cls"]).items():
             properties[key] = {"description": f"Has no effect: {reason}.", "deprecated": True}
+        if schema["cls"] is Guard:
+            return result
         return result | {"patternProperties": {"^x-": {}}, "additionalProperties": False}
 
 

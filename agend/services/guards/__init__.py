@@ -1,0 +1,1 @@
+"""The guards in force, for the features that enforce and manage them."""
