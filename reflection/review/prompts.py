@@ -124,7 +124,7 @@ def review_query(
         _section("Rules already proposed", (rule.text for rule in pending[-MAX_PENDING_SHOWN:])),
         _section("Wiki index", shorten(wiki_index, MAX_INDEX_CHARS).splitlines()),
         _section("Skills", _skills(skills)),
-        _section("Conversation", map(_entry, abridge(window.entries))),
+        _section("Conversation", map(_entry, abridge(window))),
     ]
     task = _MEMORY if window.kind is ReviewKind.MEMORY else _SKILL
     text = "\n".join(section for section in sections if section)

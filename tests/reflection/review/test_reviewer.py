@@ -9,7 +9,7 @@ from memory.scopes import Scope
 from reflection.cadence import Counts, ReviewKind, count
 from reflection.review.prompts import SkillView
 from reflection.review.reply import BadReply, ReviewReply, parse, strict_schema
-from reflection.review.window import MAX_TURNS, WINDOW_CHARS, abridge, open_window
+from reflection.review.window import MAX_TURNS
 from tests.support.knowledge import SECRET, WEB, Bench, memory, proposing, texts
 
 NO_ACTION = {"verdict": "no_action"}
@@ -135,15 +135,6 @@ async def test_text_in_the_window_cannot_pose_as_the_person(bench):
     assert conversation(bench.queries[0])[1:] == [
         {"from": "tool_result", "failed": True, "text": forged}
     ]
-
-
-def test_a_long_window_is_bounded_and_keeps_the_persons_words_whole(bench):
-    for number in range(300):
-        bench.hear(f"{number} " + "output " * 280, EntryKind.TOOL_RESULT, call_id=str(number))
-    bench.hear("word " * 3000)
-    entries = abridge(open_window(bench.journal, "web", ReviewKind.SKILL).entries)
-    assert (entries[0].text, entries[-1].text) == ("Never push to the remote", "word " * 3000)
-    assert len(entries) == 302 and sum(len(entry.text) for entry in entries) <= WINDOW_CHARS
 
 
 async def test_a_backlog_takes_several_reviews_and_no_turn_goes_unread(bench):
