@@ -106,6 +106,7 @@ from agend.messaging.delivery import Delivery
 from agend.messaging.store import MessageStore
 from agend.services.background_model import BackgroundModel
 from agend.services.guards.in_force import GuardsInForce
+from agend.services.guards.offers import GuardOffers
 from agend.services.hops import follow_hops
 from agend.services.knowledge.scopes import budget_of
 from agend.services.knowledge.skill_library import SkillLibrary
@@ -210,6 +211,8 @@ class App:
         self.knowledge = Knowledge(
             db, redact, proposals, budget=budget, publish=bus.publish, skills=hooks
         )
+        self.guard_offers = GuardOffers(chat, text, agents, journal, self.knowledge.rules)
+        self.guard_offers.install(commands)
 
     def connect(self, channel: Channel) -> None:
         delivery = Delivery(channel, self.db, self.messages, self.text)

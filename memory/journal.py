@@ -36,6 +36,15 @@ class JournalEntry:
     subject: str = ""
     ok: bool = True
 
+    @property
+    def tool(self) -> str:
+        """A tool call's text is this, a colon, and its `detail`."""
+        return self.text.partition(": ")[0]
+
+    @property
+    def detail(self) -> str:
+        return self.text.partition(": ")[2]
+
 
 class Journal:
     def __init__(self, db: Database, redact: Callable[[str], str]) -> None:
@@ -90,6 +99,16 @@ class Journal:
             *(agent, after, self.last_id(agent) if through is None else through, *kinds, newest),
         )
         return [_entry(row) for row in reversed(rows)]
+
+    def newest_calls(self, agents: Collection[str], most: int) -> list[JournalEntry]:
+        """The tool calls of these agents together, newest first."""
+        rows = self._db.all(
+            "SELECT * FROM journal WHERE id IN (SELECT id FROM journal"
+            f" WHERE agent IN ({marks(agents)}) AND kind = ? ORDER BY id DESC LIMIT ?)"
+            " ORDER BY id DESC",
+            *(*agents, EntryKind.TOOL_CALL, most),
+        )
+        return [_entry(row) for row in rows]
 
     def bookmark(self, agent: str, reader: str) -> int:
         sql = "SELECT entry_id FROM bookmarks WHERE agent = ? AND reader = ?"

@@ -50,6 +50,19 @@ class Chat:
                 message = replace(message, key=key, buttons=keyboard)
             self._send(message)
 
+    def reword(self, key: str, old: str, new: str) -> bool:
+        """Change words in a message, which keeps its unspent buttons. False if it is not kept."""
+        message = self._store.latest(key)
+        if not isinstance(message, Message):
+            return False
+        old, new = self._redact(old), self._redact(new)
+        text = (
+            message.text.replace(old, new, 1) if old in message.text else f"{message.text}\n{new}"
+        )
+        rows = (tuple(b for b in row if self.buttons.find(b.token)) for row in message.buttons)
+        self._send(replace(message, text=text, buttons=tuple(filter(None, rows)), buzz=False))
+        return True
+
     def settle(self, key: str, footer: str) -> None:
         """Retire a message's buttons, if it still has any, and say what became of it."""
         with self._db.transaction():

@@ -48,6 +48,10 @@ class MessageStore:
         sql = "SELECT body FROM messages WHERE id = ?"
         return _CODEC.loads(self._db.all(sql, message_id)[0][0])
 
+    def latest(self, key: str) -> Outgoing | None:
+        row = self._db.one("SELECT body FROM messages WHERE key = ? ORDER BY id DESC", key)
+        return _CODEC.loads(row[0]) if row else None
+
     def take(self, channel: str, message_id: int) -> None:
         """It counts as delivered once the caller's transaction commits."""
         sql = "DELETE FROM undelivered WHERE channel = ? AND message = ?"

@@ -176,6 +176,8 @@ class RuleStore:
             raise Declined("nothing_to_undo")
         restored: dict[str, Rule] = {}
         with self.change(RuleAction.UNDONE):
+            for later in self._guard_changes_after(steps):
+                self.undo(later)
             for step in reversed(steps):
                 now = self.get(step.after.id)
                 if not now or _visible_state(now) != _visible_state(step.after):
@@ -184,6 +186,17 @@ class RuleStore:
                 restored[now.id] = self.put(earlier)
             self._db.execute("UPDATE rule_changes SET undoable = 0 WHERE id = ?", change)
         return list(restored.values())
+
+    def _guard_changes_after(self, steps: list[RuleRevision]) -> list[int]:
+        """For the rules that these steps put in force: a guard ends with its rule. Newest first."""
+        ids = [
+            s.after.id for s in steps if not s.before or s.before.status is not RuleStatus.ACTIVE
+        ]
+        later = self._steps(
+            f"undoable AND change > ? AND action IN (?, ?) AND rule_id IN ({marks(ids)})",
+            *(steps[0].change, RuleAction.ENFORCED, RuleAction.RELAXED, *ids),
+        )
+        return sorted({step.change for step in later}, reverse=True)
 
     def _steps(self, condition: str, *values: object) -> list[RuleRevision]:
         rows = self._db.all(
@@ -214,7 +227,7 @@ class RuleStore:
 
 
 def _visible_state(rule: Rule) -> tuple[object, ...]:
-    return rule.scope_key, rule.text, rule.status, rule.enforced
+    return rule.scope_key, rule.text, rule.status, rule.enforced and rule.guard
 
 
 def _gone(before: Rule, after: Rule) -> bool:

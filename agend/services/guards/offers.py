@@ -1,0 +1,108 @@
+"""Offers to enforce a rule's guard: what it would have stopped, and the button that turns it on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from agend.errors import UserError
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.fleet.commands import Commands, Press
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button, Spends
+from agend.messaging.chat import Chat
+from agend.services.guards.views import effect, kind_of, unenforced
+from agend.services.knowledge.scopes import readers_of
+from agend.services.knowledge.views import when
+from memory.guards.guard import Guard
+from memory.guards.replay import Replay, replay
+from memory.journal import Journal, shorten
+from memory.rules.policy import Rules
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import ScopeKey
+from memory.text import one_line
+
+MOST_EXAMPLES = 10
+EXAMPLE_CHARS = 200
+
+
+class EnforceGuard(Action, kind="guards.enforce"):
+    """The guard and its scope are as they were shown."""
+
+    rule: str
+    guard: Guard
+    scope_key: ScopeKey
+    line: str  # the offer, which the result takes the place of
+
+
+class ShowExamples(Action, kind="guards.examples"):
+    title: str
+    examples: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    line: str  # for the text of the message that carries the buttons
+    buttons: list[Button]
+
+
+@dataclass(eq=False, repr=False)
+class GuardOffers:
+    chat: Chat
+    text: Translator
+    agents: Agents
+    journal: Journal
+    rules: Rules
+
+    def install(self, commands: Commands) -> None:
+        commands.on_press(EnforceGuard, self._enforce)
+        commands.on_press(ShowExamples, _show_examples)
+
+    def offer(self, rule: Rule) -> Offer | None:
+        guard, text = rule.guard, self.text
+        if not guard or rule.enforced or rule.status is not RuleStatus.ACTIVE:
+            return None
+        history, examples = self.preview(guard, list(readers_of(self.agents, rule.scope_key)))
+        line = text("guards.offer", effect=effect(guard, text), history=history).strip()
+        action = EnforceGuard(rule=rule.id, guard=guard, scope_key=rule.scope_key, line=line)
+        return Offer(line, [Button(text("guards.enforce"), action, Spends.BUTTON), *examples])
+
+    def preview(self, guard: Guard, agents: Sequence[Agent]) -> tuple[str, list[Button]]:
+        """The replay in a sentence, and a button for its examples. Either may be empty."""
+        text = self.text
+        directories = {agent.name: agent.configured.working_directory for agent in agents}
+        found = Replay() if guard.finish else replay(guard, self.journal, directories)
+        if not found.total:
+            return "", []
+        noun = text(f"guards.{'one' if found.total == 1 else 'many'}_{kind_of(guard)}")
+        history = text(
+            "guards.replay_unless" if guard.unless else f"guards.replay_{guard.action}",
+            count=len(found.stopped),
+            total=found.total,
+            noun=noun,
+        )
+        examples = [
+            f"{when(entry.at)} · {entry.agent}\n"
+            + shorten(one_line(entry.text if guard.tool else entry.detail), EXAMPLE_CHARS)
+            for entry in found.stopped[:MOST_EXAMPLES]
+        ]
+        show = ShowExamples(title=history, examples=examples)
+        return history, [Button(text("guards.examples"), show, Spends.NOTHING)] if examples else []
+
+    def _enforce(self, press: Press, action: EnforceGuard) -> str:
+        text, rule = self.text, self.rules.store.get(action.rule)
+        if not rule or rule.status is not RuleStatus.ACTIVE:
+            raise UserError(text("guards.rule_gone"))
+        if (rule.guard, rule.scope_key) != (action.guard, action.scope_key):
+            raise UserError(text("guards.changed"))
+        if not rule.enforced:
+            self.rules.enforce(rule, action.guard)
+        done = text("guards.enforced", effect=effect(action.guard, text))
+        lines = "\n".join([done, *unenforced(readers_of(self.agents, rule.scope_key), text)])
+        if not self.chat.reword(press.message, action.line, lines):
+            press.reply(lines)
+        return done
+
+
+def _show_examples(press: Press, action: ShowExamples) -> str:
+    press.reply(action.title, code="\n\n".join(action.examples), key=f"{press.message}/examples")
+    return ""
