@@ -77,6 +77,7 @@ class Commands:
     def __init__(self, text: Translator) -> None:
         self.by_name: dict[str, Command] = {}
         self.presses: dict[str, tuple[type[Action], Callable[[Press, Any], str]]] = {}
+        self._replies: dict[str, Callable[[Call], None]] = {}
         self._text = text
 
     def add(
@@ -94,6 +95,15 @@ class Commands:
         """`handle` returns a short acknowledgement."""
         assert action.kind not in self.presses, action.kind
         self.presses[action.kind] = action, handle
+
+    def on_reply(self, prefix: str, handle: Callable[[Call], None]) -> None:
+        """Take listed people's replies to the messages whose keys begin with `prefix`."""
+        assert prefix not in self._replies, prefix
+        self._replies[prefix] = handle
+
+    def reply_handler(self, key: str | None) -> Callable[[Call], None] | None:
+        handlers = self._replies.items()
+        return next((handle for prefix, handle in handlers if (key or "").startswith(prefix)), None)
 
     def menu(self) -> list[tuple[str, str]]:
         ranked = sorted(self.by_name.items(), key=lambda item: _MENU_RANKS.get(item[0], 0))

@@ -65,7 +65,8 @@ class Router:
                 return
             if refusal := self._attempt(partial(self._route, call, name)):
                 call.reply(refusal)
-            if name and self.redact(incoming.text) != incoming.text:
+            handled = name or self.commands.reply_handler(incoming.replies_to)
+            if handled and self.redact(incoming.text) != incoming.text:
                 self.db.scrub()
 
     def withdraw(self, thread: Thread, incoming_id: str) -> bool:
@@ -104,7 +105,11 @@ class Router:
 
     def _route(self, call: Call, name: str | None) -> None:
         thread = call.address.thread
-        if name is None:
+        take_reply = self.commands.reply_handler(call.incoming.replies_to)
+        if take_reply and name not in self.commands.by_name:
+            self._admit(call.incoming.listed)
+            take_reply(replace(call, args=call.incoming.text))
+        elif name is None:
             if not (self.steering.claim(call) or self.approvals.claim(call)):
                 work = work_from(call.incoming, call.args)
                 self.db.after_commit(partial(self._journalled.pop, thread, None))

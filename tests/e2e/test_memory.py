@@ -65,7 +65,7 @@ def test_rules_are_managed_from_chat(fleet):
         ("web", "forgot", "/memory forget ID"),
         ("web", f"edit {rule} Use pnpm", "now reads: Use pnpm"),
         ("web", f"move {rule} everywhere", "Say where to"),
-        ("web", f"move {rule} user", "User (every agent)"),
+        ("web", f"move {rule} user", "All agents"),
         ("docs", "", f"{rule} · Use pnpm"),
         ("docs", f"forget {rule.upper()}", "Forgot"),
         ("web", "undo", f"{rule} · active · Use pnpm"),

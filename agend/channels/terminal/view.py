@@ -27,6 +27,7 @@ class View:
         self._write = write
         self._redraws = redraws
         self._lines_written: set[str] = set()
+        self._asking: str | None = None  # the key of a message that the next line replies to
 
     def take(self, frame: Json) -> None:
         match frame["type"]:
@@ -41,14 +42,18 @@ class View:
 
     def interpret(self, line: str) -> Json:
         """What a typed line sends: a tap, the answer to an open question, or a message."""
+        asking, self._asking = self._asking, None
         if line.isdecimal() and (choice := self.choices.get(int(line))):
             return {"tap": choice.token}
         # Moving on frees the numbers; a blocked agent's choices stay until they are answered.
         self.choices = {number: c for number, c in self.choices.items() if c.blocking}
-        return {"say": line, "replies_to": next((c.key for c in self.choices.values()), None)}
+        question = next((choice.key for choice in self.choices.values()), None)
+        return {"say": line, "replies_to": asking or question}
 
     def _message(self, message: Json) -> None:
         self._withdraw(message["key"])
+        if message["asks_for_text"]:
+            self._asking = message["key"]
         parts = [
             _dim(message["preface"]),
             printable(message["text"]),

@@ -75,7 +75,7 @@ def test_rules_are_managed_from_chat(fleet):
         ("web", f"edit {rule} Use pnpm", "now reads: Use pnpm"),
         ("web", f"move {rule} everywhere", "Say where to"),
         ("general", f"move {rule} agent", "Agent web"),
-        ("web", f"move {rule} user", "User (every agent)"),
+        ("web", f"move {rule} user", "All agents"),
         ("api", f"forget {rule.upper()}", "Forgot"),
         ("web", "undo", f"{rule} · active · Use pnpm"),
         ("general", f"show {rule}", "From web"),
