@@ -28,6 +28,10 @@ from agend.features.cooperation.relay import MessageRelay
 from agend.features.cooperation.results import DelegationResults
 from agend.features.cooperation.tasks import TaskCommands
 from agend.features.cooperation.tools import MessageTools
+from agend.features.learning import expiry
+from agend.features.learning.checks import RuleChecks
+from agend.features.learning.notices import RuleNotices
+from agend.features.learning.remember import RememberTool
 from agend.features.lifecycle import models, sleeping
 from agend.features.lifecycle.attaching import Attaching
 from agend.features.lifecycle.crashes import Crashes
@@ -43,7 +47,6 @@ from agend.features.progress.messages import ProgressMessages
 from agend.features.reflection import requests as reflection_requests
 from agend.features.reflection.commands import ReflectionCommands
 from agend.features.reflection.consolidation import ConsolidationPlanner
-from agend.features.reflection.notices import ReviewNotices
 from agend.features.reflection.overview import ReviewOverview
 from agend.features.reflection.proposals import PendingProposals
 from agend.features.reflection.scheduler import ReviewScheduler
@@ -119,6 +122,7 @@ from memory.journal import Journal
 from memory.knowledge import Knowledge
 from memory.proposals import Proposals
 from reflection.cadence import CadenceFile
+from reflection.review.learner import Learner
 from reflection.review.reviewer import Reviewer
 
 
@@ -330,7 +334,18 @@ def _memory(app: App) -> None:
     rule_briefing.install(rules, app.text, app.briefing, app.status, app.bus)
     MemoryCommands(app.db, app.agents, rules).install(app.commands)
     MemoryRequests(app.db, app.redact, app.agents, rules).install(app.server)
-    decisions.install(rules, app.toolbox)
+    decisions.install(app.knowledge, app.toolbox)
+
+
+def _learning(app: App) -> None:
+    knowledge, background = app.knowledge, app.background
+    learner = Learner(knowledge, app.journal)
+    RememberTool(app.journal, learner).install(app.toolbox, app.briefing)
+    notices = RuleNotices(app.chat, app.text, knowledge.rules, app.guard_offers)
+    notices.install(app.commands)
+    checks = RuleChecks(app.agents, background, app.model, knowledge.candidates, learner, notices)
+    checks.install(app.bus)
+    background.add_loop(partial(expiry.run, app.db, knowledge.rules))
 
 
 def _guards(app: App) -> None:
@@ -353,10 +368,7 @@ def _reflection(app: App) -> None:
     knowledge, background, model = app.knowledge, app.background, app.model
     reviewer = Reviewer(knowledge, journal, partial(skill_views, agents, app.skills))
     cadence = CadenceFile(home.cadence, journal)
-    notices = ReviewNotices(app.chat, text, knowledge.rules)
-    reviews = ReviewScheduler(
-        home, db, text, agents, journal, background, model, reviewer, cadence, notices
-    )
+    reviews = ReviewScheduler(home, db, text, agents, journal, background, model, reviewer, cadence)
     reviews.install(app.bus, app.retention, app.health)
     planner = ConsolidationPlanner(agents, model, knowledge.consolidation, reviewer)
     planner.install(app.bus, background)
@@ -376,6 +388,7 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _lifecycle,
     _usage,
     _memory,
+    _learning,
     _guards,
     _cooperation,
     _schedules,

@@ -8,7 +8,9 @@ from pathlib import Path
 from memory.db import Database
 from memory.errors import Declined
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
+from memory.rules.candidates import CandidateAdded, Candidates
 from memory.rules.consolidation import Consolidation
+from memory.rules.offers import Offers
 from memory.rules.policy import DEFAULT_BUDGET_CHARS, Rules, RulesChanged
 from memory.scopes import AgentScopes, ScopeKey
 from memory.wiki import Wiki
@@ -36,13 +38,15 @@ class Knowledge:
         proposals: Proposals,
         *,
         budget: Callable[[ScopeKey], int] = lambda scope_key: DEFAULT_BUDGET_CHARS,
-        publish: Callable[[RulesChanged], object] = lambda event: None,
+        publish: Callable[[RulesChanged | CandidateAdded], object] = lambda event: None,
         skills: ProposalHooks | None = None,
     ) -> None:
         self.db = db
         self.redact = redact
         self.proposals = proposals
         self.rules = rules = Rules(db, proposals, redact, budget, publish)
+        self.offers = Offers(rules)
+        self.candidates = Candidates(db, publish)
         self.consolidation = Consolidation(rules, proposals)
         self._hooks = {
             ProposalKind.SKILL: skills or ProposalHooks(),

@@ -43,14 +43,14 @@ class Tombstones:
         sql = "SELECT quote, gist FROM tombstones WHERE kind = ? AND agent IN (?, '') AND at >= ?"
         rows = self._db.all(sql, kind, evidence.agent, said_at)
         quote, digest = fold(evidence.quote), _digest(text)
-        return any(row["gist"] == digest or _same_passage(row["quote"], quote) for row in rows)
+        return any(row["gist"] == digest or same_passage(row["quote"], quote) for row in rows)
 
 
 def _digest(text: str) -> str:
     return hashlib.sha256(gist(text).encode()).hexdigest()[:16]
 
 
-def _same_passage(one: str, other: str) -> bool:
+def same_passage(one: str, other: str) -> bool:
     """A model seldom cuts a quote at the same place twice."""
     shorter, longer = sorted((one, other), key=len)
     return shorter in longer and 2 * len(shorter) > len(longer)

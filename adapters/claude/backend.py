@@ -72,9 +72,11 @@ class ClaudeBackend:
     async def ask(self, query: Query) -> QueryReply:
         stream = ClaudeStream(Classifier(), resumed=False)
         results: list[Json] = []
+        attempts: list[Json] = []  # at the structured reply
 
         def on_frame(frame: Json) -> None:
             list(stream.read(frame, in_turn=True))  # it notes the cause of a failure
+            attempts.extend(_structured_outputs(frame))
             if frame.get("type") == "result":
                 results.append(frame)
                 wire.kill()  # nothing is saved, so there is nothing to wait for
@@ -98,9 +100,11 @@ class ClaudeBackend:
                 await wire.stop()
         if not results:
             raise BackendError(Failure(Cause.CRASHED, wire.last_words))
-        if refusal := stream.failure(results[0]):
+        # The CLI refuses a whole reply for one malformed part. The caller can use the rest.
+        if not attempts and (refusal := stream.failure(results[0])):
             raise BackendError(refusal)
-        return _reply(results[0])
+        text = json.dumps(attempts[-1], ensure_ascii=False) if attempts else results[0].get("result")
+        return QueryReply(text or "", usage.spent(results[0], 0.0))
 
     def attach_command(self, spec: SessionSpec) -> list[str]:
         resume = [f"--resume={spec.resume}"] if spec.resume else []
@@ -121,9 +125,6 @@ class ClaudeBackend:
         return failure
 
 
-def _reply(result: Json) -> QueryReply:
-    structured = result.get("structured_output")
-    text = (
-        result.get("result") if structured is None else json.dumps(structured, ensure_ascii=False)
-    )
-    return QueryReply(text or "", usage.spent(result, 0.0))
+def _structured_outputs(frame: Json) -> list[Json]:
+    blocks = frame["message"]["content"] if frame.get("type") == "assistant" else []
+    return [block["input"] for block in blocks if block.get("name") == "StructuredOutput"]

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from adapters.claude import access, errors
-from adapters.session import Launch, Query, SessionSpec
+from adapters.session import Json, Launch, Query, SessionSpec
 from adapters.transport import programs
 from adapters.transport.mcp import SERVER
 
@@ -64,7 +64,7 @@ def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
 
 
 def query_flags(query: Query) -> list[str]:
-    schema = [f"--json-schema={json.dumps(query.schema)}"] if query.schema else []
+    schema = [f"--json-schema={json.dumps(_lenient(query.schema))}"] if query.schema else []
     return [
         *STREAMING,
         "--tools=",
@@ -82,6 +82,19 @@ def query_flags(query: Query) -> list[str]:
 def model_flags(choice: SessionSpec | Query) -> list[str]:
     chosen = {"--model": choice.model, "--effort": choice.effort}
     return [f"{flag}={value}" for flag, value in chosen.items() if value]
+
+
+def _lenient(schema: Json) -> Json:
+    """The CLI sends back a reply that leaves a required field out, so what may be null is not."""
+    if "anyOf" in schema:
+        return schema | {"anyOf": [_lenient(choice) for choice in schema["anyOf"]]}
+    if "items" in schema:
+        return schema | {"items": _lenient(schema["items"])}
+    if "properties" not in schema:
+        return schema
+    fields = {name: _lenient(field) for name, field in schema["properties"].items()}
+    needed = [n for n, field in fields.items() if "null" not in field.get("type", "null")]
+    return schema | {"properties": fields, "required": needed}
 
 
 def _bundled() -> str | None:

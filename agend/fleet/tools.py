@@ -33,7 +33,14 @@ from memory.db import Database
 log = structlog.get_logger()
 
 # Described in every model request. Of the others, a model is told the names and looks up the rest.
-COMMON_TOOLS = ("delegate_task", "list_instances", "reply", "report_result", "send_to_instance")
+COMMON_TOOLS = (
+    "delegate_task",
+    "list_instances",
+    "remember",
+    "reply",
+    "report_result",
+    "send_to_instance",
+)
 MAX_ARGUMENT_CHARACTERS = 100_000  # all of one call's arguments, as JSON
 MAX_REPLY_CHARACTERS = 30_000
 MAX_LINE_CHARACTERS = 300

@@ -41,7 +41,8 @@ class Consolidation:
         plan = [Merge(m.replaces, m.text and self._rules.checked(m.text)) for m in plan]
         named = [rule_id for merge in plan for rule_id in merge.replaces]
         well_formed = plan and all(m.replaces for m in plan) and len(set(named)) == len(named)
-        if not well_formed or not set(named) <= {rule.id for rule in subjects}:
+        # A guard would end with its rule, so an enforced rule stays as it is.
+        if not well_formed or not set(named) <= {rule.id for rule in subjects if not rule.enforced}:
             raise Declined("bad_plan")
         texts = [rule.text for rule in subjects if rule.id not in named] + [m.text for m in plan]
         if sum(map(len, texts)) > (budget := self._rules.budget(proposal.scope_key)):
@@ -66,5 +67,5 @@ class Consolidation:
 
 
 def version_of(rules: list[Rule]) -> str:
-    content = json.dumps(sorted((rule.id, rule.text) for rule in rules))
+    content = json.dumps(sorted((r.id, r.text, *["enforced"] * r.enforced) for r in rules))
     return hashlib.sha256(content.encode()).hexdigest()[:16]

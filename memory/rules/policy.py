@@ -1,7 +1,7 @@
 """What may be done to rules: which are saved, which wait, and what gives way to what."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
@@ -14,11 +14,12 @@ from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
 from memory.rules.store import LIVE, PendingReason, Rule, RuleAction, RuleStatus, RuleStore
 from memory.scopes import AgentScopes, Scope, ScopeKey
-from memory.text import one_line
+from memory.text import gist, one_line
 
 MAX_RULE_CHARS = 400
 DEFAULT_BUDGET_CHARS = 4_000  # three full scopes cost an agent about 3,000 tokens of English
 MAX_PENDING_PER_SCOPE = 200
+WAITING_SECONDS = 30 * 86_400
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,24 +79,10 @@ class Rules:
     def add(self, scope_key: ScopeKey, text: str, agent: str = "") -> RuleResult:
         """A rule that the person typed as one."""
         rule = Rule(scope_key, self.checked(text), stated=True, evidence=Evidence(agent))
-        return self._take(rule, [scope_key], None)
-
-    def offer(
-        self, draft: Rule, scopes: AgentScopes, *, needs_approval: bool = False
-    ) -> RuleResult:
-        """A rule from a model. It takes effect at once only if `draft.stated`."""
-        older = next((rule for rule in self.active(scopes) if rule.id == draft.replaces), None)
-        draft = replace(draft, text=self.checked(draft.text), replaces=older.id if older else None)
-        if self.store.turned_down(draft):
-            raise Declined("turned_down")
-        hold = None
-        if older and older.stated and (not draft.stated or draft.evidence.at < older.evidence.at):
-            hold = PendingReason.CONFLICT
-        elif not draft.stated:
-            hold = PendingReason.INFERRED
-        elif needs_approval:
-            hold = PendingReason.APPROVAL
-        return self._take(draft, list(scopes.keys), hold)
+        for same in self.store.duplicates(rule.text, [scope_key]):
+            if same.status is RuleStatus.ACTIVE:
+                return RuleResult(same, None)
+        return self.take(rule, [scope_key], None)
 
     def approve(self, rule: Rule) -> RuleResult:
         if rule.status is not RuleStatus.PENDING:
@@ -163,14 +150,21 @@ class Rules:
             with self.changing(RuleAction.SAVED):
                 self.activate(rule)
 
+    def expire(self, now: float) -> None:
+        """Close what has waited too long for a decision. What only waits for room stays."""
+        stale = self.store.pending_since(now - WAITING_SECONDS)
+        if stale := [rule for rule in stale if rule.hold is not PendingReason.FULL]:
+            with self.changing(RuleAction.EXPIRED):
+                for rule in stale:
+                    self.store.close(rule, RuleStatus.EXPIRED)
+
     def activate(self, rule: Rule) -> Rule:
         """Inside `changing`: put a rule in force, or in the queue for room."""
         rule = replace(rule, id=rule.id or new_id(self._db, "rules", "m"))
         if not self._fits(rule):
             self._ask_for_room(rule)
             return self.hold(rule, PendingReason.FULL)
-        for other in self._displaced_by(rule):
-            self.store.close(other, RuleStatus.REPLACED)
+        rule = self._displace(self._displaced_by(rule), rule)
         rule = self.store.put(replace(rule, status=RuleStatus.ACTIVE, hold=None))
         if (wider := self.store.get(rule.replaces)) and wider.status is RuleStatus.ACTIVE:
             self._ask_about_conflict(rule, wider)
@@ -196,13 +190,11 @@ class Rules:
         if (newer := self.find(conflict.name)).status is RuleStatus.PENDING:
             self.reject(newer)
 
-    def _take(
-        self, draft: Rule, scope_keys: list[ScopeKey], hold: PendingReason | None
+    def take(
+        self, draft: Rule, scope_keys: Collection[ScopeKey], hold: PendingReason | None
     ) -> RuleResult:
+        """Save a new rule in place of its duplicates in these scopes, or make it wait."""
         duplicates = self.store.duplicates(draft.text, scope_keys)
-        for duplicate in duplicates:
-            if _makes_redundant(duplicate, draft, hold):
-                return RuleResult(duplicate, None)
         with self.changing(RuleAction.PROPOSED if hold else RuleAction.SAVED) as change:
             if hold:
                 rule = self.hold(draft, hold)
@@ -213,7 +205,7 @@ class Rules:
                 its_key = duplicate.scope_key
                 if its_key == draft.scope_key and duplicate.status is RuleStatus.PENDING:
                     draft = replace(draft, id=duplicate.id)
-                elif its_key.scope.narrower_than(draft.scope_key.scope) and self._fits(draft):
+                elif _absorbs(draft, duplicate) and self._fits(draft):
                     self.store.close(duplicate, RuleStatus.REPLACED)
             return RuleResult(self.activate(draft), change)
 
@@ -223,17 +215,23 @@ class Rules:
             if rule.status is RuleStatus.ACTIVE:
                 if not self._fits(rule):
                     raise Declined("no_room", limit=self.budget(rule.scope_key))
-                for duplicate in self._displaced_by(replace(rule, replaces=None)):
-                    self.store.close(duplicate, RuleStatus.REPLACED)
+                rule = self._displace(self._displaced_by(replace(rule, replaces=None)), rule)
             return RuleResult(self.store.put(rule), change)
+
+    def _displace(self, others: list[Rule], rule: Rule) -> Rule:
+        """The rule, with the guard of any of them that said the same."""
+        for other in others:
+            self.store.close(other, RuleStatus.REPLACED)
+            if other.enforced and not rule.enforced and gist(other.text) == gist(rule.text):
+                rule = replace(rule, guard=other.guard, enforced=True)
+        return rule
 
     def _displaced_by(self, rule: Rule) -> list[Rule]:
         """Its duplicates, and the rule it replaces unless agents outside its scope rely on that."""
         displaced = self.store.duplicates(rule.text, [rule.scope_key])
         older = self.store.get(rule.replaces)
         if older and older.status is RuleStatus.ACTIVE and older not in displaced:
-            is_exception = rule.scope_key.scope.narrower_than(older.scope_key.scope)
-            displaced += [] if is_exception else [older]
+            displaced += [] if rule.is_exception_to(older) else [older]
         return [other for other in displaced if other.id != rule.id]
 
     def _fits(self, rule: Rule) -> bool:
@@ -283,14 +281,9 @@ def scope_key_for(scope: Scope, scopes: AgentScopes | None) -> ScopeKey:
     return ScopeKey(scope)
 
 
-def _makes_redundant(duplicate: Rule, draft: Rule, hold: PendingReason | None) -> bool:
-    """Whether a draft has nothing to add to a rule that says the same."""
-    if not draft.stated:
-        return True
-    if duplicate.scope_key.scope.narrower_than(draft.scope_key.scope):
-        return False
-    retires_another = draft.replaces not in (None, duplicate.id)
-    return hold is not None or (duplicate.status is RuleStatus.ACTIVE and not retires_another)
+def _absorbs(rule: Rule, duplicate: Rule) -> bool:
+    """An enforced one stays, since its guard was turned on for its own scope only."""
+    return duplicate.scope_key.scope.narrower_than(rule.scope_key.scope) and not duplicate.enforced
 
 
 def _require_live(rule: Rule) -> None:

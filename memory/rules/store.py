@@ -25,6 +25,7 @@ class RuleStatus(StrEnum):
     REPLACED = "replaced"
     FORGOTTEN = "forgotten"
     REJECTED = "rejected"
+    EXPIRED = "expired"
 
 
 LIVE = (RuleStatus.ACTIVE, RuleStatus.PENDING)
@@ -33,10 +34,18 @@ LIVE = (RuleStatus.ACTIVE, RuleStatus.PENDING)
 class PendingReason(StrEnum):
     """Why a rule is pending."""
 
-    INFERRED = "inferred"
+    INFERRED = "inferred"  # not traced to the person's words
+    DOUBTED = "doubted"  # the check found it not lasting, or not what they meant
+    LOOSENS = "loosens"  # it grants a permission, or weakens another rule
+    UNCHECKED = "unchecked"
+    REPEATED = "repeated"
     APPROVAL = "approval"  # stated, but the person asked to approve every rule
     CONFLICT = "conflict"
     FULL = "full"  # needs no decision, only room
+
+
+# The person gets a card for these. The rest wait in silence.
+ASKED = (PendingReason.LOOSENS, PendingReason.UNCHECKED, PendingReason.REPEATED)
 
 
 class RuleAction(StrEnum):
@@ -52,6 +61,7 @@ class RuleAction(StrEnum):
     ENFORCED = "enforced"
     RELAXED = "relaxed"
     UNDONE = "undone"
+    EXPIRED = "expired"
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +76,10 @@ class Rule:
     id: str = ""
     guard: Guard | None = None  # how code could check it
     enforced: bool = False  # the person has turned that guard on
+
+    def is_exception_to(self, other: "Rule") -> bool:
+        """Then the other stays, for the agents outside this one's scope."""
+        return self.scope_key.scope.narrower_than(other.scope_key.scope)
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,6 +125,16 @@ class RuleStore:
         rules = (from_record(dict(row)) for row in rows)
         return [rule for rule in rules if rule.status in LIVE and rule.scope_key in scope_keys]
 
+    def drawn_from(self, message: Evidence) -> list[Rule]:
+        """Every rule on record whose quote is from that message."""
+        sql = "SELECT * FROM rules WHERE agent = ? AND at = ?"
+        return [from_record(dict(row)) for row in self._db.all(sql, message.agent, message.at)]
+
+    def pending_since(self, at: float) -> list[Rule]:
+        """Those that have waited, unchanged, since before then."""
+        sql = "SELECT * FROM rules WHERE status = ? AND changed_at < ? ORDER BY rowid"
+        return [from_record(dict(row)) for row in self._db.all(sql, RuleStatus.PENDING, at)]
+
     def size(self, scope_key: ScopeKey, without: Collection[str] = ()) -> int:
         """Characters of active rules, leaving out those with these ids."""
         sql = (
@@ -127,7 +151,7 @@ class RuleStore:
             yield self._change
             return
         with self._db.transaction():
-            undoable = action not in (RuleAction.PROPOSED, RuleAction.UNDONE)
+            undoable = action not in (RuleAction.PROPOSED, RuleAction.UNDONE, RuleAction.EXPIRED)
             row = {"at": time.time(), "action": action, "undoable": undoable}
             self._change = self._db.put("rule_changes", row)
             try:
@@ -140,7 +164,7 @@ class RuleStore:
         before, record = self.get(rule.id), to_record(rule)
         if rule == before:
             return rule
-        row = record | {"gist": gist(rule.text)}
+        row = record | {"gist": gist(rule.text), "changed_at": time.time()}
         self._db.execute(
             f"INSERT INTO rules ({', '.join(row)}) VALUES ({marks(row)})"
             f" ON CONFLICT (id) DO UPDATE SET {', '.join(f'{c} = excluded.{c}' for c in row)}",

@@ -1,15 +1,30 @@
 """What a reviewer may answer, and how that is found in whatever it wrote."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+import structlog
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+)
 
-from adapters.session import Json
+from adapters.session import Json, Query, QueryReply
+from memory.guards.guard import Guard
 from memory.text import visible
 
+log = structlog.get_logger()
+
+AskModel = Callable[[Query], Awaitable[QueryReply]]
+
+MAX_ITEMS = 20  # of each kind in one review
 MAX_REPLY_CHARS = 100_000
 MAX_FALSE_STARTS = 100  # braces that open no JSON, each of which may cost a pass over the reply
 
@@ -24,11 +39,23 @@ class _Model(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
+def _guard_if_sound(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    """A rule is worth keeping without its guard. Models fill unused fields with null or ""."""
+    if isinstance(given, dict):
+        given = {key: value for key, value in given.items() if value}
+    try:
+        return validate(given or None)
+    except ValidationError:
+        log.info("a malformed guard was skipped")
+        return None
+
+
 class MemoryItem(_Model):
     scope: Literal["user", "project", "agent"]
     text: Text
     quote: Text = ""
     replaces: Text | None = None
+    guard: Annotated[Guard | None, WrapValidator(_guard_if_sound)] = None
 
 
 class SkillItem(_Model):
@@ -47,9 +74,28 @@ class WikiItem(_Model):
 
 class ReviewReply(_Model):
     verdict: Literal["no_action", "propose"]
-    memories: list[MemoryItem] = Field(default=[], max_length=50)
-    skills: list[SkillItem] = Field(default=[], max_length=10)
-    wiki: list[WikiItem] = Field(default=[], max_length=10)
+    memories: list[MemoryItem] = []
+    skills: list[SkillItem] = []
+    wiki: list[WikiItem] = []
+
+    @field_validator("memories", "skills", "wiki", mode="wrap")
+    @classmethod
+    def _sound_items(cls, given: Any, validate: ValidatorFunctionWrapHandler) -> list[Any]:
+        """One malformed item does not cost the others."""
+        items = []
+        for item in given[:MAX_ITEMS] if isinstance(given, list) else filter(None, [given]):
+            try:
+                items += validate([item])
+            except ValidationError as error:
+                log.info("a malformed item was skipped", problem=_problem(error))
+        return items
+
+
+class CheckReply(_Model):
+    reason: Text = ""
+    lasting: bool
+    faithful: bool
+    loosens: bool
 
 
 class MergeItem(_Model):
@@ -64,20 +110,18 @@ class PlanReply(_Model):
 M = TypeVar("M", bound=BaseModel)
 
 
-def parse(text: str, model: type[M]) -> M:
-    """The last object with the model's first key: prose before it may quote the conversation."""
+def parse(text: str, model: type[M], key: str = "") -> M:
+    """The last object with `key`, or the model's first: prose before it may quote the input."""
     if len(text) > MAX_REPLY_CHARS:
         raise BadReply(f"the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}")
-    key = next(iter(model.model_fields))
+    key = key or next(iter(model.model_fields))
     candidates = [found for found in _objects(text) if key in found]
     if not candidates:
         raise BadReply(f'the reply holds no JSON object with "{key}"')
     try:
         return model.model_validate(candidates[-1])
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise BadReply(f"the reply is malformed at {place}: {first['msg']}") from None
+        raise BadReply(f"the reply is malformed at {_problem(error)}") from None
 
 
 @cache
@@ -86,19 +130,36 @@ def strict_schema(model: type[BaseModel]) -> Json:
     schema = model.model_json_schema()
 
     def tighten(node: Any) -> Json:
+        """A guard sets few of its fields, so each of the others may be null."""
         if "$ref" in node:
             return tighten(schema["$defs"][node["$ref"].rpartition("/")[2]])
         if "anyOf" in node:
-            return {"type": [option["type"] for option in node["anyOf"]]}
+            return _or_null(tighten(node["anyOf"][0]))
+        if "const" in node:
+            return {"type": node["type"], "enum": [node["const"]]}
         tight = {key: node[key] for key in ("type", "enum") if key in node}
         if "items" in node:
             tight["items"] = tighten(node["items"])
         if fields := node.get("properties"):
-            tight["properties"] = {name: tighten(field) for name, field in fields.items()}
+            loosen = _or_null if node["title"] == Guard.__name__ else dict
+            tight["properties"] = {name: loosen(tighten(field)) for name, field in fields.items()}
             tight |= {"required": list(fields), "additionalProperties": False}
         return tight
 
     return tighten(schema)
+
+
+def _or_null(schema: Json) -> Json:
+    if "anyOf" in schema:
+        return schema
+    if schema.keys() == {"type"}:
+        return {"type": [schema["type"], "null"]}
+    return {"anyOf": [schema, {"type": "null"}]}
+
+
+def _problem(error: ValidationError) -> str:
+    first = error.errors()[0]
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
 
 
 def _objects(text: str) -> Iterator[Json]:

@@ -2,30 +2,30 @@
 
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 import structlog
 
-from adapters.session import Query, QueryReply
+from adapters.session import Query
 from memory.errors import Declined
 from memory.journal import Journal, shorten
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind
 from memory.provenance import Evidence
 from memory.rules.consolidation import Merge
-from memory.rules.policy import RuleResult
 from memory.rules.store import Rule
 from memory.scopes import AgentScopes, Scope
 from memory.skills.validation import NAME as SKILL_NAME
 from memory.text import fold, one_line
 from memory.wiki import Wiki
 from reflection.cadence import ReviewKind
-from reflection.review import evidence
+from reflection.review import provenance
+from reflection.review.learner import Learner, Proposer
 from reflection.review.prompts import SkillView, consolidation_query, review_query
-from reflection.review.reply import MemoryItem, PlanReply, ReviewReply, SkillItem, WikiItem, parse
+from reflection.review.reply import AskModel, PlanReply, ReviewReply, SkillItem, WikiItem, parse
 from reflection.review.window import Window, open_window
 
 log = structlog.get_logger()
@@ -34,7 +34,6 @@ MAX_BODY_CHARS = 20_000
 MAX_TITLE_CHARS = 200
 MAX_ERROR_CHARS = 300
 
-AskModel = Callable[[Query], Awaitable[QueryReply]]
 # Given an agent and the subjects of its Skill tool calls in the window, the skills it can use.
 SkillsProvider = Callable[[AgentScopes, frozenset[str]], Sequence[SkillView]]
 
@@ -45,14 +44,14 @@ class ReviewTarget:
 
     scopes: AgentScopes
     wiki: Path
-    memory_write_approval: bool = False
+    role: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class ReviewResult:
-    """What a review added. A duplicate adds nothing."""
+    """What a review added. A duplicate adds nothing, and a rule has yet to be checked."""
 
-    rules: list[RuleResult] = field(default_factory=list)
+    rules: list[Rule] = field(default_factory=list)
     proposals: list[Proposal] = field(default_factory=list)
 
     def __len__(self) -> int:
@@ -77,16 +76,11 @@ class Reviewer:
         self._knowledge = knowledge
         self._journal = journal
         self._db = knowledge.db
+        self._learner = Learner(knowledge, journal)
         self._skills = skills
 
-    async def review(
-        self,
-        target: ReviewTarget,
-        kind: ReviewKind,
-        ask: AskModel,
-        announce: Callable[[ReviewResult], None] = lambda found: None,
-    ) -> ReviewResult:
-        """Findings, `announce` and the window's closing commit together. A failure keeps it open.
+    async def review(self, target: ReviewTarget, kind: ReviewKind, ask: AskModel) -> ReviewResult:
+        """Findings and the window's closing commit together. A failure keeps it open.
 
         Raises `BadReply`, or whatever `ask` raises.
         """
@@ -102,8 +96,6 @@ class Reviewer:
             found = self._apply(reply, target, window, skills)
             self._journal.set_bookmark(window.agent, kind.reader, window.through)
             self._record(window.agent, kind, LastReview(time.time(), len(found), 0, ""))
-            if found:
-                announce(found)
         return found
 
     async def plan_consolidation(self, proposal: Proposal, ask: AskModel) -> None:
@@ -137,8 +129,11 @@ class Reviewer:
         skills = [
             replace(s, description=redact(s.description), text=redact(s.text)) for s in skills
         ]
-        active, pending = rules.active(target.scopes), rules.pending(target.scopes)
-        return review_query(window, active, pending, skills, redact(index))
+        scopes = target.scopes
+        about = {"name": scopes.agent, "role": redact(target.role), "project": Path(scopes.project).name}
+        unchecked = (one.rule for one in self._knowledge.candidates.of(scopes.agent))
+        waiting = [*rules.pending(scopes), *unchecked]
+        return review_query(window, about, rules.active(scopes), waiting, skills, redact(index))
 
     def _apply(
         self, reply: ReviewReply, target: ReviewTarget, window: Window, skills: Sequence[SkillView]
@@ -147,10 +142,12 @@ class Reviewer:
         if reply.verdict == "no_action":
             return found
         offer = self._knowledge.offer
+        by = Proposer.SKILL_REVIEW if window.kind is ReviewKind.SKILL else Proposer.MEMORY_REVIEW
         for memory in reply.memories:
             with _skipping(window, "memory"):
-                if (result := self._offer_rule(memory, target, window)).change:
-                    found.rules.append(result)
+                intake = self._learner.propose(memory, target.scopes, window.entries, by)
+                if intake.is_new:
+                    found.rules.append(intake.rule)
         for skill in reply.skills:
             with _skipping(window, "skill"):
                 found.proposals.append(offer(self._skill(skill, target, window, skills)))
@@ -158,23 +155,6 @@ class Reviewer:
             with _skipping(window, "wiki"):
                 found.proposals.append(offer(self._page(page, target, window)))
         return found
-
-    def _offer_rule(self, item: MemoryItem, target: ReviewTarget, window: Window) -> RuleResult:
-        rules = self._knowledge.rules
-        text = rules.checked(item.text)
-        # A skill review has read tool output, so it is trusted with guesses for one agent only.
-        trusted = window.kind is ReviewKind.MEMORY
-        draft = Rule(
-            scope_key=target.scopes.key(Scope(item.scope) if trusted else Scope.AGENT),
-            text=text,
-            stated=trusted and evidence.is_stated(text, item.quote, window),
-            evidence=self._evidence(item.quote, window),
-            replaces=fold(item.replaces or "") or None,
-        )
-        result = rules.offer(draft, target.scopes, needs_approval=target.memory_write_approval)
-        if result.change and draft.replaces != result.rule.replaces:
-            log.warning("the reviewer would replace an unknown rule", agent=window.agent)
-        return result
 
     def _skill(
         self, item: SkillItem, target: ReviewTarget, window: Window, skills: Sequence[SkillView]
@@ -208,7 +188,9 @@ class Reviewer:
         )
 
     def _evidence(self, quote: str, window: Window) -> Evidence:
-        return evidence.locate(self._knowledge.redact(quote), window)
+        quote = self._knowledge.redact(quote)
+        source = provenance.source_of(quote, window.entries)
+        return provenance.evidence_for(window.agent, quote, source)
 
     def _title(self, text: str) -> str:
         return shorten(one_line(self._body(text)), MAX_TITLE_CHARS)

@@ -9,6 +9,7 @@ from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.tools import Arguments, Line, Tool, Toolbox, ToolSet
 from agend.services.knowledge.scopes import scopes_of
+from memory.knowledge import Knowledge
 from memory.provenance import Evidence
 from memory.rules.policy import MAX_RULE_CHARS, Rules
 from memory.rules.store import Rule, RuleStatus
@@ -28,20 +29,21 @@ class ProjectDecision(Arguments):
     supersedes: Line = Field("", description="The id of the decision that it replaces.")
 
 
-def install(rules: Rules, toolbox: Toolbox) -> None:
+def install(knowledge: Knowledge, toolbox: Toolbox) -> None:
+    post, show = partial(_post, knowledge), partial(_list, knowledge.rules)
     toolbox.add(
-        Tool("post_decision", _POST, ToolSet.STANDARD, ProjectDecision, partial(_post, rules)),
-        Tool("list_decisions", _LIST, ToolSet.MINIMAL, Arguments, partial(_list, rules)),
+        Tool("post_decision", _POST, ToolSet.STANDARD, ProjectDecision, post),
+        Tool("list_decisions", _LIST, ToolSet.MINIMAL, Arguments, show),
     )
 
 
-def _post(rules: Rules, agent: Agent, args: ProjectDecision) -> Json:
+def _post(knowledge: Knowledge, agent: Agent, args: ProjectDecision) -> Json:
     if not (text := ": ".join(filter(None, [args.title, args.content]))):
         raise UserError("A decision needs a title or content.")
     scopes = scopes_of(agent)
-    older = rules.find(args.supersedes, scopes).id if args.supersedes else None
+    older = knowledge.rules.find(args.supersedes, scopes).id if args.supersedes else None
     draft = Rule(scopes.key(Scope.PROJECT), text, evidence=Evidence(agent.name), replaces=older)
-    return _entry(rules.offer(draft, scopes).rule)
+    return _entry(knowledge.offers.guess(draft, scopes).rule)
 
 
 def _list(rules: Rules, agent: Agent, _: Arguments) -> list[Json]:

@@ -11,7 +11,6 @@ from adapters.session import BackendError
 from adapters.tasks import wait_for
 from agend.background import Background
 from agend.errors import UserError
-from agend.features.reflection.notices import ReviewNotices
 from agend.features.reflection.sources import wiki_of
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
@@ -48,7 +47,6 @@ class ReviewScheduler:
     model: BackgroundModel
     reviewer: Reviewer
     cadence: CadenceFile
-    notices: ReviewNotices
     # Each review that is under way or backing off, and the event that ends its wait.
     _working: dict[tuple[str, ReviewKind], asyncio.Event] = field(default_factory=dict)
     # Taken before a window opens, so that a review that queued sees the rules as they are now.
@@ -120,13 +118,11 @@ class ReviewScheduler:
         try:
             async with self._slots:
                 requests = agent.store.get(REQUESTS[kind])
-                approval = agent.configured.reflection.memory_write_approval
                 wiki = wiki_of(self.home, agent).directory
                 found = await self.reviewer.review(
-                    ReviewTarget(scopes_of(agent), wiki, approval),
+                    ReviewTarget(scopes_of(agent), wiki, agent.configured.description or ""),
                     kind,
                     partial(self.model.ask, agent, purpose="review"),
-                    partial(self.notices.announce, agent),
                 )
         except Exception as error:
             problem = describe(error)
