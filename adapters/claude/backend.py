@@ -103,7 +103,9 @@ class ClaudeBackend:
         # The CLI refuses a whole reply for one malformed part. The caller can use the rest.
         if not attempts and (refusal := stream.failure(results[0])):
             raise BackendError(refusal)
-        text = json.dumps(attempts[-1], ensure_ascii=False) if attempts else results[0].get("result")
+        text = (
+            json.dumps(attempts[-1], ensure_ascii=False) if attempts else results[0].get("result")
+        )
         return QueryReply(text or "", usage.spent(results[0], 0.0))
 
     def attach_command(self, spec: SessionSpec) -> list[str]:

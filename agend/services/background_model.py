@@ -1,6 +1,7 @@
 """The model that reviews and summarises, beside the agents' turns."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from memory.db import Database
 
 MAX_BACKGROUND_CALLS = 2
 TIMEOUT_SECONDS = 300
+URGENT_TIMEOUT_SECONDS = 120
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +36,19 @@ class BackgroundModel:
     redact: Redactor
     config: LiveConfig
     backends: Backends
-    _slots: asyncio.Semaphore = field(
-        default_factory=lambda: asyncio.Semaphore(MAX_BACKGROUND_CALLS)
+    # By whether a call is urgent, so that one never waits behind long reviews.
+    _slots: dict[bool, asyncio.Semaphore] = field(
+        default_factory=lambda: defaultdict(partial(asyncio.Semaphore, MAX_BACKGROUND_CALLS))
     )
 
     async def ask(
-        self, agent: Agent, query: Query, purpose: str, backend: str | None = None
+        self,
+        agent: Agent,
+        query: Query,
+        purpose: str,
+        backend: str | None = None,
+        *,
+        urgent: bool = False,
     ) -> QueryReply:
         """Put a question about `agent` to its reviewer's model. Raises `BackendError`.
 
@@ -54,8 +63,9 @@ class BackgroundModel:
             effort=settings.effort,
             options=options_of(settings),
         )
+        seconds = URGENT_TIMEOUT_SECONDS if urgent else TIMEOUT_SECONDS
         try:
-            async with self._slots, asyncio.timeout(TIMEOUT_SECONDS):
+            async with self._slots[urgent], asyncio.timeout(seconds):
                 reply = await (await self.backends.get(settings)).ask(query)
         except TimeoutError:
             raise BackendError(Failure(Cause.UNREACHABLE, "the model did not reply")) from None

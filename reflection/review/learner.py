@@ -133,9 +133,10 @@ async def _reply(ask: AskModel, candidate: Candidate, older: Rule | None) -> Che
     for _ in range(ATTEMPTS):
         try:
             return parse((await ask(check_query(candidate, older))).text, CheckReply, "lasting")
-        except (BadReply, BackendError) as error:
-            log.warning("check failed", agent=agent, error=str(error))
-            if isinstance(error, BackendError):
+        except Exception as error:  # whatever the cause, the person is asked instead
+            is_bug = not isinstance(error, BadReply | BackendError)
+            log.warning("check failed", agent=agent, error=str(error), exc_info=is_bug)
+            if not isinstance(error, BadReply):
                 break
     return None
 

@@ -1,4 +1,4 @@
-"""Where a model's quote comes from. Code decides that; what the words mean is the check's to say."""
+"""Where a quote comes from. Code decides that; what the words mean is for the check to say."""
 
 import re
 from collections.abc import Iterable

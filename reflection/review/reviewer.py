@@ -130,7 +130,11 @@ class Reviewer:
             replace(s, description=redact(s.description), text=redact(s.text)) for s in skills
         ]
         scopes = target.scopes
-        about = {"name": scopes.agent, "role": redact(target.role), "project": Path(scopes.project).name}
+        about = {
+            "name": scopes.agent,
+            "role": redact(target.role),
+            "project": Path(scopes.project).name,
+        }
         unchecked = (one.rule for one in self._knowledge.candidates.of(scopes.agent))
         waiting = [*rules.pending(scopes), *unchecked]
         return review_query(window, about, rules.active(scopes), waiting, skills, redact(index))

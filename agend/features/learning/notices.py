@@ -58,7 +58,9 @@ class RuleNotices:
             lines.append(text(key, who=scope_name(rule.scope_key, text), rule=rule.text))
             if older := self.rules.store.get(rule.replaces):
                 gone = older.status is RuleStatus.REPLACED
-                lines.append(text(f"learning.{'replaced' if gone else 'outranks'}", rule=older.text))
+                lines.append(
+                    text(f"learning.{'replaced' if gone else 'outranks'}", rule=older.text)
+                )
             if with_quotes:
                 lines.append(text("learning.quote", quote=rule.evidence.quote))
             if offer := self.guard_offers.offer(rule):
