@@ -28,6 +28,10 @@ from agend.features.cooperation.relay import MessageRelay
 from agend.features.cooperation.results import DelegationResults
 from agend.features.cooperation.tasks import TaskCommands
 from agend.features.cooperation.tools import MessageTools
+from agend.features.guards.commands import GuardCommands
+from agend.features.guards.editor import GuardEditor
+from agend.features.guards.listing import GuardListing
+from agend.features.guards.requests import GuardRequests
 from agend.features.learning import expiry
 from agend.features.learning.checks import RuleChecks
 from agend.features.learning.notices import RuleNotices
@@ -352,6 +356,13 @@ def _guards(app: App) -> None:
     pass
 
 
+def _guard_commands(app: App) -> None:
+    agents, rules, offers = app.agents, app.knowledge.rules, app.guard_offers
+    listing, editor = GuardListing(agents, rules, app.guards), GuardEditor(app.text, rules)
+    GuardCommands(rules, listing, editor, offers).install(app.commands)
+    GuardRequests(app.redact, agents, app.guards, listing, editor, offers).install(app.server)
+
+
 def _skills(app: App) -> None:
     chat, text, redact, agents = app.chat, app.text, app.redact, app.agents
     library, proposals = app.skills, app.skill_proposals
@@ -390,6 +401,7 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _memory,
     _learning,
     _guards,
+    _guard_commands,
     _cooperation,
     _schedules,
     _skills,

@@ -26,6 +26,7 @@ COMMANDS = {
     "validate": ("validate:validate", "Check fleet.yaml"),
     "doctor": ("doctor:doctor", "Check everything, with a fix for each failure"),
     "memory": ("memory:memory", "List, add, forget, export and import rules"),
+    "guard": ("guard:guard", "List, add, remove and test guards"),
     "reflection": ("reflection:reflection", "See and decide the reviewer's proposals"),
     "schedule": ("schedule:schedule", "Manage scheduled messages"),
     "transcript": ("transcript:transcript", "Print a CLI's transcript as events"),

@@ -1,5 +1,6 @@
 """`agend memory`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,6 +18,17 @@ MAX_IMPORT_BYTES = 2 * 1024 * 1024
 
 agent_option = click.option("--agent", metavar="NAME", help="Only what concerns this agent.")
 ids_argument = click.argument("ids", nargs=-1, required=True)
+
+
+def scope_options(command: Callable[..., None]) -> Callable[..., None]:
+    scopes = click.Choice(["user", "project", "agent"])
+    for option in (
+        click.option("--project", metavar="NAME", help="A memory_project, or an absolute path."),
+        click.option("--agent", metavar="NAME", help="The agent, or an agent of the project."),
+        click.option("--scope", type=scopes, help="Whom it reaches."),
+    ):
+        command = option(command)
+    return command
 
 
 def say(text: str) -> None:
@@ -47,9 +59,7 @@ def list_rules(agent: str | None, as_json: bool) -> None:
 
 @memory.command()
 @click.argument("words", metavar="RULE", nargs=-1, required=True)
-@click.option("--scope", type=click.Choice(["user", "project", "agent"]), help="Whom it reaches.")
-@click.option("--agent", metavar="NAME", help="The agent, or an agent of the project.")
-@click.option("--project", metavar="NAME", help="A memory_project, or an absolute path.")
+@scope_options
 def add(words: tuple[str, ...], scope: str | None, agent: str | None, project: str | None) -> None:
     """Add a rule. With no option, it reaches every agent."""
     say(ask("memory.add", text=" ".join(words), scope=scope, agent=agent, project=project))

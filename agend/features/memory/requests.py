@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from adapters.redaction.redactor import Redactor
 from adapters.session import Json
@@ -12,13 +11,12 @@ from agend.features.memory import views
 from agend.fleet.agents import Agents
 from agend.refusals import ENGLISH
 from agend.services.knowledge.lists import decide_each, render
-from agend.services.knowledge.scopes import readers_of, scopes_of
+from agend.services.knowledge.scopes import readers_of, requested_scope, scopes_of
 from memory.db import Database
 from memory.rules import import_export
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleStatus
-from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
-from memory.text import one_line
+from memory.scopes import AgentScopes
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +46,7 @@ class MemoryRequests:
         }
 
     def _add(self, params: Json) -> str:
-        result = self.rules.add(_scope_key(params, self._scopes(params)), params["text"])
+        result = self.rules.add(requested_scope(params, self._scopes(params)), params["text"])
         warnings = self._unread([result.rule]) if result.change else []
         return "\n".join([views.saved(result, ENGLISH), *warnings])
 
@@ -87,15 +85,3 @@ class MemoryRequests:
         scope_keys = dict.fromkeys(rule.scope_key for rule in rules if rule.scope_key.owner)
         unread = (key for key in scope_keys if not any(readers_of(self.agents, key)))
         return [f"No agent reads `{key}` at present." for key in unread]
-
-
-def _scope_key(params: Json, scopes: AgentScopes | None) -> ScopeKey:
-    project = one_line(params.get("project") or "")
-    scope = Scope(params.get("scope") or ("project" if project else "agent" if scopes else "user"))
-    if project and scope is not Scope.PROJECT:
-        raise UserError(f"--project does not go with --scope {scope}. Leave one of them out.")
-    if project:
-        return ScopeKey(scope, project_of(Path(project)) if project.startswith("/") else project)
-    if not scopes and scope is not Scope.USER:
-        raise UserError(f"Say whose {scope} memory this is, with --agent NAME.")
-    return scopes.key(scope) if scopes else ScopeKey(scope)

@@ -13,7 +13,7 @@ from memory.db import Database
 from memory.guards.guard import Guard
 from memory.guards.matching import matching
 from memory.rules.store import Rule, RuleStatus, RuleStore
-from memory.scopes import AgentScopes, project_of
+from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 
 
 class Counts(Model):
@@ -43,6 +43,12 @@ class ActiveGuard:
         """In the person's words. Empty when they gave none."""
         return self.guard.reason or (self.rule.text if self.rule else "")
 
+    @property
+    def scope_key(self) -> ScopeKey:
+        if self.rule:
+            return self.rule.scope_key
+        return ScopeKey(Scope.AGENT, self.instance) if self.instance else ScopeKey(Scope.USER)
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
@@ -66,10 +72,11 @@ class GuardsInForce:
         return found + self._of_rules(agent, enforced=True)
 
     def verdict(self, agent: Instance | None, call: ToolCall) -> Verdict:
-        """A guard that denies outranks one that asks."""
+        """A guard that denies outranks one that asks. With no agent, those that all have count."""
+        guards = [one for one in self.of(agent) if agent or one.scope_key.scope is Scope.USER]
         covering = [
             one
-            for one in _covering(self.of(agent), agent, call)
+            for one in _covering(guards, agent, call)
             if not (one.guard.unless and agent and tests_passed(Store(self.db, agent.name)))
         ]
         strictest = min(covering, key=lambda one: one.guard.action != "deny", default=None)

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
-from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Commands, Press
@@ -13,6 +13,8 @@ from agend.messaging.chat import Chat
 from agend.services.guards.views import effect, kind_of, unenforced
 from agend.services.knowledge.scopes import readers_of
 from agend.services.knowledge.views import when
+from agend.stored import Model
+from memory.guards.errors import GuardDeclined
 from memory.guards.guard import Guard
 from memory.guards.replay import Replay, replay
 from memory.journal import Journal, shorten
@@ -25,12 +27,29 @@ MOST_EXAMPLES = 10
 EXAMPLE_CHARS = 200
 
 
-class EnforceGuard(Action, kind="guards.enforce"):
-    """The guard and its scope are as they were shown."""
+class ShownGuard(Model):
+    """A rule's guard as the person saw it. A button acts on that, or not at all."""
 
     rule: str
     guard: Guard
     scope_key: ScopeKey
+
+    @classmethod
+    def of(cls, rule: Rule) -> Self:
+        assert rule.guard
+        return cls(rule=rule.id, guard=rule.guard, scope_key=rule.scope_key)
+
+    def rule_in(self, rules: Rules) -> Rule:
+        rule = rules.store.get(self.rule)
+        if not rule or rule.status is not RuleStatus.ACTIVE:
+            raise GuardDeclined("rule_gone")
+        if (rule.guard, rule.scope_key) != (self.guard, self.scope_key):
+            raise GuardDeclined("changed")
+        return rule
+
+
+class EnforceGuard(Action, kind="guards.enforce"):
+    shown: ShownGuard
     line: str  # the offer, which the result takes the place of
 
 
@@ -63,7 +82,7 @@ class GuardOffers:
             return None
         history, examples = self.preview(guard, list(readers_of(self.agents, rule.scope_key)))
         line = text("guards.offer", effect=effect(guard, text), history=history).strip()
-        action = EnforceGuard(rule=rule.id, guard=guard, scope_key=rule.scope_key, line=line)
+        action = EnforceGuard(shown=ShownGuard.of(rule), line=line)
         return Offer(line, [Button(text("guards.enforce"), action, Spends.BUTTON), *examples])
 
     def preview(self, guard: Guard, agents: Sequence[Agent]) -> tuple[str, list[Button]]:
@@ -89,14 +108,10 @@ class GuardOffers:
         return history, [Button(text("guards.examples"), show, Spends.NOTHING)] if examples else []
 
     def _enforce(self, press: Press, action: EnforceGuard) -> str:
-        text, rule = self.text, self.rules.store.get(action.rule)
-        if not rule or rule.status is not RuleStatus.ACTIVE:
-            raise UserError(text("guards.rule_gone"))
-        if (rule.guard, rule.scope_key) != (action.guard, action.scope_key):
-            raise UserError(text("guards.changed"))
+        text, rule, guard = self.text, action.shown.rule_in(self.rules), action.shown.guard
         if not rule.enforced:
-            self.rules.enforce(rule, action.guard)
-        done = text("guards.enforced", effect=effect(action.guard, text))
+            self.rules.enforce(rule, guard)
+        done = text("guards.enforced", effect=effect(guard, text))
         lines = "\n".join([done, *unenforced(readers_of(self.agents, rule.scope_key), text)])
         if not self.chat.reword(press.message, action.line, lines):
             press.reply(lines)

@@ -1,12 +1,16 @@
 """Which scopes an agent reads, and which agents read a scope."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import overload
 
+from adapters.session import Json
+from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from memory.rules.policy import DEFAULT_BUDGET_CHARS
 from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
+from memory.text import one_line
 
 
 @overload
@@ -33,3 +37,16 @@ def budget_of(agents: Agents, scope_key: ScopeKey) -> int:
     if len(budgets) > 1:
         budgets = {one.configured.reflection.memory_budget for one in readers_of(agents, scope_key)}
     return max(budgets, default=DEFAULT_BUDGET_CHARS)
+
+
+def requested_scope(params: Json, scopes: AgentScopes | None) -> ScopeKey:
+    """From the command line's `--scope` and `--project`, and the scopes of its `--agent`."""
+    project = one_line(params.get("project") or "")
+    scope = Scope(params.get("scope") or ("project" if project else "agent" if scopes else "user"))
+    if project and scope is not Scope.PROJECT:
+        raise UserError(f"--project does not go with --scope {scope}. Leave one of them out.")
+    if project:
+        return ScopeKey(scope, project_of(Path(project)) if project.startswith("/") else project)
+    if not scopes and scope is not Scope.USER:
+        raise UserError(f"Say whose {scope} memory this is, with --agent NAME.")
+    return scopes.key(scope) if scopes else ScopeKey(scope)

@@ -1,0 +1,1 @@
+"""Guards: enforcing them, and managing them."""

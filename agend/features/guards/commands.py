@@ -1,0 +1,164 @@
+"""`/guards`: a numbered list, and for each stored guard a card that takes the list's place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from agend.features.guards.editor import GuardEditor, exists_for_guard
+from agend.features.guards.listing import GuardEntry, GuardListing, removal
+from agend.features.guards.typed import guard_from, pattern_from
+from agend.fleet.commands import Call, Commands, Context, Press
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button, Spends
+from agend.messaging.paging import turn_to
+from agend.messaging.parsing import first_word
+from agend.services.guards.offers import GuardOffers, ShownGuard
+from agend.services.guards.views import unenforced
+from agend.services.knowledge.actions import undo_button
+from agend.services.knowledge.views import scope_name
+from memory.guards.errors import GuardDeclined
+from memory.rules.policy import RuleResult, Rules
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import Scope, ScopeKey
+
+PAGE_SIZE = 5  # the longest five fit one message, and their buttons one row
+
+Change = Literal["enforce", "ask", "deny", "remove", "here", "everyone"]
+
+
+class ShowGuards(Action, kind="guards.page"):
+    page: int
+
+
+class ShowGuard(Action, kind="guards.card"):
+    rule: str
+    page: int  # to go back to
+
+
+class ChangeGuard(Action, kind="guards.change"):
+    shown: ShownGuard
+    change: Change
+    page: int
+
+
+@dataclass(eq=False, repr=False)
+class GuardCommands:
+    rules: Rules
+    listing: GuardListing
+    editor: GuardEditor
+    offers: GuardOffers
+
+    def install(self, commands: Commands) -> None:
+        commands.add("guards", self._run, "guards.command")
+        commands.on_press(ShowGuards, self._turn_page)
+        commands.on_press(ShowGuard, self._open)
+        commands.on_press(ChangeGuard, self._change)
+
+    def _run(self, call: Call) -> None:
+        word, rest = first_word(call.args)
+        match word.lower():
+            case "" | "list":
+                self._draw_list(call, 1)
+            case "add":
+                agent = call.agent_here.name if call.agent_here else ""
+                added = self.editor.add(ScopeKey(Scope.USER), guard_from(rest), agent)
+                self._draw_card(call, added.rule, 1)
+            case "remove" if rest:
+                rule = self.listing.find(call.subject(), pattern_from(rest))
+                _confirm_removal(call, self.editor.remove(rule))
+            case _:
+                raise GuardDeclined("usage")
+
+    def _turn_page(self, press: Press, action: ShowGuards) -> str:
+        self._draw_list(press, action.page, press.message)
+        return ""
+
+    def _open(self, press: Press, action: ShowGuard) -> str:
+        rule = self.rules.store.get(action.rule)
+        if not (rule and rule.guard and rule.status is RuleStatus.ACTIVE):
+            self._draw_list(press, action.page, press.message)
+            return press.text("guards.rule_gone")
+        self._draw_card(press, rule, action.page, press.message)
+        return ""
+
+    def _change(self, press: Press, action: ChangeGuard) -> str:
+        rule, guard = action.shown.rule_in(self.rules), action.shown.guard
+        match action.change:
+            case "enforce":
+                result = self.editor.enforce(rule, guard)
+            case "ask" | "deny":
+                changed = guard.model_copy(update={"action": action.change})
+                result = self.editor.enforce(rule, changed)
+            case "here":
+                result = self.rules.move(rule, ScopeKey(Scope.AGENT, press.agent.name))
+            case "everyone":
+                result = self.rules.move(rule, ScopeKey(Scope.USER))
+            case "remove":
+                result = self.editor.remove(rule)
+        if result.rule.status is RuleStatus.ACTIVE:
+            self._draw_card(press, result.rule, action.page, press.message)
+        else:
+            _confirm_removal(press, result, press.message)
+        return ""
+
+    def _draw_list(self, context: Context, number: int, key: str | None = None) -> None:
+        text, agent = context.text, context.subject()
+        entries, warnings = self.listing.entries(agent), self.listing.warnings(agent, text)
+        if not entries:
+            context.reply("\n\n".join([text("guards.empty"), *warnings]), key=key)
+            return
+        numbered = list(enumerate(entries, 1))
+        pages = [numbered[at : at + PAGE_SIZE] for at in range(0, len(numbered), PAGE_SIZE)]
+        page = turn_to(number, pages)
+        title = text("guards.title", count=sum(entry.enforced for entry in entries))
+        blocks = [f"{n}. " + "\n".join(entry.lines(text)) for n, entry in page.items]
+        notes = [*_hints([entry for _, entry in page.items], text), *warnings]
+        cards = [
+            _button(str(n), ShowGuard(rule=entry.rule.id, page=page.number))
+            for n, entry in page.items
+            if entry.rule
+        ]
+        context.reply(
+            "\n\n".join([page.title(title), *blocks, "\n".join(notes)]),
+            [cards, page.arrows(text, lambda to: ShowGuards(page=to))],
+            key=key,
+        )
+
+    def _draw_card(self, context: Context, rule: Rule, page: int, key: str | None = None) -> None:
+        text, entry, readers = context.text, self.listing.entry(rule), self.listing.readers(rule)
+        history, examples = self.offers.preview(entry.guard, readers)
+        lines = [*entry.lines(text), *filter(None, [history]), *unenforced(readers, text)]
+        changes = [
+            _button(label, ChangeGuard(shown=ShownGuard.of(rule), change=change, page=page))
+            for change, label in _choices(context, entry).items()
+        ]
+        back = _button(text("guards.back"), ShowGuards(page=page))
+        context.reply("🛡 " + "\n".join(lines), [changes, [*examples, back]], key=key)
+
+
+def _choices(context: Context, entry: GuardEntry) -> dict[Change, str]:
+    text, guard = context.text, entry.guard
+    if not entry.enforced:
+        return {"enforce": text("guards.enforce")}
+    other: Change = "ask" if guard.action == "deny" else "deny"
+    choices: dict[Change, str] = {} if guard.finish else {other: text(f"guards.make_{other}")}
+    if not (entry.rule and exists_for_guard(entry.rule)):
+        return choices | {"remove": text("guards.turn_off")}
+    if entry.scope_key.scope is not Scope.USER:
+        choices["everyone"] = scope_name(ScopeKey(Scope.USER), text)
+    elif agent := context.subject():
+        choices["here"] = text("guards.only", agent=agent.name)
+    return choices | {"remove": text("guards.remove")}
+
+
+def _hints(entries: Sequence[GuardEntry], text: Translator) -> list[str]:
+    hints = {"guards.hint_tap" if entry.rule else "guards.hint_file" for entry in entries}
+    return [text(hint) for hint in sorted(hints, reverse=True)]
+
+
+def _confirm_removal(context: Context, result: RuleResult, key: str | None = None) -> None:
+    context.reply(removal(result.rule, context.text), undo_button(context.text, [result]), key=key)
+
+
+def _button(label: str, action: Action) -> Button:
+    return Button(label, action, Spends.NOTHING)  # redrawing replaces every button

@@ -1,0 +1,103 @@
+"""The guards that an agent or the fleet has, in force or on offer, and how each is described."""
+
+from dataclasses import dataclass
+
+from agend.features.guards.editor import exists_for_guard
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.locales import Translator
+from agend.services.guards.in_force import ActiveGuard, Counts, GuardsInForce
+from agend.services.guards.views import effect, unenforced
+from agend.services.knowledge.scopes import readers_of, scopes_of
+from agend.services.knowledge.views import scope_name
+from memory.guards.errors import GuardDeclined
+from memory.guards.guard import Guard
+from memory.rules.policy import Rules
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import ScopeKey
+from memory.text import one_line
+
+
+@dataclass(frozen=True, slots=True)
+class GuardEntry:
+    guard: Guard
+    scope_key: ScopeKey
+    counts: Counts
+    rule: Rule | None  # None when it comes from fleet.yaml
+
+    @property
+    def enforced(self) -> bool:
+        return self.rule is None or self.rule.enforced
+
+    def lines(self, text: Translator) -> list[str]:
+        """What it does; why; and who has it, from where, and how often it has acted."""
+        guard, rule, counts = self.guard, self.rule, self.counts
+        does = effect(guard, text)
+        why = rule.text if rule and not exists_for_guard(rule) else one_line(guard.reason)
+        facts = [scope_name(self.scope_key, text)]
+        if not rule:
+            facts.append("fleet.yaml")
+        if self.enforced or counts.fired:
+            facts.append(text("guards.fired", count=counts.fired))
+        if counts.overridden:
+            facts.append(text("guards.overridden", count=counts.overridden))
+        headline = does[0].upper() + does[1:] if self.enforced else text("guards.off", effect=does)
+        return [headline, *([why] if why else []), " · ".join(facts)]
+
+
+@dataclass(eq=False, repr=False)
+class GuardListing:
+    """Where a method takes an agent, None is the whole fleet."""
+
+    agents: Agents
+    rules: Rules
+    in_force: GuardsInForce
+
+    def entries(self, agent: Agent | None) -> list[GuardEntry]:
+        """Those in force come first."""
+        rules, counts = self.rules.active(scopes_of(agent)), self.in_force.counts()
+        offered = [ActiveGuard(r.guard, r) for r in rules if r.guard and not r.enforced]
+        guards = [*self.in_force.of(agent.configured if agent else None), *offered]
+        return [_entry(one, counts) for one in guards]
+
+    def entry(self, rule: Rule) -> GuardEntry:
+        assert rule.guard
+        return self.entry_for(ActiveGuard(rule.guard, rule))
+
+    def entry_for(self, active: ActiveGuard) -> GuardEntry:
+        return _entry(active, self.in_force.counts())
+
+    def find(self, agent: Agent | None, typed: str) -> Rule:
+        """The rule of the one stored guard in force that has this pattern or id."""
+        typed = one_line(typed)
+        found = [one for one in self.entries(agent) if one.enforced and typed in _names(one)]
+        stored = [one.rule for one in found if one.rule]
+        if not stored:
+            raise GuardDeclined("in_fleet_yaml" if found else "unknown", name=typed)
+        if len(stored) > 1:
+            choices = ", ".join(f"{rule.id} ({rule.scope_key})" for rule in stored)
+            raise GuardDeclined("ambiguous", name=typed, choices=choices)
+        return stored[0]
+
+    def warnings(self, agent: Agent | None, text: Translator) -> list[str]:
+        return unenforced([agent] if agent else self.agents.values(), text)
+
+    def readers(self, rule: Rule) -> list[Agent]:
+        return list(readers_of(self.agents, rule.scope_key))
+
+
+def _entry(active: ActiveGuard, counts: dict[str, Counts]) -> GuardEntry:
+    return GuardEntry(active.guard, active.scope_key, counts.get(active.key, Counts()), active.rule)
+
+
+def _names(entry: GuardEntry) -> set[str]:
+    guard = entry.guard
+    pattern = one_line(guard.command or guard.edit or guard.tool) or "finish"
+    return {pattern, entry.rule.id} if entry.rule else {pattern}
+
+
+def removal(rule: Rule, text: Translator) -> str:
+    """What became of a rule whose guard was removed."""
+    assert rule.guard
+    key = "guards.turned_off" if rule.status is RuleStatus.ACTIVE else "guards.removed"
+    return text(key, effect=effect(rule.guard, text), rule=rule.text)

@@ -1,0 +1,91 @@
+"""What `agend guard` asks of the fleet, running or not."""
+
+from dataclasses import dataclass
+
+from adapters.redaction.redactor import Redactor
+from adapters.session import Json, ToolCall
+from agend.control.server import ControlServer
+from agend.features.guards.editor import GuardEditor, checked_guard
+from agend.features.guards.listing import GuardEntry, GuardListing, removal
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.refusals import ENGLISH
+from agend.services.guards.in_force import GuardsInForce
+from agend.services.guards.offers import GuardOffers
+from agend.services.guards.views import effect, unenforced
+from agend.services.knowledge.scopes import requested_scope, scopes_of
+
+
+@dataclass(eq=False, repr=False)
+class GuardRequests:
+    redact: Redactor
+    agents: Agents
+    in_force: GuardsInForce
+    listing: GuardListing
+    editor: GuardEditor
+    offers: GuardOffers
+
+    def install(self, server: ControlServer) -> None:
+        server.requests["guards.list"] = self._list
+        server.requests["guards.add"] = self._add
+        server.requests["guards.remove"] = self._remove
+        server.requests["guards.test"] = self._test
+
+    def _list(self, params: Json) -> Json:
+        agent = self._agent(params)
+        entries = self.listing.entries(agent)
+        blocks = [_block(entry) for entry in entries] or ["No guards yet. See `agend guard add`."]
+        return {
+            "text": self.redact("\n".join([*blocks, *self.listing.warnings(agent, ENGLISH)])),
+            "guards": [self._record(entry) for entry in entries],
+        }
+
+    def _add(self, params: Json) -> str:
+        scope_key = requested_scope(params, scopes_of(self._agent(params)))
+        rule = self.editor.add(scope_key, checked_guard(params["guard"])).rule
+        entry, readers = self.listing.entry(rule), self.listing.readers(rule)
+        history, _ = self.offers.preview(entry.guard, readers)
+        unread = "" if readers else f"No agent reads `{scope_key}` at present."
+        lines = [_block(entry), history, unread, *unenforced(readers, ENGLISH)]
+        return "\n".join(filter(None, lines))
+
+    def _remove(self, params: Json) -> str:
+        rule = self.listing.find(self._agent(params), params["name"])
+        return removal(self.editor.remove(rule).rule, ENGLISH)
+
+    def _test(self, params: Json) -> Json:
+        agent, call = self._agent(params), ToolCall("", command=params["command"])
+        verdict = self.in_force.verdict(agent.configured if agent else None, call)
+        if not (by := verdict.by):
+            return {"text": "allow", "result": {"verdict": "allow", "reason": "", "guard": None}}
+        reason, warnings = self.redact(by.reason), self.listing.warnings(agent, ENGLISH)
+        said = f"{verdict.action}: a guard {effect(by.guard, ENGLISH)}. {reason}".strip()
+        return {
+            "text": self.redact("\n".join([said, *warnings])),
+            "result": {
+                "verdict": verdict.action,
+                "reason": reason,
+                "guard": self._record(self.listing.entry_for(by)),
+            },
+        }
+
+    def _agent(self, params: Json) -> Agent | None:
+        return self.agents.named(params["agent"]) if params.get("agent") else None
+
+    def _record(self, entry: GuardEntry) -> Json:
+        rule, fields = entry.rule, entry.guard.model_dump()
+        return {
+            "id": rule and rule.id,
+            **{name: self.redact(v) if isinstance(v, str) else v for name, v in fields.items()},
+            "rule": rule and rule.text,
+            "source": "rule" if rule else "fleet.yaml",
+            "scope": entry.scope_key.scope,
+            "owner": entry.scope_key.owner,
+            "enforced": entry.enforced,
+            **entry.counts.model_dump(),
+        }
+
+
+def _block(entry: GuardEntry) -> str:
+    label = entry.rule.id if entry.rule else "-"
+    return f"{label:7}" + f"\n{'':7}".join(entry.lines(ENGLISH))
