@@ -119,6 +119,7 @@ from agend.services.knowledge.scopes import budget_of
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.services.reloading import Reloader
+from agend.services.secrets import Secrets
 from agend.services.status import StatusLines
 from agend.services.task_board import TaskBoard
 from memory.db import Database
@@ -141,10 +142,11 @@ class App:
         redact: Redactor,
         env: Mapping[str, str],
         *,
+        withheld: Mapping[str, str] | None = None,
         load: LoadBackend = load_backend,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        """`env` is the environment of the CLIs."""
+        """`env` is the environment of the CLIs, and `withheld` the secrets kept out of it."""
         self.home, self.db, self.redact, self.clock = home, db, redact, clock
         self.config = live = LiveConfig(config)
         self.text = text = self.config.text
@@ -205,7 +207,9 @@ class App:
 
         # What two or more features share.
         bus.subscribe(TurnBegan, follow_hops)
-        self.model = BackgroundModel(db, bus, redact, self.config, backends)
+        secrets = Secrets(home, live, redact, backends, dict(withheld or {}))
+        secrets.install(bus)
+        self.model = BackgroundModel(db, bus, redact, live, backends, secrets)
         self.guards = GuardsInForce(db, live)
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)

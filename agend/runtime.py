@@ -36,7 +36,8 @@ def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator
     with exclusive(home):
         own, shared, redact = _split_environment(home, config)
         with contextlib.closing(Database(home.database)) as db:
-            app = App(home, config, db, redact, shared | {processes.FLEET_MARK: str(home.root)})
+            env = shared | {processes.FLEET_MARK: str(home.root)}
+            app = App(home, config, db, redact, env, withheld=own)
             token = own.get(config.channel.bot_token_env) if config.channel else None
             if token and config.channel and config.channel.group_id is not None:
                 if standby:

@@ -13,13 +13,14 @@ from agend.home import Home
 def validate(config_path: Path | None) -> None:
     """Check fleet.yaml and .env, and list the keys that have no effect."""
     from agend.config import environment, load
-    from agend.config.env import env_warnings
+    from agend.config.env import env_warnings, missing_keys
     from agend.config.layout import EARLIER_DEFAULTS
 
     home = Home.from_environment()
     usual = home.config if home.config.exists() else home.last_config
     config = load(existing(config_path or usual), home)
-    warnings = [*config.warnings, *env_warnings(environment(home, config.path))]
+    variables = environment(home, config.path)
+    warnings = [*config.warnings, *env_warnings(variables), *missing_keys(config, variables)]
     for warning in warnings:
         click.echo(f"Warning: {warning}")
     if config.changed_defaults:

@@ -7,6 +7,7 @@ from agend.config.loader import load
 from agend.config.models import (
     GENERAL_TOPIC,
     Config,
+    Endpoint,
     Instance,
     Reflection,
     RestartPolicy,
@@ -19,6 +20,7 @@ __all__ = [
     "GENERAL_TOPIC",
     "Config",
     "ConfigError",
+    "Endpoint",
     "Instance",
     "Reflection",
     "RestartPolicy",

@@ -18,7 +18,7 @@ from agend.config.layout import (
     keys_of,
     keys_without_effect,
 )
-from agend.config.models import BackendOptions, Settings
+from agend.config.models import BackendOptions, Endpoint, Settings
 from memory.guards.guard import Guard
 
 MAX_WARNINGS = 2000  # finding the nearest key takes time, and nobody reads further
@@ -42,6 +42,7 @@ _PLACES: dict[str, type[Settings]] = {
     "under `channel`": ChannelEntry,
     "under an instance or `defaults`": InstanceEntry,
     "under `defaults`": DefaultsEntry,
+    "beside `base_url`, under the instance that `reflection.reviewer` names": Endpoint,
 }
 
 
@@ -97,6 +98,8 @@ def _sections(model: type[Settings]) -> dict[str, type[Settings] | None]:
 
 
 def _why_unused(model: type[Settings], name: str) -> str:
+    if model is Endpoint and name in _sections(InstanceEntry):
+        return "has no effect: with `base_url`, this reviewer runs no CLI."
     if reason := keys_without_effect(model).get(name):
         return f"has no effect: {reason}."
     for place, other in _PLACES.items():
@@ -118,6 +121,10 @@ def _wording(error: ErrorDetails) -> str:
         return "must be builtin, file:PATH, some text, or false."
     if error["loc"][:1] == ("guards",) and (problem := _guard_wording(error)):
         return problem
+    if error["loc"][-2:] == ("reflection", "reviewer"):
+        return "must be the name of an instance. Give that instance the `base_url` and `model`."
+    if error["type"] == "missing":
+        return f"needs `{error['loc'][-1]}`."
     message = error["msg"].removeprefix("Value error, ").replace("Input should be", "must be")
     return f"{_WORDING.get(error['type'], message)}."
 

@@ -1,9 +1,11 @@
 """`.env` files: one `NAME=value` a line, with no expansion and no trailing comments."""
 
+import os
 import re
 from pathlib import Path
 
 from agend.config.document import ConfigError, read_text
+from agend.config.models import Config
 from agend.home import Home
 from memory.files import write_atomically
 
@@ -58,6 +60,14 @@ def env_warnings(variables: dict[str, str]) -> list[str]:
         f".env: {name} has ` #` in its value. If that starts a comment, give it a line of its own."
         for name, value in variables.items()
         if re.search(r"\s#", value)
+    ]
+
+
+def missing_keys(config: Config, variables: dict[str, str]) -> list[str]:
+    return [
+        f".env: {name}, the key of the reviewer `{reviewer}`, is not set. Add {name}=KEY."
+        for reviewer, endpoint in config.endpoints.items()
+        if (name := endpoint.api_key_env) and not (os.environ | variables).get(name)
     ]
 
 

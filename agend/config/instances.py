@@ -10,7 +10,7 @@ from agend.config.channels import Channels
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
 from agend.config.document import ConfigError, Data, Document, Key, read_text
 from agend.config.layout import EARLIER_DEFAULTS, UNSUPPORTED_BACKENDS, InstanceEntry
-from agend.config.models import GENERAL_TOPIC, Instance
+from agend.config.models import GENERAL_TOPIC, Endpoint, Instance
 from agend.config.values import name_problem
 from agend.home import Home
 
@@ -40,6 +40,7 @@ class Roster:
     defaults: Data
     agents: dict[str, Instance] = field(default_factory=dict)
     reviewers: dict[str, Instance] = field(default_factory=dict)
+    endpoints: dict[str, Endpoint] = field(default_factory=dict)
     written: dict[str, Data] = field(default_factory=dict)
 
     def resolve(self) -> None:
@@ -50,7 +51,9 @@ class Roster:
             self.written[name] = mapping_at(self.document, ("instances", name), data)
         reviewers = {self._reviewer_of(own) for own in ({}, *self.written.values())}
         for name, own in self.written.items():
-            if name in reviewers:
+            if _is_endpoint(own, is_reviewer=name in reviewers):
+                self._add_endpoint(name, own, is_used=name in reviewers)
+            elif name in reviewers:
                 self._add_reviewer(name, own)
             elif self._is_on_served_channel(name, own) and self._is_supported(name, own):
                 self.agents[name] = self._instance(name, own)
@@ -82,6 +85,13 @@ class Roster:
             self.document.warn(
                 ("instances", name), "is a reviewer, so it does not answer in its topic."
             )
+
+    def _add_endpoint(self, name: str, own: Data, *, is_used: bool) -> None:
+        key = ("instances", name)
+        self.endpoints[name] = validated(Endpoint, own, self.document, key)
+        warn_of_unused_keys(Endpoint, own, self.document, key)
+        if not is_used:
+            self.document.warn(key, f"reviews nothing until `reflection.reviewer` is `{name}`.")
 
     def _is_on_served_channel(self, name: str, own: Data) -> bool:
         ids = self.channels.ids
@@ -208,13 +218,20 @@ class Roster:
         if name in self.agents and self.agents[name].topic_id is None:
             self.agents[name] = self.agents[name].model_copy(update=place)
             return
-        while name in self.agents or name in self.reviewers:
+        while name in self.agents or name in self.reviewers or name in self.endpoints:
             name += "-topic"
         own: Data = {**place, "working_directory": self.home.root / name}
         if self.defaults.get("backend") in UNSUPPORTED_BACKENDS:
             own |= {"backend": DEFAULT_BACKEND, "model": None}
         if self._is_supported(name, own):
             self.agents = {name: self._instance(name, own), **self.agents}
+
+
+def _is_endpoint(own: Data, *, is_reviewer: bool) -> bool:
+    """An agent with a stray `base_url` stays an agent, and gets a warning."""
+    if is_reviewer:  # if its `base_url` were misspelt, the work would go to a CLI's provider
+        return bool(own.get("base_url") or (own.get("api_key_env") and "backend" not in own))
+    return bool(own.get("base_url")) and own.keys() <= Endpoint.model_fields.keys()
 
 
 def _fold_permissions(layer: Data) -> Data:

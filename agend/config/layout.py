@@ -8,6 +8,7 @@ from agend.config import values
 from agend.config.models import (
     AgentSettings,
     Defaults,
+    Endpoint,
     Reflection,
     Settings,
     Stt,
@@ -69,7 +70,9 @@ class FleetFile(Settings):
         tuple[values.UserPath, ...], ListOrOne, about("Where agents made from chat may work.")
     ] = ()
     defaults: DefaultsEntry | None = None
-    instances: Annotated[dict[str, InstanceEntry | None], about("The agents, by name.")] = Field({})
+    instances: Annotated[
+        dict[str, InstanceEntry | Endpoint | None], about("The agents and reviewers, by name.")
+    ] = Field({})
     teams: Annotated[dict[str, Team], about("Groups of agents, for broadcasts.")] = Field({})
     reflection: Reflection = Reflection()
     stt: Stt = Stt()

@@ -47,7 +47,7 @@ def load(path: Path, home: Home) -> Config:
     if top.stt.base_url.startswith(OPENAI_API_ROOT) and top.stt.model in RETIRING_STT_MODELS:
         problem = f"is being retired by OpenAI, on 26 February 2027. Use `{OPENAI_STT_MODEL}`."
         document.warn(("stt", "model"), problem)
-    stt_key = {top.stt.api_key_env} if top.stt.api_key_env else set()
+    keys = {top.stt.api_key_env, *(one.api_key_env for one in roster.endpoints.values())}
     return Config(
         path=path,
         warnings=tuple(text for _, text in sorted(set(document.warnings))),
@@ -55,12 +55,13 @@ def load(path: Path, home: Home) -> Config:
         channel=channels.served,
         instances=roster.agents,
         reviewers=roster.reviewers,
+        endpoints=roster.endpoints,
         defaults=Defaults.model_validate(dict(fleet_wide)),
         guards=fleet_wide.guards,
         project_roots=tuple(absolute(root, path.parent) for root in top.project_roots),
         teams=teams,
         stt=top.stt,
-        secret_names=USUAL_TOKEN_NAMES | channels.token_names | stt_key,
+        secret_names=USUAL_TOKEN_NAMES | channels.token_names | set(filter(None, keys)),
     )
 
 

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -116,15 +117,39 @@ class RestartPolicy(Settings):
 
 class Reflection(Settings):
     enabled: Annotated[bool, about("Review the work in the background.")] = True
-    reviewer: Annotated[str, about("The instance whose backend and model review.")] = (
+    reviewer: Annotated[str, about("The instance whose model or endpoint reviews.")] = (
         "knowledge-reflector"
     )
     memory_interval: Annotated[int, about("User turns between memory reviews.", ge=1)] = 10
     skill_tool_interval: Annotated[int, about("Tool calls between skill reviews.", ge=1)] = 10
+    review_after_idle: Annotated[
+        values.MinutesOrOff, about("Idle minutes before what is left is reviewed; 0 is off.")
+    ] = 0
     memory_write_approval: Annotated[bool, about("Ask before saving a stated rule.")] = False
     skill_write_approval: Annotated[bool, about("Ask before changing a skill.")] = True
     notifications: Annotated[values.Notifications, about("What is said about results.")] = "on"
     memory_budget: Annotated[int, about("Characters of rules in each scope.", ge=1)] = 4000
+
+
+class Endpoint(Settings):
+    """A reviewer that is an OpenAI-compatible API. It inherits nothing from `defaults`."""
+
+    base_url: Annotated[values.EndpointUrl, about("The API's address, usually ending in /v1.")]
+    model: Annotated[str, about("The model's name on that server.", min_length=1)]
+    api_key_env: Annotated[
+        values.VariableName | None, about("The variable in .env that holds the key.")
+    ] = None
+    effort: Annotated[
+        Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None,
+        about("How hard it thinks, where the server offers that."),
+    ] = None
+    max_tokens: Annotated[int, about("The longest reply, thinking included.", ge=1)] = 4096
+    timeout_seconds: Annotated[float, about("Time allowed for one reply.", gt=0)] = 300
+    description: Annotated[str | None, about("A note for yourself.")] = None
+
+    @property
+    def address(self) -> str:
+        return urlsplit(self.base_url).netloc
 
 
 class ContextSettings(Settings):
@@ -283,6 +308,7 @@ class Config(Settings):
     channel: TelegramSettings | None = None
     instances: dict[str, Instance] = {}
     reviewers: dict[str, Instance] = {}
+    endpoints: dict[str, Endpoint] = {}  # the reviewers that are no CLI
     defaults: Defaults = Field(default_factory=Defaults)
     guards: tuple[Guard, ...] = ()  # for every agent
     project_roots: tuple[Path, ...] = ()

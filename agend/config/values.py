@@ -90,6 +90,15 @@ def _share(value: object) -> float | None:
     return share or None
 
 
+def _minutes_or_off(value: object) -> float:
+    text = str(value).strip().lower()
+    if text in ("off", "false", "no", "never"):
+        return 0
+    if not re.fullmatch(r"[0-9]{1,9}(\.[0-9]*)?|\.[0-9]+", text):
+        raise ValueError("must be a number of minutes with no unit, such as 30, or off")
+    return float(text)
+
+
 def _command(value: object) -> object:
     if isinstance(value, str):
         try:
@@ -134,6 +143,16 @@ def _url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _endpoint_url(value: str) -> str:
+    url = _split_url(value := value.strip())
+    if "@" in url.netloc or url.query or url.fragment:
+        raise ValueError(
+            "must be a plain address, with no password or `?`. A key goes in .env, "
+            "and its name in `api_key_env`"
+        )
+    return value.rstrip("/").removesuffix("/chat/completions")
+
+
 def is_loopback(host: str) -> bool:
     try:
         return ipaddress.ip_address(host).is_loopback
@@ -170,12 +189,16 @@ VariableName = Annotated[str, AfterValidator(_variable_name)]
 Share = Annotated[
     float | None, BeforeValidator(_share, json_schema_input_type=float | str | Literal[False])
 ]
+MinutesOrOff = Annotated[
+    float, BeforeValidator(_minutes_or_off, json_schema_input_type=float | Literal["off", False])
+]
 Command = Annotated[
     tuple[str, ...], BeforeValidator(_command, json_schema_input_type=str | list[str])
 ]
 UserPath = Annotated[Path, BeforeValidator(_path)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]
 Url = Annotated[str, AfterValidator(_url)]
+EndpointUrl = Annotated[str, AfterValidator(_endpoint_url)]
 ApiRoot = Annotated[str, AfterValidator(api_root)]
 Locale = Annotated[Literal["en", "zh-TW"], BeforeValidator(_locale)]
 ToolProgress = Annotated[Literal["off", "standard", "verbose"], _on_or_off("standard")]

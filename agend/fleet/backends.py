@@ -11,7 +11,7 @@ LoadBackend = Callable[[str, Launch], Backend]
 
 class Backends:
     def __init__(self, env: Mapping[str, str], load: LoadBackend) -> None:
-        self.env = env  # the whole environment of every CLI
+        self.env = dict(env)  # the whole environment of every CLI
         self._load = load
         self._loaded: dict[tuple[str, tuple[str, ...]], Backend] = {}
 

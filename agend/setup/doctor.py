@@ -24,6 +24,7 @@ from agend.config.env import env_warnings
 from agend.control import protocol
 from agend.home import Home
 from agend.setup.clis import Cli, cli_environment, probe_all
+from agend.setup.endpoint import check_endpoint
 from agend.setup.findings import Finding, failed, ok, warning
 from agend.setup.group import check_group
 from memory import integrity
@@ -54,6 +55,8 @@ def examine(home: Home, path: Path, *, post_in_topics: bool) -> Iterator[Finding
         if config.channel:
             yield from _telegram(config, config.channel, variables, post_in_topics, bool(client))
         yield from _clis(config, variables)
+        for name, endpoint in config.endpoints.items():
+            yield check_endpoint(name, endpoint, variables)
         yield from _directories(config)
     yield from _privacy(home, path)
     yield from _storage(home)

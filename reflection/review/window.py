@@ -17,7 +17,7 @@ CALL_LINE_CHARS = 160
 
 _MESSAGES = (EntryKind.RELAYED, EntryKind.ASSISTANT)
 # Each group has `MAX_OTHER_ENTRIES` to itself, so that many calls do not crowd out what was said.
-_GROUPS = {
+_GROUPS: dict[ReviewKind, list[tuple[EntryKind, ...]]] = {
     ReviewKind.MEMORY: [_MESSAGES, (EntryKind.TOOL_CALL,)],
     ReviewKind.SKILL: [
         (*_MESSAGES, EntryKind.TOOL_CALL, EntryKind.TOOL_RESULT, EntryKind.SUBAGENT)

@@ -23,8 +23,8 @@ from telegram import (
 from telegram.request import HTTPXRequest
 
 from adapters.redaction.redactor import Redactor
-from agend.channels.telegram.transport import transport_to
 from agend.config import GENERAL_TOPIC
+from agend.services.transport import transport_to
 
 CALL_SECONDS = 15  # generous, because a send that times out may be shown twice
 TRANSFER_SECONDS = 120

@@ -11,8 +11,8 @@ from telegram import Bot, ChatMember, ChatMemberAdministrator, Message, Update, 
 from telegram.request import HTTPXRequest
 
 from agend.channels.telegram.api import ApiProblem, diagnose
-from agend.channels.telegram.transport import transport_to
 from agend.errors import UserError
+from agend.services.transport import transport_to
 
 POLL_SECONDS = 20
 READ_TIMEOUT_SECONDS = 15

@@ -1,6 +1,7 @@
 """Starts each review when it is due, beside the agent's turns and never in their way."""
 
 import asyncio
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -32,6 +33,8 @@ from reflection.review.reviewer import Reviewer, ReviewTarget
 log = structlog.get_logger()
 
 FAILURES_WORTH_REPORTING = 3
+# One long sleep would overrun, because timers stand still while a laptop sleeps.
+IDLE_CHECK_SECONDS = 30
 # Counts, so that a request made during a review is not taken as met by it.
 REQUESTS = {kind: Key[int](f"{kind}_review_requests", 0) for kind in ReviewKind}
 
@@ -49,6 +52,7 @@ class ReviewScheduler:
     cadence: CadenceFile
     # Each review that is under way or backing off, and the event that ends its wait.
     _working: dict[tuple[str, ReviewKind], asyncio.Event] = field(default_factory=dict)
+    _reconfigured: asyncio.Event = field(default_factory=asyncio.Event)
     # Taken before a window opens, so that a review that queued sees the rules as they are now.
     _slots: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore(MAX_BACKGROUND_CALLS)
@@ -61,6 +65,7 @@ class ReviewScheduler:
         bus.subscribe(Observed, self._count)
         bus.subscribe(TurnFinished, self._count)
         self.background.add_loop(self.cadence.run)
+        self.background.add_loop(self._watch_idle)
         retention.keep_unread(_bookmarks)
         health.add_check(self._issues)
 
@@ -78,6 +83,7 @@ class ReviewScheduler:
 
     def _survey(self, _: AgentsChanged) -> None:
         self.cadence.track(self.agents)
+        self._reconfigured.set()
         for agent in self.agents.values():
             self._consider(agent)
 
@@ -86,6 +92,24 @@ class ReviewScheduler:
         # A background sub-agent's tool calls have no turn whose end would prompt a look.
         if isinstance(event, TurnFinished) or event.turn is None:
             self._consider(event.agent)
+
+    async def _watch_idle(self) -> None:
+        while True:
+            self._reconfigured.clear()
+            pause: float = IDLE_CHECK_SECONDS
+            for agent in self.agents.values():
+                if minutes := agent.configured.reflection.review_after_idle:
+                    pause = min(pause, max(minutes * 60 / 4, 0.05))
+                    self._consider(agent)
+            await wait_for(self._reconfigured, pause)
+
+    def _has_gone_idle(self, agent: Agent) -> bool:
+        """Told by the journal, so that a restart neither delays the review nor repeats it."""
+        minutes = agent.configured.reflection.review_after_idle
+        if not minutes or agent.turn or agent.outside_turn or agent.has_background_work:
+            return False
+        last = self.journal.read(agent.name, newest=1)
+        return bool(last) and time.time() - last[0].at >= minutes * 60
 
     def _consider(self, agent: Agent) -> None:
         for kind in self._wanted(agent):
@@ -96,6 +120,8 @@ class ReviewScheduler:
         if not settings.enabled or self.agents.get(agent.name) is not agent:
             return []
         intervals = Counts(settings.memory_interval, settings.skill_tool_interval)
+        if self._has_gone_idle(agent):
+            intervals = Counts(1, 1)
         ripe = due(count(self.journal, agent.name), intervals)
         return [kind for kind, key in REQUESTS.items() if kind in ripe or agent.store.get(key)]
 

@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from uuid import uuid4
 
-from adapters.registry import BACKENDS
 from agend.config.live import LiveConfig
-from agend.features.usage.figures import dollars, title
+from agend.features.usage.figures import dollars, is_unpriced, title
 from agend.features.usage.meter import Meter
 from agend.fleet.agent import Agent, Hold, State
 from agend.fleet.agents import Agents
@@ -72,7 +71,7 @@ class DailyLimit:
         self._check(agent)
         # Someone who has set a limit believes that it protects them.
         store = Store(self.db)
-        if not BACKENDS[backend].reports_cost and backend not in store.get(_TOLD_UNPRICED):
+        if is_unpriced(backend) and backend not in store.get(_TOLD_UNPRICED):
             store.set(_TOLD_UNPRICED, (*store.get(_TOLD_UNPRICED), backend))
             self.chat.post(Message(GENERAL, self.text("usage.unguarded", backends=title(backend))))
 

@@ -1,6 +1,9 @@
 """Use, in words that fit a phone."""
 
+from urllib.parse import urlsplit
+
 from adapters.registry import BACKENDS
+from agend.config.values import is_loopback
 from agend.features.usage.store import WORK, Totals, UsageRow, total, totals_by
 from agend.locales import Translator
 
@@ -19,6 +22,13 @@ def tokens(count: int) -> str:
 
 def title(backend: str) -> str:
     return BACKENDS[backend].title if backend in BACKENDS else backend
+
+
+def is_unpriced(backend: str) -> bool:
+    """`backend` may be the address of a reviewer's endpoint. One on this machine costs nothing."""
+    if backend in BACKENDS:
+        return not BACKENDS[backend].reports_cost
+    return not is_loopback(urlsplit(f"//{backend}").hostname or "")
 
 
 def describe(totals: Totals, text: Translator) -> str:

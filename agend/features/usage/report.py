@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from adapters.registry import BACKENDS
 from agend.features.usage.daily_limit import HOLD, DailyLimit
-from agend.features.usage.figures import breakdown, describe, dollars, title
+from agend.features.usage.figures import breakdown, describe, dollars, is_unpriced, title
 from agend.features.usage.meter import DAYS_KEPT, Meter
 from agend.features.usage.store import SubscriptionLimit, total
 from agend.fleet.agent import Agent
@@ -66,7 +65,6 @@ class UsageReport:
         return lines
 
     def _unpriced(self, backends: set[str]) -> list[str]:
-        used = (one for name, one in BACKENDS.items() if name in backends)
-        titles = ", ".join(one.title for one in used if not one.reports_cost)
+        titles = ", ".join(sorted(map(title, filter(is_unpriced, backends))))
         key = "usage.unguarded" if self.limit.usd else "usage.unpriced"
         return [self.text(key, backends=titles)] if titles else []

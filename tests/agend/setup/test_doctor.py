@@ -3,6 +3,7 @@ import json
 import pytest
 
 from agend.config import set_env
+from tests.support.endpoint import completion, refusal
 
 NO_CLI = {"general_topic": True, "backend_options": {"claude-code": {"command": "/absent/claude"}}}
 
@@ -89,3 +90,13 @@ def test_a_home_that_cannot_be_used_is_the_finding(agend, home):
     home.root.touch()
     result = agend("doctor")
     assert (result.status, f"✗ Home: {home.root} is not a directory" in result.text) == (1, True)
+
+
+def test_a_reviewers_endpoint_is_asked_one_question(doctor, configure, home, endpoint):
+    configure(**{"knowledge-reflector": endpoint.settings | {"api_key_env": "JUDGE"}})
+    set_env(home.env_file, "JUDGE", "a-wrong-value")
+    endpoint.respond = lambda asked: refusal(401, asked.authorization)
+    problem = doctor()["Reviewer"]
+    assert "refused the key in JUDGE" in problem and "a-wrong-value" not in problem
+    endpoint.respond = lambda asked: completion({"ready": True})
+    assert doctor() == {} and len(endpoint.asked) == 2

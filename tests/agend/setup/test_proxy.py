@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from agend.channels.telegram import transport
 from agend.config import set_env, values
 from agend.config.proxy import proxy_for, sparing_loopback
 from agend.errors import UserError
+from agend.services import transport
 from tests.support.proxy import LoopbackProxy
 from tests.support.telegram import GROUP, OWNER, TOKEN
 from tests.support.telegram_channel import WEB, Bridge

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import httpx
 
 from agend.channels.telegram.outbound.styled import encodable
-from agend.channels.telegram.transport import transport_to
 from agend.config import Stt
+from agend.services.transport import transport_to
 
 TRANSCRIPTION_SECONDS = 90
 

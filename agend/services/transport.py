@@ -1,4 +1,4 @@
-"""How requests to Telegram and to the transcription service leave this machine."""
+"""How requests to Telegram, a transcription service or a reviewer leave this machine."""
 
 import asyncio
 from collections.abc import Mapping
