@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from adapters.recorded import recorded_call
 from adapters.session import ToolCall
-from adapters.tools.recorded import recorded_call
 from memory.guards.guard import Guard
 from memory.guards.matching import matching
 from memory.journal import Journal, JournalEntry

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 from agend.cli import cli
 from agend.errors import UserError
 from memory.guards.guard import Guard
-from memory.rules.store import Rule
-from memory.scopes import AgentScopes, Scope, ScopeKey
+from memory.rules.store import Rule, RuleAction
+from memory.scopes import Scope, ScopeKey
 from tests.support.memory_fleet import SECRET
 
 
@@ -25,7 +25,8 @@ def agend(fleet, monkeypatch):
 def learn(fleet):
     guard = Guard(command="git push")
     draft = Rule(ScopeKey(Scope.USER), "Never push.", stated=True, guard=guard)
-    return fleet.app.knowledge.rules.offer(draft, AgentScopes("web", "shop")).rule
+    with fleet.app.knowledge.rules.changing(RuleAction.SAVED):
+        fleet.app.knowledge.rules.activate(draft)
 
 
 def rules(fleet):

@@ -4,12 +4,14 @@ import pytest
 
 from adapters.events import Category, ToolStarted
 from adapters.session import ToolCall
+from agend.fleet.recorder import Recorder
 from agend.messaging.messages import Message
 from agend.services.knowledge.actions import undo_button
 from memory.guards import replay
 from memory.guards.guard import Guard
-from memory.rules.store import Rule
-from memory.scopes import AgentScopes, Scope, ScopeKey
+from memory.rules.policy import RuleResult
+from memory.rules.store import Rule, RuleAction
+from memory.scopes import Scope, ScopeKey
 from tests.support.memory_fleet import SECRET, address_of
 
 PUSH = Guard(command="git push")
@@ -19,7 +21,9 @@ EVERYONE = ScopeKey(Scope.USER)
 def learn(fleet, guard=PUSH, scope_key=EVERYONE):
     """Posts a notice with the offer and Undo."""
     draft = Rule(scope_key, "Never push.", stated=True, guard=guard)
-    result = fleet.app.knowledge.rules.offer(draft, AgentScopes("web", "shop"))
+    rules = fleet.app.knowledge.rules
+    with rules.changing(RuleAction.SAVED) as change:
+        result = RuleResult(rules.activate(draft), change)
     offer, undo = fleet.app.guard_offers.offer(result.rule), undo_button(fleet.app.text, [result])
     fleet.app.chat.post(Message(address_of("web"), f"🧠\n{offer.line}"), [offer.buttons, *undo])
     return result.rule, fleet.posted[-1]
@@ -28,7 +32,7 @@ def learn(fleet, guard=PUSH, scope_key=EVERYONE):
 def record(fleet, agent, name, category, detail="", paths=()):
     call_id = str(fleet.app.journal.last_id(agent))
     call = ToolStarted(call_id, name, category, "", detail, paths)
-    fleet.app.transcripts.recorder.store(fleet.agent(agent), None, call)
+    Recorder(fleet.app.journal, fleet.app.bus).store(fleet.agent(agent), None, call)
 
 
 def labels(message):
