@@ -47,6 +47,8 @@ from agend.features.memory import briefing as rule_briefing
 from agend.features.memory import decisions
 from agend.features.memory.commands import MemoryCommands
 from agend.features.memory.requests import MemoryRequests
+from agend.features.memory.screens import RuleScreens
+from agend.features.memory.taps import RuleTaps
 from agend.features.progress.messages import ProgressMessages
 from agend.features.reflection import requests as reflection_requests
 from agend.features.reflection.commands import ReflectionCommands
@@ -340,7 +342,9 @@ def _spawning(app: App) -> None:
 def _memory(app: App) -> None:
     rules = app.knowledge.rules
     rule_briefing.install(rules, app.text, app.briefing, app.status, app.bus)
-    MemoryCommands(app.db, app.agents, rules).install(app.commands)
+    screens = RuleScreens(app.db, app.agents, rules, app.guard_offers)
+    MemoryCommands(app.agents, rules, screens).install(app.commands)
+    RuleTaps(rules, screens).install(app.commands)
     MemoryRequests(app.db, app.redact, app.agents, rules).install(app.server)
     decisions.install(app.knowledge, app.toolbox)
 

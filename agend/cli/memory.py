@@ -1,5 +1,7 @@
 """`agend memory`."""
 
+import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +17,11 @@ from memory.files import decode
 
 # Escaped as JSON, the largest file still fits one line of the control socket.
 MAX_IMPORT_BYTES = 2 * 1024 * 1024
+# What CLIs read: CLAUDE.md, CLAUDE.local.md, AGENTS.md, AGENTS.override.md, GEMINI.md.
+_FOR_AGENTS = re.compile(r"(claude|agents|gemini)(\.\w+)?\.md", re.IGNORECASE)
+# Where they keep instructions that hold in every project.
+_PERSONAL_FOLDERS = (".claude", ".codex", ".gemini", ".kiro", ".config/opencode")
+_PERSONAL_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
 
 agent_option = click.option("--agent", metavar="NAME", help="Only what concerns this agent.")
 ids_argument = click.argument("ids", nargs=-1, required=True)
@@ -107,13 +114,44 @@ def export(file: str | None, agent: str | None) -> None:
 
 @memory.command("import")
 @click.argument("file", type=click.File("rb"))
-def import_rules(file: BinaryIO) -> None:
-    """Add the rules in an export or a plain Markdown list; `-` is standard input."""
+@scope_options
+def import_rules(file: BinaryIO, **scope: str | None) -> None:
+    """Put the bullets of a CLAUDE.md or AGENTS.md up for approval, or restore an export.
+
+    With no option, bullets are for the project that holds FILE. Those of your own
+    ~/.claude/CLAUDE.md or ~/.codex/AGENTS.md, or of standard input (`-`), are for every agent.
+    """
+    from agend.markdown.bullets import bullets
+    from memory.rules.import_export import is_export
+
+    markdown, path = _read(file), Path(str(file.name))
+    if is_export(markdown, for_agents=bool(_FOR_AGENTS.fullmatch(path.name))):
+        if any(scope.values()):
+            raise UserError("The file's headings name its scopes. Leave out the options.")
+        say(ask("memory.import", markdown=markdown))
+    elif found := bullets(markdown):  # read here, because a long file would stall the fleet
+        say(ask("memory.suggest", bullets=found, folder=_project_folder(path), **scope))
+    else:
+        raise UserError("The file holds no rules. Each is a bullet, like `- Use pnpm`.")
+
+
+def _read(file: BinaryIO) -> str:
     data = file.read(MAX_IMPORT_BYTES + 1)
     if len(data) > MAX_IMPORT_BYTES:
         raise UserError(f"{file.name} is over {MAX_IMPORT_BYTES >> 20} MB. Import it in parts.")
     try:
-        markdown = decode(data)
+        return decode(data)
     except UnicodeDecodeError:
         raise UserError(f"{file.name} is not Unicode text. Save it as UTF-8.") from None
-    say(ask("memory.import", markdown=markdown))
+
+
+def _project_folder(file: Path) -> str | None:
+    """None for a pipe, and for a file that holds in every project. A link counts where it is."""
+    if not file.is_file() or file.is_relative_to("/dev"):
+        return None
+    home, folder = Path.home().resolve(), file.absolute().parent.resolve()
+    personal = [home / name for name in _PERSONAL_FOLDERS]
+    personal += [Path(value) for value in map(os.environ.get, _PERSONAL_VARIABLES) if value]
+    if folder == home or any(folder.is_relative_to(one.resolve()) for one in personal):
+        return None
+    return str(folder.parent if folder.name in _PERSONAL_FOLDERS else folder)

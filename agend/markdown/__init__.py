@@ -9,14 +9,14 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from agend.markdown import blocks, emphasis, inline, tables
-from agend.markdown.budget import Budget, TooComplex, charge
+from agend.markdown.budget import MAX_STEPS, Budget, TooComplex, charge
 
 _INTERRUPTS = ["paragraph", "blockquote", "list"]
 
 
-def parse(source: str) -> list[Token]:
+def parse(source: str, steps: int = MAX_STEPS) -> list[Token]:
     """Never slow: what would take long to parse comes back as one paragraph of plain text."""
-    budget = Budget()
+    budget = Budget(steps)
     try:
         budget.spend(len(source) // 20 + 3 * source.count("\n"))
         return _PARSER.parse(source, {"budget": budget})

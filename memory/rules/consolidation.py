@@ -52,7 +52,7 @@ class Consolidation:
 
     def carry_out(self, proposal: Proposal) -> None:
         if not (plan := self.plan(proposal)):
-            raise Declined("no_plan", id=proposal.id)
+            raise Declined("no_plan")
         subjects = {rule.id: rule for rule in self.subjects(proposal.scope_key)}
         with self._rules.changing(RuleAction.CONSOLIDATED):
             for merge in plan:

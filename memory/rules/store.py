@@ -190,6 +190,11 @@ class RuleStore:
             lineage.append((rule := older).id)
         return self._steps(f"rule_id IN ({marks(lineage)})", *lineage)
 
+    def revisions_in(self, scope_key: ScopeKey) -> list[RuleRevision]:
+        """Oldest first: every wording that a rule has had there."""
+        condition = "json_extract(after, '$.scope') = ? AND json_extract(after, '$.owner') = ?"
+        return self._steps(condition, scope_key.scope, scope_key.owner)
+
     def undoable(self) -> list[RuleRevision]:
         return self._steps("undoable")
 

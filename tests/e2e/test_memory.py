@@ -62,16 +62,16 @@ def test_rules_are_managed_from_chat(fleet):
         ("docs", f"forget {rule}", "Nothing here has the id"),
         ("web", "add", "The rule is empty"),
         ("web", "add project use <b>NPM</b>.", f"Already known, as {rule}"),
-        ("web", "forgot", "/memory forget ID"),
+        ("web", "forgot", "/memory pending"),
         ("web", f"edit {rule} Use pnpm", "now reads: Use pnpm"),
         ("web", f"move {rule} everywhere", "Say where to"),
         ("web", f"move {rule} user", "All agents"),
-        ("docs", "", f"{rule} · Use pnpm"),
+        ("docs", "", "1. Use pnpm"),
         ("docs", f"forget {rule.upper()}", "Forgot"),
         ("web", "undo", f"{rule} · active · Use pnpm"),
-        ("web", f"show {rule}", f"saved · {rule} (project) Use <b>npm</b>"),
+        ("web", f"show {rule}", "saved · Project web\n   ↳ Use <b>npm</b>"),
         ("general", f"show {rule}", "From web"),
-        ("web", "forget", "Give an id"),
+        ("web", "forget", "Memory (1)"),
     ]:
         fleet.say(agent, f"/memory {said}")
         fleet.expect(agent, heard)
@@ -82,6 +82,19 @@ def test_rules_are_managed_from_chat(fleet):
     listing = fleet.expect("web", "Memory (26) · 1/2")
     fleet.press(listing, "Next")
     assert fleet.expect("web", "Rule number 24") is listing
+
+    instructions = fleet.directory("web") / "CLAUDE.md"
+    instructions.write_text("# CLAUDE.md\n\nNever:\n- push\n", encoding="utf-8-sig", newline="\r\n")
+    assert "1 rule waits" in fleet.agend("memory", "import", instructions).stdout
+    for label in ("Previous", "Waiting (1)", "Details", "Edit"):
+        fleet.wait_for(lambda label=label: label in str(listing.buttons), label)
+        fleet.press(listing, label)
+    prompt = fleet.expect("web", "new words")
+    fleet.stop()
+    fleet.start()
+    fleet.say("web", "Never push to main", reply_to=prompt)
+    assert fleet.expect("web", "Never push to main") is listing
+    assert fleet.press(listing, "Approve") == "Saved: Never push to main"
     assert fleet.model.requests == []
 
 

@@ -93,8 +93,7 @@ def test_a_planted_rule_stays_pending_and_a_wiki_page_waits_in_silence(fleet):
     pending = fleet.expect("general", "Wiki: ../Release steps")
     fleet.press(pending, "Details")
     details = fleet.expect("general", re.compile("your words.*Tag, then ship", re.S))
-    fleet.press(pending, "Approve")
-    assert "already been decided" in fleet.press(details, "Approve")
+    assert details is pending and "applied" in fleet.press(details, "Approve")
 
     wiki = fleet.directory("web") / "docs" / "wiki"
     assert "Tag, then ship." in (wiki / "release-steps.md").read_text()

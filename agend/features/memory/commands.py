@@ -1,4 +1,4 @@
-"""`/memory`."""
+"""`/memory`, and its typed forms."""
 
 import re
 from collections.abc import Callable
@@ -6,58 +6,49 @@ from functools import partial
 
 from agend.errors import UserError
 from agend.features.memory import views
+from agend.features.memory.actions import ListPage, OpenRule
+from agend.features.memory.screens import RuleScreens
 from agend.fleet.agents import Agents
-from agend.fleet.commands import Call, Commands, Context, Press
+from agend.fleet.commands import Call, Commands
 from agend.locales import Translator
 from agend.messaging.parsing import first_word
-from agend.services.knowledge.actions import UndoRules, undo_button
-from agend.services.knowledge.lists import ListEntry, PagedList, PendingList, ShowPage, split_ids
+from agend.services.knowledge.actions import undo_button
+from agend.services.knowledge.pending import split_ids
 from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.views import scope_name
-from memory.db import Database
 from memory.rules.policy import RuleResult, Rules, scope_key_for
-from memory.rules.store import Rule
-from memory.scopes import AgentScopes, Scope
+from memory.rules.store import Rule, RuleStatus
+from memory.scopes import Scope
 
 _FIRST_WORD = re.compile(r"(\w+)(?:\s*([:：])|\s|$)")
-
-
-class ShowActiveRules(ShowPage, kind="memory.active"): ...
-
-
-class ShowPendingRules(ShowPage, kind="memory.pending"): ...
+_NEED_A_RULE = ("show", "edit", "move", "forget")
 
 
 class MemoryCommands:
-    def __init__(self, db: Database, agents: Agents, rules: Rules) -> None:
-        self._agents, self._rules = agents, rules
-        self._active = PagedList(ShowActiveRules, partial(self._entries, rules.active))
-        self._pending = PendingList(
-            ShowPendingRules, partial(self._entries, rules.pending), db, self._decide
-        )
+    def __init__(self, agents: Agents, rules: Rules, screens: RuleScreens) -> None:
+        self._agents, self._rules, self._screens = agents, rules, screens
         self._subcommands: dict[str, Callable[[Call, str], None]] = {
-            "list": self._active.show,
-            "pending": self._pending.show,
+            "list": screens.active.show,
+            "pending": screens.pending.show,
             "add": self._add,
             "show": self._show,
             "edit": self._edit,
             "move": self._move,
             "forget": self._forget,
             "undo": self._undo,
-            "approve": partial(self._pending.decide_typed, approve=True),
-            "reject": partial(self._pending.decide_typed, approve=False),
+            "approve": partial(screens.pending.decide_typed, approve=True),
+            "reject": partial(screens.pending.decide_typed, approve=False),
         }
 
     def install(self, commands: Commands) -> None:
         commands.add("memory", self._run, "memory.command")
-        commands.on_press(UndoRules, self._press_undo)
-        commands.on_press(ShowActiveRules, self._active.press)
-        commands.on_press(ShowPendingRules, self._pending.press)
 
     def _run(self, call: Call) -> None:
         word, rest = first_word(call.args)
         if not word or word.isdecimal():
             word, rest = "list", word
+        elif word.lower() in _NEED_A_RULE and not split_ids(rest):
+            word = "list"  # where a tap chooses it
         if (subcommand := self._subcommands.get(word.lower())) is None:
             raise UserError(call.text("memory.usage"))
         subcommand(call, rest)
@@ -70,10 +61,12 @@ class MemoryCommands:
         call.reply(f"{views.saved(result, text)}\n{result.rule.text}", undo_button(text, [result]))
 
     def _show(self, call: Call, args: str) -> None:
-        call.reply(views.details(self._find(call, args), self._rules, call.text))
+        rule = self._find(call, args)
+        back = ListPage(pending=rule.status is RuleStatus.PENDING)
+        self._screens.show_rule(call, None, OpenRule(id=rule.id, back=back, history=True))
 
     def _forget(self, call: Call, args: str) -> None:
-        found = {rule.id: rule for rule in map(partial(self._find, call), split_ids(args) or [""])}
+        found = {rule.id: rule for rule in map(partial(self._find, call), split_ids(args))}
         _confirm(call, "memory.forgot", [self._rules.forget(rule) for rule in found.values()])
 
     def _edit(self, call: Call, args: str) -> None:
@@ -95,24 +88,8 @@ class MemoryCommands:
         restored = (views.state(rule, call.text) for rule in self._rules.undo(change))
         call.reply("\n".join([call.text("memory.undone"), *restored]))
 
-    def _press_undo(self, press: Press, action: UndoRules) -> str:
-        for change in reversed(action.changes):
-            self._rules.undo(change)
-        return press.text("memory.undone")
-
     def _find(self, call: Call, typed_id: str) -> Rule:
-        if not typed_id:
-            raise UserError(call.text("memory.needs_id"))
         return self._rules.find(typed_id, scopes_of(call.subject()))
-
-    def _entries(
-        self, select: Callable[[AgentScopes | None], list[Rule]], context: Context
-    ) -> list[ListEntry]:
-        return views.entries(select(scopes_of(context.subject())), self._rules, context.text)
-
-    def _decide(self, context: Context, typed_id: str, approve: bool) -> str:
-        scopes = scopes_of(context.subject())
-        return views.decide(self._rules, scopes, context.text, typed_id, approve)
 
 
 def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:

@@ -2,21 +2,38 @@
 
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from adapters.redaction.redactor import Redactor
 from adapters.session import Json
 from agend.control.server import ControlServer
 from agend.errors import UserError
-from agend.features.memory import views
+from agend.features.memory import importing, views
 from agend.fleet.agents import Agents
-from agend.refusals import ENGLISH
-from agend.services.knowledge.lists import decide_each, render
+from agend.locales import Translator
+from agend.services.knowledge.lists import render
+from agend.services.knowledge.pending import decide_each
 from agend.services.knowledge.scopes import readers_of, requested_scope, scopes_of
 from memory.db import Database
-from memory.rules import import_export
+from memory.rules import import_export, suggestions
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleStatus
-from memory.scopes import AgentScopes
+from memory.scopes import AgentScopes, Scope
+
+# Scripts read these, so they stay as they were when the chat's wording changed.
+_KEPT_WORDING = {
+    "memory.scope_name_user": "User (every agent)",
+    "memory.would_replace": "Would replace {id}: {rule}",
+}
+
+
+class _CommandLineText(Translator):
+    def __call__(self, key: str, /, **values: object) -> str:
+        kept = _KEPT_WORDING.get(key)
+        return kept.format(**values) if kept else super().__call__(key, **values)
+
+
+_TEXT = _CommandLineText()
 
 
 @dataclass(eq=False, repr=False)
@@ -34,11 +51,12 @@ class MemoryRequests:
         server.requests["memory.decide"] = self._decide
         server.requests["memory.export"] = lambda params: import_export.export(self._live(params))
         server.requests["memory.import"] = self._import
+        server.requests["memory.suggest"] = self._suggest
 
     def _list(self, params: Json) -> Json:
         live = self._live(params)
         return {
-            "text": render(views.entries(live, self.rules, ENGLISH)) or "No rules yet.",
+            "text": render(views.entries(live, self.rules, _TEXT, whole=True)) or "No rules yet.",
             "rules": [
                 {"id": r.id, "scope": r.scope_key.scope, "text": r.text, "status": r.status}
                 for r in live
@@ -48,20 +66,21 @@ class MemoryRequests:
     def _add(self, params: Json) -> str:
         result = self.rules.add(requested_scope(params, self._scopes(params)), params["text"])
         warnings = self._unread([result.rule]) if result.change else []
-        return "\n".join([views.saved(result, ENGLISH), *warnings])
+        return "\n".join([views.saved(result, _TEXT), *warnings])
 
     def _show(self, params: Json) -> str:
-        return views.details(self.rules.find(params["id"]), self.rules, ENGLISH)
+        return views.details(self.rules.find(params["id"]), self.rules, _TEXT)
 
     def _forget(self, params: Json) -> str:
         gone = [self.rules.forget(self.rules.find(typed_id)).rule for typed_id in params["ids"]]
-        return "\n".join(ENGLISH("memory.forgot", id=rule.id, rule=rule.text) for rule in gone)
+        return "\n".join(_TEXT("memory.forgot", id=rule.id, rule=rule.text) for rule in gone)
 
     def _decide(self, params: Json) -> object:
         if (ids := params["ids"]) == ["all"]:
             ids = [rule.id for rule in self.rules.pending()]
-        decide = partial(views.decide, self.rules, None, ENGLISH)
-        return decide_each(self.db, decide, ids, params["approve"], ENGLISH)
+        decide = partial(views.decide, self.rules, None, _TEXT)
+        done, refused = decide_each(self.db, decide, ids, params["approve"], _TEXT)
+        return [one.typed for one in done], refused
 
     def _import(self, params: Json) -> str:
         if not (found := import_export.parse(params["markdown"], self.rules.checked)):
@@ -72,6 +91,17 @@ class MemoryRequests:
         pending, known = sum(r.status is RuleStatus.PENDING for r in taken), len(found) - len(taken)
         summary = f"Imported {len(taken)} ({pending} pending); {known} already here."
         return "\n".join([summary, *self._unread(taken)])
+
+    def _suggest(self, params: Json) -> str:
+        chosen = params.get("agent") or params.get("project")
+        if params.get("folder") and not chosen and params.get("scope") in (None, Scope.PROJECT):
+            scope_key = importing.project_at(Path(params["folder"]), self.agents)
+        else:
+            scope_key = requested_scope(params, self._scopes(params))
+        found = suggestions.suggest(self.rules, scope_key, params["bullets"])
+        room = self.rules.budget(scope_key) - self.rules.store.size(scope_key)
+        lines = importing.report(found, scope_key, room, self.redact, _TEXT)
+        return "\n".join([*lines, *self._unread(found.waiting)])
 
     def _scopes(self, params: Json) -> AgentScopes | None:
         return scopes_of(self.agents.named(params["agent"])) if params.get("agent") else None

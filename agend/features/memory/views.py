@@ -1,30 +1,49 @@
-"""Rules in words, and deciding on them, for chat and the command line alike."""
+"""Rules in words, and deciding on them."""
 
 from collections.abc import Iterable
 
+from agend.features.memory.actions import version_of
 from agend.locales import Translator
+from agend.services.guards.views import effect
 from agend.services.knowledge.lists import ListEntry
+from agend.services.knowledge.pending import Decided
 from agend.services.knowledge.views import evidence, headings, scope_name, when
+from agend.wording import clip
 from memory.rules.policy import RuleResult, Rules
-from memory.rules.store import PendingReason, Rule, RuleStatus
+from memory.rules.store import LIVE, PendingReason, Rule, RuleRevision, RuleStatus
 from memory.scopes import AgentScopes
 
 HISTORY_LINES = 12
+BRIEF_CHARS = 60
+LISTED_CHARS = 140
+QUOTE_CHARS = 600  # so that an opened rule stays one message
 
 
-def entries(listed: Iterable[Rule], rules: Rules, text: Translator) -> list[ListEntry]:
+def entries(
+    listed: Iterable[Rule], rules: Rules, text: Translator, *, whole: bool = False
+) -> list[ListEntry]:
+    """Unless `whole`, they leave out what a phone has no room for and a tap shows."""
     ordered = sorted(listed, key=lambda rule: rule.scope_key.rank)
     heading = headings((rule.scope_key for rule in ordered), text)
-    return [ListEntry(r.id, heading[r.scope_key], _line(r, rules, text)) for r in ordered]
+    line = _whole_line if whole else _short_line
+    return [
+        ListEntry(r.id, heading[r.scope_key], line(r, rules, text), version_of(r)) for r in ordered
+    ]
 
 
 def decide(
     rules: Rules, scopes: AgentScopes | None, text: Translator, typed_id: str, approve: bool
-) -> str:
+) -> Decided:
     rule = rules.find(typed_id, scopes)
     if approve:
-        return saved(rules.approve(rule), text)
-    return text("memory.rejected", id=rules.reject(rule).rule.id)
+        result = rules.approve(rule)
+        key = "memory.tap_full" if result.rule.hold is PendingReason.FULL else "memory.tap_saved"
+        return Decided(saved(result, text), text(key, rule=brief(rule)), result.change)
+    typed, tapped = (
+        text("memory.rejected", id=rule.id),
+        text("memory.tap_rejected", rule=brief(rule)),
+    )
+    return Decided(typed, tapped, rules.reject(rule).change)
 
 
 def saved(result: RuleResult, text: Translator) -> str:
@@ -39,26 +58,84 @@ def state(rule: Rule, text: Translator) -> str:
     return f"{rule.id} · {text(f'memory.is_{rule.status}')} · {rule.text}"
 
 
+def brief(rule: Rule) -> str:
+    return clip(rule.text, BRIEF_CHARS)
+
+
+def title(rule: Rule, text: Translator) -> str:
+    return f"🧠 {scope_name(rule.scope_key, text, whole=True)}\n{rule.text}"
+
+
+def opened(rule: Rule, rules: Rules, text: Translator, offer: str) -> str:
+    status = text(f"memory.is_{rule.status}")
+    standing = [
+        "" if rule.status in LIVE else text("memory.not_in_force", status=status),
+        *_why_it_waits(rule, rules, text),
+        *_guard(rule, text),
+        offer,
+    ]
+    origin, *quote = evidence(rule.evidence, text)
+    source = [*(clip(line, QUOTE_CHARS) for line in quote), f"{origin} · {rule.id}"]
+    parts = [title(rule, text), "\n".join(filter(None, standing)), "\n".join(source)]
+    return "\n\n".join(filter(None, parts))
+
+
+def history(rule: Rule, rules: Rules, text: Translator) -> str:
+    """A step names the scope and the words only where they differ from the step before."""
+    lines, last = [text("memory.history")], None
+    for step in rules.store.history(rule)[-HISTORY_LINES:]:
+        after, parts = step.after, [when(step.at), _action(step, text)]
+        if not last or last.scope_key != after.scope_key:
+            parts.append(scope_name(after.scope_key, text))
+        lines.append(" · ".join(parts))
+        if not last or last.text != after.text:
+            lines.append(f"   ↳ {clip(after.text, LISTED_CHARS)}")
+        last = after
+    return "\n".join(lines)
+
+
 def details(rule: Rule, rules: Rules, text: Translator) -> str:
+    """For the command line."""
     lines = [
         state(rule, text),
         scope_name(rule.scope_key, text, whole=True),
         *_why_it_waits(rule, rules, text),
+        *_guard(rule, text),
         *evidence(rule.evidence, text),
         "",
         text("memory.history"),
     ]
     for step in rules.store.history(rule)[-HISTORY_LINES:]:
-        action = text(f"memory.action_{step.action}")
-        if step.after.status is RuleStatus.REPLACED:
-            action = text("memory.is_replaced")
-        scope = text(f"memory.scope_{step.after.scope_key.scope}")
+        action, scope = _action(step, text), text(f"memory.scope_{step.after.scope_key.scope}")
         lines.append(f"{when(step.at)} · {action} · {step.after.id} ({scope}) {step.after.text}")
     return "\n".join(lines)
 
 
-def _line(rule: Rule, rules: Rules, text: Translator) -> str:
-    return "\n   ↳ ".join([rule.text, *_why_it_waits(rule, rules, text)])
+def _action(step: RuleRevision, text: Translator) -> str:
+    if step.after.status is RuleStatus.REPLACED:
+        return text("memory.is_replaced")
+    return text(f"memory.action_{step.action}")
+
+
+def _whole_line(rule: Rule, rules: Rules, text: Translator) -> str:
+    return "\n   ↳ ".join([rule.text, *_why_it_waits(rule, rules, text), *_guard(rule, text)])
+
+
+def _short_line(rule: Rule, rules: Rules, text: Translator) -> str:
+    """A waiting rule is never cut short: it can be approved from the list."""
+    if rule.status is RuleStatus.ACTIVE:
+        return "🛡 " * rule.enforced + clip(rule.text, LISTED_CHARS)
+    why = _why_it_waits(rule, rules, text)
+    if rule.hold is PendingReason.APPROVAL:  # the list's title says as much
+        why = why[1:]
+    return "\n   ↳ ".join([rule.text, *why, *_guard(rule, text)])
+
+
+def _guard(rule: Rule, text: Translator) -> list[str]:
+    if not (rule.guard and rule.enforced and rule.status in LIVE):
+        return []
+    key = "guards.enforced" if rule.status is RuleStatus.ACTIVE else "memory.will_be_enforced"
+    return [text(key, effect=effect(rule.guard, text))]
 
 
 def _why_it_waits(rule: Rule, rules: Rules, text: Translator) -> list[str]:

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.locales import Translator
 from agend.services.knowledge import views
 from agend.services.knowledge.lists import ListEntry
+from agend.services.knowledge.pending import Decided
 from agend.services.knowledge.scopes import scopes_of
 from memory.journal import shorten
 from memory.knowledge import Knowledge
@@ -35,13 +35,12 @@ class PendingProposals:
         return [ListEntry(p.id, p.agent or "—", self._headline(p)) for p in proposals]
 
     def find(self, typed_id: str) -> Proposal:
-        if not typed_id:
-            raise UserError(self.text("memory.needs_id"))
         return self.knowledge.proposals.get(typed_id)
 
-    def decide(self, typed_id: str, approve: bool) -> str:
+    def decide(self, typed_id: str, approve: bool) -> Decided:
         proposal = self.knowledge.decide(self.find(typed_id).id, approve)
-        return f"{proposal.id} · {self._headline(proposal)}"
+        headline = self._headline(proposal)
+        return Decided(f"{proposal.id} · {headline}", headline)
 
     def details(self, proposal: Proposal) -> str:
         lines = [f"{proposal.id} · {self._headline(proposal)}"]
@@ -74,4 +73,4 @@ class PendingProposals:
             "".join(f"− {texts[old]}\n" for old in merge.replaces) + f"+ {merge.text or retired}"
             for merge in consolidation.plan(proposal)
         ]
-        return "\n\n".join(blocks) or self.text("memory.no_plan", id=proposal.id)
+        return "\n\n".join(blocks) or self.text("memory.no_plan")

@@ -8,7 +8,8 @@ from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.refusals import ENGLISH
-from agend.services.knowledge.lists import decide_each, render
+from agend.services.knowledge.lists import render
+from agend.services.knowledge.pending import decide_each
 from memory.knowledge import Knowledge
 
 
@@ -36,7 +37,8 @@ def install(
     def decide(params: Json) -> object:
         if (ids := params["ids"]) == ["all"]:
             ids = [proposal.id for proposal in pending.of(subject(params))]
-        return decide_each(knowledge.db, pending.decide, ids, params["approve"], ENGLISH)
+        done, refused = decide_each(knowledge.db, pending.decide, ids, params["approve"], ENGLISH)
+        return [one.typed for one in done], refused
 
     requests = server.requests
     requests["reflection.overview"] = lambda params: overview.describe(subject(params), pending)

@@ -1,21 +1,19 @@
-"""A long list in one message: pages, and buttons that decide one entry or a page of them."""
+"""A long list in one message, page by page, and one whose entries open with a tap."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import ClassVar
 
-from agend.errors import UserError
 from agend.fleet.commands import Call, Context, Press
 from agend.locales import Translator
-from agend.messaging.buttons import Action, Button, Spends
+from agend.messaging.buttons import Action, Button, Rows, Spends
 from agend.messaging.paging import Page, turn_to
-from agend.refusals import explained
-from memory.db import Database
 
 PAGE_CHARS = 3_000  # one message, with room for headings
+NUMBERS_IN_A_ROW = 5
+FEW_PAGES = 3  # with more, the ends are a tap away: each page turned costs the group a write
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +21,7 @@ class ListEntry:
     id: str
     heading: str
     text: str
+    version: str = ""  # differs once a tap on what was shown should no longer count
 
 
 class ShowPage(Action, kind=""):
@@ -31,6 +30,7 @@ class ShowPage(Action, kind=""):
     page: int
     ids: Sequence[str] = ()  # decided first
     approve: bool = False
+    versions: Mapping[str, str] = {}  # by id; release 0.1.0 stored none
 
 
 @dataclass(eq=False, repr=False)
@@ -39,72 +39,76 @@ class PagedList:
     action: type[ShowPage]
     entries: Callable[[Context], list[ListEntry]]
 
-    def show(self, call: Call, typed_page: str) -> None:
-        self._draw(call, int(typed_page) if re.fullmatch(r"\d{1,6}", typed_page) else 1)
+    def show(self, call: Call, typed_page: str = "") -> None:
+        self.draw(call, int(typed_page) if re.fullmatch(r"\d{1,6}", typed_page) else 1)
 
     def press(self, press: Press, action: ShowPage) -> str:
-        self._draw(press, action.page, press.message)
+        self.draw(press, action.page, press.message)
         return ""
 
-    def _draw(self, context: Context, number: int, key: str | None = None, note: str = "") -> None:
+    def draw(
+        self,
+        context: Context,
+        number: int,
+        key: str | None = None,
+        note: str = "",
+        undo: Sequence[Button] = (),
+    ) -> None:
+        """`note` says what the last tap did, and `undo` takes that back."""
         text, entries = context.text, self.entries(context)
-        if not entries:
-            context.reply(text(f"{self.action.kind}_empty"), key=key, footer=note)
-            return
-        page = turn_to(number, paginate(entries, self.PAGE_SIZE))
-        title = page.title(text(f"{self.action.kind}_title", count=len(entries)))
-        rows = [*self._buttons(text, page), page.arrows(text, lambda to: self.action(page=to))]
-        context.reply(f"{title}\n\n{render(page.items)}", rows, key=key, footer=note)
+        words, rows = text(f"{self.action.kind}_empty"), []
+        if entries:
+            page = turn_to(number, paginate(entries, self.PAGE_SIZE))
+            title = page.title(text(f"{self.action.kind}_title", count=len(entries)))
+            words = f"{title}\n\n{self._render(page)}"
+            rows = [*self._buttons(text, page), self._arrows(text, page)]
+        if last_row := [*undo, *self._links(context)]:
+            rows.append(last_row)
+        context.reply(words, rows, key=key, footer=note)
 
-    def _buttons(self, text: Translator, page: Page[ListEntry]) -> list[list[Button]]:
+    def _render(self, page: Page[ListEntry]) -> str:
+        return render(page.items)
+
+    def _buttons(self, text: Translator, page: Page[ListEntry]) -> Rows:
         return []
 
+    def _links(self, context: Context) -> list[Button]:
+        return []
 
-@dataclass(eq=False, repr=False)
-class PendingList(PagedList):
-    """A list whose entries wait to be approved or rejected."""
+    def _arrows(self, text: Translator, page: Page[ListEntry]) -> list[Button]:
+        row = page.arrows(text, lambda to: self.action(page=to))
+        if page.last > FEW_PAGES and page.number > 2:
+            row.insert(0, redrawing("⏮", self.action(page=1)))
+        if page.last > FEW_PAGES and page.number < page.last - 1:
+            row.append(redrawing("⏭", self.action(page=page.last)))
+        return row
 
-    PAGE_SIZE = 6  # each takes a row of buttons
-    db: Database
-    decide: Callable[[Context, str, bool], str]  # given an id and whether to approve it
-    details: Callable[[Translator, str], Button] | None = None
 
-    def decide_typed(self, call: Call, args: str, *, approve: bool) -> None:
-        """Several ids, or `all`."""
-        if not (ids := split_ids(args)):
-            raise UserError(call.text("memory.needs_id"))
-        if args.lower() == "all":
-            ids = [entry.id for entry in self.entries(call)]
-        lines = self._decide(call, ids, approve)
-        call.reply("\n".join(lines) or call.text(f"{self.action.kind}_empty"))
+@dataclass(eq=False, repr=False, kw_only=True)
+class NumberedList(PagedList):
+    """Shows no ids. The button with an entry's number opens it."""
 
-    def press(self, press: Press, action: ShowPage) -> str:
-        lines = self._decide(press, action.ids, action.approve)
-        self._draw(press, action.page, press.message, "\n".join(lines))
-        return lines[0] if len(lines) == 1 else ""
+    PAGE_SIZE = 15
+    opener: Callable[[str, int], Action]  # given an entry's id and its page
+    links: Callable[[Context], list[Button]] | None = None  # to other lists
 
-    def _decide(self, context: Context, ids: Sequence[str], approve: bool) -> list[str]:
-        decide = partial(self.decide, context)
-        done, refused = decide_each(self.db, decide, ids, approve, context.text)
-        return [*refused, *done]
+    def _render(self, page: Page[ListEntry]) -> str:
+        return render([replace(one, id=f"{n}.") for n, one in enumerate(page.items, 1)], " ")
 
-    def _buttons(self, text: Translator, page: Page[ListEntry]) -> list[list[Button]]:
-        def pair(chosen: list[str], yes: str, no: str) -> list[Button]:
-            action = partial(self.action, page=page.number, ids=chosen)
-            return [
-                Button(yes, action(approve=True), Spends.NOTHING),
-                Button(no, action(approve=False), Spends.NOTHING),
-            ]
+    def _buttons(self, text: Translator, page: Page[ListEntry]) -> Rows:
+        numbers = [
+            redrawing(str(number), self.opener(entry.id, page.number))
+            for number, entry in enumerate(page.items, 1)
+        ]
+        return [numbers[n : n + NUMBERS_IN_A_ROW] for n in range(0, len(numbers), NUMBERS_IN_A_ROW)]
 
-        rows, ids = [], [entry.id for entry in page.items]
-        for one in ids:
-            suffix = f" {one}" if len(ids) > 1 else ""
-            row = pair([one], text("memory.approve") + suffix, text("memory.reject") + suffix)
-            rows.append([*row, self.details(text, one)] if self.details else row)
-        if (count := len(ids)) > 1:
-            labels = (text(f"memory.{verb}_page", count=count) for verb in ("approve", "reject"))
-            rows.append(pair(ids, *labels))
-        return rows
+    def _links(self, context: Context) -> list[Button]:
+        return self.links(context) if self.links else []
+
+
+def redrawing(label: str, action: Action) -> Button:
+    """It spends nothing, because redrawing replaces every button."""
+    return Button(label, action, Spends.NOTHING)
 
 
 def paginate(entries: Sequence[ListEntry], most: int) -> list[list[ListEntry]]:
@@ -116,30 +120,8 @@ def paginate(entries: Sequence[ListEntry], most: int) -> list[list[ListEntry]]:
     return pages
 
 
-def render(entries: Sequence[ListEntry]) -> str:
+def render(entries: Sequence[ListEntry], after_id: str = " · ") -> str:
     return "\n\n".join(
-        "\n".join([heading, *(f"{entry.id} · {entry.text}" for entry in group)])
+        "\n".join([heading, *(f"{entry.id}{after_id}{entry.text}" for entry in group)])
         for heading, group in groupby(entries, key=lambda entry: entry.heading)
     )
-
-
-def decide_each(
-    db: Database,
-    decide: Callable[[str, bool], str],
-    ids: Sequence[str],
-    approve: bool,
-    text: Translator,
-) -> tuple[list[str], list[str]]:
-    """What was done, and what was not. One refusal does not stop the rest of a batch."""
-    done, refused = [], []
-    for one in ids:
-        try:
-            with explained(text), db.transaction():
-                done.append(decide(one, approve))
-        except UserError as error:
-            refused.append(str(error))
-    return done, refused
-
-
-def split_ids(args: str) -> list[str]:
-    return re.findall(r"[^\s,，、]+", args)

@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from memory.db import Database
+from memory.guards.guard import Guard
 from memory.journal import EntryKind
 from memory.provenance import Evidence
 from memory.rules import import_export
@@ -44,6 +45,21 @@ def test_a_numbered_list_and_an_editors_spaces_import_like_the_original(db):
     assert import_export.parse(markdown, rules.checked) == [rule]
 
 
+def test_a_guard_travels_with_its_rule_and_no_import_turns_it_off(db, tmp_path):
+    rules = Bench(db).rules
+    [rule] = load(rules, "## user\n- Never push")
+    unguarded = import_export.export([rule])
+    enforced = rules.enforce(rule, Guard(command="git push", reason="<I> do")).rule
+    markdown = import_export.export([enforced])
+    assert import_export.parse(markdown, rules.checked) == [enforced]
+    with closing(Database(tmp_path / "other.db")) as other:
+        restored = Bench(other).rules
+        load(restored, unguarded)
+        assert load(restored, markdown) == [enforced]
+        [edited] = load(restored, unguarded.replace("Never", "Do not"))
+        assert (edited.text, edited.guard, edited.enforced) == ("Do not push", enforced.guard, True)
+
+
 def test_an_import_past_the_budget_loses_nothing(db):
     rules = Bench(db, budget=lambda scope_key: 10).rules
     load(rules, "## user\n- Use pnpm\n- Use tabs")
@@ -60,6 +76,16 @@ def test_an_import_past_the_budget_loses_nothing(db):
         ("- x <!-- agend {broken -->", "bad_comment"),
         ("- x <!-- agend [] -->", "bad_comment"),
         ('- x <!-- agend {"id": "m2345", "at": 1e99} -->', "bad_comment"),
+        *(
+            (f'- x <!-- agend {{"id": "m2345", {fields}}} -->', reason)
+            for fields, reason in [
+                ('"enforced": true', "bad_guard"),
+                ('"guard": {"command": "git push"}, "enforced": "false"', "bad_guard"),
+                ('"guard": {"command": "git push", "edit": "*"}', "bad_guard"),
+                ('"guard": "git push"', "bad_guard"),
+                (f'"guard": {{"command": "login {SECRET}"}}', "secret_in_rule"),
+            ]
+        ),
     ],
 )
 def test_a_bad_line_is_named_and_nothing_is_imported(db, line, reason):

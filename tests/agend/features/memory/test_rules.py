@@ -71,7 +71,7 @@ def test_rules_are_managed_from_chat(fleet):
         ("api", f"forget {rule}", "Nothing here has the id"),
         ("web", "add", "The rule is empty"),
         ("web", "add project use NPM.", f"Already known, as {rule}"),
-        ("web", "forgot", "/memory forget ID"),
+        ("web", "forgot", "/memory pending"),
         ("web", f"edit {rule} Use pnpm", "now reads: Use pnpm"),
         ("web", f"move {rule} everywhere", "Say where to"),
         ("general", f"move {rule} agent", "Agent web"),
@@ -79,7 +79,7 @@ def test_rules_are_managed_from_chat(fleet):
         ("api", f"forget {rule.upper()}", "Forgot"),
         ("web", "undo", f"{rule} · active · Use pnpm"),
         ("general", f"show {rule}", "From web"),
-        ("web", "approve", "Give an id"),
+        ("web", "approve", "No rules are waiting"),
     ]:
         assert heard in fleet.say(where, f"/memory {said}").text
 

@@ -74,7 +74,8 @@ async def test_an_approval_that_fails_is_undone_and_says_why(fleet):
     assert fleet.app.knowledge.waiting() == waiting
 
     wiki.unlink()
-    assert "applied" in fleet.press(details, "Approve")
+    assert details.key == fleet.posted[-1].key
+    assert "applied" in fleet.press(fleet.posted[-1], "Approve")
     await fleet.answer_to("web", "What next?")
     assert str(wiki / "index.md") in fleet.prompts()[-1].context
 
