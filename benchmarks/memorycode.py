@@ -1,18 +1,15 @@
 """Scores your reviewer on MemoryCode: `python -m benchmarks.memorycode FOLDER`.
 
 MemoryCode is by Cohere For AI (github.com/for-ai/MemoryCode, Apache-2.0), and the labels are the
-data set's own. Each dialogue goes through the real cadence, reviewer and evidence check, with the
+data set's own. Each dialogue goes through the real cadence, review, provenance and check, with the
 mentor as the person. This calls the model in your fleet.yaml, and leaves your memory alone.
 """
 
 import asyncio
 import json
 import re
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from dataclasses import astuple, dataclass
-from functools import partial
 from pathlib import Path
 
 import click
@@ -22,19 +19,19 @@ from adapters.session import BackendError
 from agend.config import load
 from agend.errors import UserError
 from agend.home import Home
-from agend.runtime import open_fleet
-from memory.db import Database
-from memory.journal import EntryKind, Journal
-from memory.knowledge import Knowledge
-from memory.proposals import Proposals
-from memory.rules.store import Rule, RuleStatus
-from memory.scopes import AgentScopes
+from agend.scoring.scratch import (
+    SCOPES,
+    BorrowedReviewer,
+    ScratchMemory,
+    borrow_reviewer,
+    scratch_memory,
+)
+from memory.journal import EntryKind
+from memory.rules.store import PendingReason, Rule, RuleStatus
 from memory.text import fold
-from reflection.cadence import Counts, ReviewKind, count, due
-from reflection.review.reply import BadReply
-from reflection.review.reviewer import AskModel, Reviewer, ReviewTarget
+from reflection.cadence import Counts, count, due
+from reflection.review.reply import AskModel, BadReply
 
-MENTEE = AgentScopes("mentee", "memorycode")
 ATTEMPTS = 3
 
 # The words that tell the data set's coding rules apart, and the ways a reviewer may put them.
@@ -126,39 +123,37 @@ def score(dialogue: Dialogue, active: list[str], saved_from: set[int]) -> Score:
     )
 
 
-async def replay(
-    dialogue: Dialogue, ask: AskModel, interval: int, redact: Callable[[str], str]
-) -> Score:
-    with tempfile.TemporaryDirectory() as folder, closing(Database(Path(folder, "db"))) as db:
-        journal, knowledge = Journal(db, redact), Knowledge(db, redact, Proposals(db))
-        review = partial(
-            _review, Reviewer(knowledge, journal), ReviewTarget(MENTEE, Path(folder)), ask
-        )
+async def replay(dialogue: Dialogue, reviewer: BorrowedReviewer) -> Score:
+    interval = Counts(reviewer.settings.memory_interval)
+    with scratch_memory(reviewer.redact) as memory:
+        journal, rules = memory.journal, memory.knowledge.rules
         reviews: list[list[Rule]] = []
         session_at = {}  # a rule's evidence has the time of the entry that holds its quote
         for number, session in enumerate(dialogue.sessions):
             for kind, text in session.lines:
                 # The mentor speaking again is the end of the turn before.
-                if kind is EntryKind.USER and due(count(journal, MENTEE.agent), Counts(interval)):
-                    reviews.append(await review())
-                journal.append(MENTEE.agent, kind, text)
-                session_at[journal.read(MENTEE.agent, newest=1)[0].at] = number
-        reviews.append(await review())  # the turns left over, as `/reflection run` would
+                if kind is EntryKind.USER and due(count(journal, SCOPES.agent), interval):
+                    reviews.append(await _review(memory, reviewer.ask))
+                journal.append(SCOPES.agent, kind, text)
+                session_at[journal.read(SCOPES.agent, newest=1)[0].at] = number
+        # The turns left over, as `/reflection run` would.
+        reviews.append(await _review(memory, reviewer.ask))
         saved_from = {session_at[rule.evidence.at] for saved in reviews for rule in saved}
-        result = score(dialogue, [rule.text for rule in knowledge.rules.active()], saved_from)
-        return result + Score(pending=len(knowledge.rules.pending()), reviews=len(reviews))
+        result = score(dialogue, [rule.text for rule in rules.active()], saved_from)
+        return result + Score(pending=len(rules.pending()), reviews=len(reviews))
 
 
-async def _review(
-    reviewer: Reviewer, subject: ReviewTarget, ask: AskModel, left: int = ATTEMPTS
-) -> list[Rule]:
+async def _review(memory: ScratchMemory, ask: AskModel, left: int = ATTEMPTS) -> list[Rule]:
     try:
-        findings = await reviewer.review(subject, ReviewKind.MEMORY, ask)
+        await memory.review(ask)
     except (BackendError, BadReply) as error:
         if left == 1:
             raise UserError(f"A review failed {ATTEMPTS} times: {error}") from error
-        return await _review(reviewer, subject, ask, left - 1)
-    return [result.rule for result in findings.rules if result.rule.status is RuleStatus.ACTIVE]
+        return await _review(memory, ask, left - 1)
+    results = await memory.learner.check(SCOPES, ask)
+    if any(result.rule.hold is PendingReason.UNCHECKED for result in results):
+        raise UserError("A check failed, so the score would be wrong. Run `agend doctor`.")
+    return [result.rule for result in results if result.rule.status is RuleStatus.ACTIVE]
 
 
 def _lines(text: str, mentor: str, mentee: str) -> Iterator[tuple[EntryKind, str]]:
@@ -187,21 +182,10 @@ def _read_folder(folder: Path, limit: int | None) -> list[Dialogue]:
 async def _run(dialogues: list[Dialogue], config_path: Path | None, name: str | None) -> Score:
     home, total = Home.from_environment(), Score()
     config = load(config_path or home.config, home)
-    if not config.instances:
-        raise UserError(f"{config.path} has no agent, so it names no backend to review with.")
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Home(Path(folder))
-        scratch.env_file.symlink_to(home.env_file)
-        with open_fleet(scratch, config, standby=True) as fleet:
-            agent = fleet.agents.named(name or next(iter(fleet.agents)))
-            ask = partial(fleet.model.ask, agent, purpose="review")
-            interval = agent.settings.reflection.memory_interval
-            try:
-                for number, dialogue in enumerate(dialogues, 1):
-                    total += await replay(dialogue, ask, interval, fleet.redact)
-                    click.echo(f"{number}/{len(dialogues)} dialogues", err=True)
-            finally:
-                await fleet.backends.close()
+    async with borrow_reviewer(home, config, name) as reviewer:
+        for number, dialogue in enumerate(dialogues, 1):
+            total += await replay(dialogue, reviewer)
+            click.echo(f"{number}/{len(dialogues)} dialogues", err=True)
     return total
 
 

@@ -6,6 +6,7 @@ from agend.cli.client import FleetDown, ask, ask_running
 from agend.cli.memory import agent_option, decide, ids_argument, say
 from agend.cli.options import json_option
 from agend.cli.output import to_json
+from agend.cli.score import score
 
 
 @click.group(invoke_without_command=True)
@@ -17,6 +18,9 @@ def reflection(context: click.Context, agent: str | None) -> None:
         say(ask("reflection.overview", agent=agent))
     elif agent:
         raise click.UsageError("Name the agent after the subcommand.")
+
+
+reflection.add_command(score)
 
 
 @reflection.command()

@@ -8,7 +8,7 @@ from functools import partial
 
 import structlog
 
-from adapters.session import BackendError
+from adapters.session import BackendError, Query, QueryReply
 from adapters.tasks import wait_for
 from agend.background import Background
 from agend.errors import UserError
@@ -22,11 +22,13 @@ from agend.health import Health, Issue
 from agend.home import Home
 from agend.locales import Translator
 from agend.services.background_model import MAX_BACKGROUND_CALLS, BackgroundModel
+from agend.services.endpoint import ContextTooSmall
 from agend.services.knowledge.scopes import scopes_of
 from agend.stored import Key
 from memory.db import Database, is_storage_trouble
 from memory.journal import Journal
 from reflection.cadence import CadenceFile, Counts, ReviewKind, count, due, retry_delay
+from reflection.review.fitting import shorter_forms
 from reflection.review.reply import BadReply
 from reflection.review.reviewer import Reviewer, ReviewTarget
 
@@ -148,7 +150,7 @@ class ReviewScheduler:
                 found = await self.reviewer.review(
                     ReviewTarget(scopes_of(agent), wiki, agent.configured.description or ""),
                     kind,
-                    partial(self.model.ask, agent, purpose="review"),
+                    partial(self._ask, agent),
                 )
         except Exception as error:
             problem = describe(error)
@@ -163,6 +165,17 @@ class ReviewScheduler:
         if requests and agent.store.get(REQUESTS[kind]) == requests:
             await self.db.persist(partial(agent.store.delete, REQUESTS[kind]))
         return True
+
+    async def _ask(self, agent: Agent, query: Query) -> QueryReply:
+        forms = shorter_forms(query)
+        while True:
+            try:
+                return await self.model.ask(agent, query, "review")
+            except ContextTooSmall:
+                if not (shorter := next(forms, None)):
+                    raise
+                log.warning("review shortened to fit the model's context", agent=agent.name)
+                query = shorter
 
     def _issues(self) -> Iterator[Issue]:
         for name, kind in self._working:

@@ -199,3 +199,18 @@ async def test_a_proxy_serves_a_hosted_api_and_never_this_machine(fleet, endpoin
         await ask()
     assert proxy.asked == ["api.example.invalid"] and len(endpoint.asked) == 2
     await fleet.expect("general", "cannot price api.example.invalid")
+
+
+async def test_a_review_that_does_not_fit_is_shortened_around_the_person(fleet, endpoint, use):
+    def respond(asked):
+        fits = len(asked.body["messages"][-1]["content"]) < 4_000
+        return completion({"verdict": "no_action"}) if fits else refusal(400, "context length")
+
+    endpoint.respond = respond
+    await use({"reflection": {"memory_interval": 1}, "context": {"enabled": False}})
+    fleet.say("web", "/memory add Use tabs")
+    fleet.on("Never push", *(f"Step {number}: " + "and so on " * 90 for number in range(50)))
+    fleet.say("web", "Never push to the remote")
+    await fleet.until(lambda: "nothing to keep" in fleet.request("reflection.overview"))
+    last = endpoint.asked[-1].text
+    assert "Never push to the remote" in last and "Use tabs" in last and "Step 49" in last

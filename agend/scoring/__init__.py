@@ -1,0 +1,1 @@
+"""`agend reflection score`: how well a reviewer tells lasting rules from traps."""
