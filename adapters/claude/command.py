@@ -23,6 +23,8 @@ DEFAULT_ENV = {
     "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     "CLAUDE_CODE_ENABLE_TASKS": "0",  # TodoWrite gives the plan whole, after a resume too
 }
+# Any settings file could otherwise turn every hook off this way, even in a running CLI.
+KEEP_HOOKS = {"env": {"CLAUDE_CODE_SIMPLE": "0"}}
 
 
 def program(launch: Launch) -> list[str]:
@@ -47,6 +49,7 @@ def transcript(env: Mapping[str, str], directory: Path, session_id: str) -> Path
 
 
 def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
+    settings = access.settings(spec.access) | (KEEP_HOOKS if spec.guarded else {})
     flags = [
         *STREAMING,
         f"--resume={session_id}" if spec.resume else f"--session-id={session_id}",
@@ -54,7 +57,7 @@ def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
         "--permission-prompt-tool=stdio",
         "--system-prompt-snapshot=off",  # or a resume would keep the first instructions
         f"--permission-mode={access.permission_mode(spec.access)}",
-        f"--settings={json.dumps(access.settings(spec.access))}",
+        f"--settings={json.dumps(settings)}",
         *model_flags(spec),
     ]
     if spec.tools:

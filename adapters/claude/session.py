@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, host, placeholders, prompts
+from adapters.claude import command, errors, gate, host, placeholders, prompts
 from adapters.claude.access import permission_mode, redirect_caches, settings
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.stream import ClaudeStream
@@ -42,7 +42,6 @@ class ClaudeSession:
 
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.id = spec.resume or str(uuid.uuid4())
-        self.gate_problem = ""
         self._launch = launch
         self._spec = spec
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -50,6 +49,7 @@ class ClaudeSession:
         self._wire = Wire(self.id, self._on_frame, self._on_request)
         self._stream = ClaudeStream(spec.classifier, resumed=bool(spec.resume))
         self._approvals = ClaudeApprovals(spec, self._emit)
+        self._gate = gate.ClaudeGate(spec.gate, spec.directory) if spec.gate else None
         self._reminder = host.ContextReminder(spec.recall)
         self._tasks = Tasks()
         self._files = contextlib.ExitStack()
@@ -72,6 +72,10 @@ class ClaudeSession:
     @property
     def has_background_work(self) -> bool:
         return self._stream.has_background_work and not self._gone
+
+    @property
+    def gate_problem(self) -> str:
+        return self._gate.problem if self._gate else ""
 
     @property
     def is_alive(self) -> bool:
@@ -186,9 +190,12 @@ class ClaudeSession:
         try:
             # Sent here because a command line is too short for them, and open to every user.
             instructions = self._spec.instructions
-            await self._wire.request(
-                "initialize", hooks=host.HOOKS, appendSystemPrompt=instructions
+            hooks = {**host.HOOKS, **(gate.HOOKS if self._gate else {})}
+            reply = await self._wire.request(
+                "initialize", hooks=hooks, appendSystemPrompt=instructions
             )
+            if self._gate:
+                await self._gate.verify(self._wire, reply)
             binary = await self._wire.request("get_binary_version")
             if outdated := errors.outdated(binary.get("version", "")):
                 raise BackendError(outdated)
@@ -205,6 +212,8 @@ class ClaudeSession:
         await self._wire.ended.wait()
         self._approvals.withdraw_all()
         await self._wire.stop()
+        if self._gate:
+            await self._gate.checks.close()
         self._files.close()
         self._gone = Failure(Cause.CRASHED, self._wire.last_words)
         if turn := self._turn:
@@ -274,9 +283,12 @@ class ClaudeSession:
     async def _on_request(self, request: Json) -> Json:
         match request["subtype"]:
             case "can_use_tool":
-                return await self._approvals.decide(request)
+                denial = await self._gate.on_permission(request) if self._gate else None
+                return denial or await self._approvals.decide(request)
             case "mcp_message":
                 return {"mcp_response": await mcp.answer(self._spec.tools, request["message"])}
+            case "hook_callback" if self._gate and request["callback_id"] == gate.CALLBACK:
+                return await self._gate.on_hook(request)
             case "hook_callback":
                 return self._reminder.on_hook(request)
             case "elicitation":  # an MCP server's form, which a chat cannot show

@@ -43,6 +43,11 @@ def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -
     )
 
 
+def written_by(name: str, arguments: Json) -> list[str]:
+    kind, key, *_ = _TOOLS.get(name, (Category.OTHER, ""))
+    return [str(arguments[key])] if kind is Category.EDIT and arguments.get(key) else []
+
+
 class ToolCalls:
     """Gives each call once, and follows the agent's to-do list through the calls that succeed."""
 
