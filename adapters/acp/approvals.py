@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from adapters.acp import policy
 from adapters.acp.shapes import objects_at, text_at
-from adapters.acp.tools import ToolCall
+from adapters.acp.tools import AcpToolCall
 from adapters.events import ApprovalRequested, Category, Event, QuestionAsked
 from adapters.pending import PendingRequests
 from adapters.session import Access, Decision, Json, Permissions, SessionSpec
@@ -28,11 +28,11 @@ class AcpApprovals(PendingRequests):
         self._spec = spec
         self._grants = grants
 
-    async def decide(self, session_id: str, call: ToolCall, request: Json) -> Json:
+    async def decide(self, session_id: str, call: AcpToolCall, request: Json) -> Json:
         options = objects_at(request, "options")
         if self.refuse_all:
-            return _choose(options, allow=False)
-        if _is_question(request):
+            return refuse(request)
+        if is_question(request):
             return await self._ask_question(call.title, options)
         if policy.allows(call, self._spec):
             return _choose(options, allow=True)
@@ -57,11 +57,11 @@ class AcpApprovals(PendingRequests):
         self._spec = replace(self._spec, access=access)
         return True
 
-    def needs_arguments(self, call: ToolCall, request: Json) -> bool:
+    def needs_arguments(self, call: AcpToolCall, request: Json, *, gated: bool) -> bool:
         """Whether the decision could change once the call's arguments are known."""
-        if call.has_arguments or not call.kind or _is_question(request):
+        if call.has_arguments or not call.kind or is_question(request):
             return False
-        return not policy.allows(call, self._spec)
+        return gated or not policy.allows(call, self._spec)
 
     async def ask(self, question: str, options: tuple[str, ...]) -> str | None:
         """An option or free text; nothing if the question was withdrawn or turned down."""
@@ -76,14 +76,18 @@ class AcpApprovals(PendingRequests):
         self.written_answer = reply
         return CANCELLED
 
-    def _scope(self, call: ToolCall) -> str:
+    def _scope(self, call: AcpToolCall) -> str:
         if call.category in (Category.READ, Category.EDIT) and call.paths:
             paths = (path.replace("\0", "") for path in call.paths)
             return repr(sorted({policy.real_path(path, self._spec.directory) for path in paths}))
         return call.command or json.dumps(call.arguments, sort_keys=True)
 
 
-def _is_question(request: Json) -> bool:
+def refuse(request: Json) -> Json:
+    return _choose(objects_at(request, "options"), allow=False)
+
+
+def is_question(request: Json) -> bool:
     """Kiro's v3 engine asks a multiple-choice question as a permission with no way to refuse."""
     options = objects_at(request, "options")
     return len(options) > 1 and all(option.get("kind") == "allow_once" for option in options)
@@ -99,7 +103,7 @@ def _select(option: Json) -> Json:
     return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
 
 
-def _detail(call: ToolCall, request: Json) -> str:
+def _detail(call: AcpToolCall, request: Json) -> str:
     if shown := call.command or text_at(call.arguments, "diff"):
         return shown
     diffs = [_diff(part) for part in objects_at(request, "toolCall", "content") if "path" in part]

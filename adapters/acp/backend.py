@@ -69,7 +69,7 @@ class AcpBackend(ABC):
 
     async def open(self, spec: SessionSpec) -> AcpSession:
         try:
-            return await self._open(spec, tools=True)
+            return await self._open(spec, self._environment(spec, tools=True))
         except BackendError as error:
             failure = error.failure
             if failure.cause is Cause.CRASHED and self.oldest_version:
@@ -91,7 +91,7 @@ class AcpBackend(ABC):
                 instructions=instructions,
                 options=query.options,
             )
-            session = await self._open(spec, tools=False)
+            session = await self._open(spec, self._environment(spec, tools=False))
             try:
                 session.approvals.refuse_all = True
                 await session.send(Prompt(query.text))
@@ -118,9 +118,9 @@ class AcpBackend(ABC):
             return [self._command]
         return [(*self._command, "acp"), self._command]
 
-    async def _open(self, spec: SessionSpec, *, tools: bool) -> AcpSession:
+    async def _open(self, spec: SessionSpec, env: Mapping[str, str]) -> AcpSession:
         deadline = asyncio.get_running_loop().time() + spec.start_timeout
-        process, greeting = await self._connect(spec, tools, deadline)
+        process, greeting = await self._connect(spec, env, deadline)
         session = self._session_type(greeting)(process, greeting, spec, self._grants)
         resuming = bool(spec.resume)
         try:
@@ -139,11 +139,11 @@ class AcpBackend(ABC):
         return session
 
     async def _connect(
-        self, spec: SessionSpec, tools: bool, deadline: float
+        self, spec: SessionSpec, env: Mapping[str, str], deadline: float
     ) -> tuple[AgentProcess, Json]:
         failures = []
         for command in self._command_lines(spec):
-            process = await self._spawn(command, spec, tools)
+            process = await self._spawn(command, spec, env)
             try:
                 async with asyncio.timeout_at(deadline):
                     return process, await process.greet()
@@ -157,10 +157,10 @@ class AcpBackend(ABC):
         raise BackendError(failures[-1])
 
     async def _spawn(
-        self, command: tuple[str, ...], spec: SessionSpec, tools: bool
+        self, command: tuple[str, ...], spec: SessionSpec, env: Mapping[str, str]
     ) -> AgentProcess:
         arguments = (self._locate(), *command[1:])
-        env = {**self._environment(spec, tools=tools), "PWD": str(spec.directory)}
+        env = {**env, "PWD": str(spec.directory)}
         process = AgentProcess()
         try:
             await process.spawn(arguments, spec.directory, env)

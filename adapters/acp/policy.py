@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from adapters.acp.shapes import text_at
-from adapters.acp.tools import ToolCall
+from adapters.acp.tools import AcpToolCall
 from adapters.events import Category
 from adapters.session import Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
@@ -15,7 +15,7 @@ _CONFIGURATION = {".git", ".kiro", ".opencode", "opencode.json", "opencode.jsonc
 _HOST_TOOL_PREFIXES = (f"@{SERVER}/", f"Running: @{SERVER}/", f"{SERVER}_")
 
 
-def allows(call: ToolCall, spec: SessionSpec) -> bool:
+def allows(call: AcpToolCall, spec: SessionSpec) -> bool:
     if spec.access.level is Permissions.FULL:
         return True
     match call.category:
@@ -37,7 +37,7 @@ def real_path(path: str | Path, directory: Path) -> Path:
     return Path(os.path.realpath(directory / path))
 
 
-def _is_host_tool(call: ToolCall, spec: SessionSpec) -> bool:
+def _is_host_tool(call: AcpToolCall, spec: SessionSpec) -> bool:
     if call.server:
         return call.server == SERVER and bool(spec.tools)
     return any(
@@ -45,7 +45,7 @@ def _is_host_tool(call: ToolCall, spec: SessionSpec) -> bool:
     )
 
 
-def _pattern_escapes(call: ToolCall) -> bool:
+def _pattern_escapes(call: AcpToolCall) -> bool:
     pattern = text_at(call.arguments, "pattern" if call.name == "glob" else "include")
     return not call.has_arguments or pattern.startswith(("/", "~")) or ".." in pattern
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 import structlog
 
+from adapters import gate
 from adapters.acp import prompts, settings
-from adapters.acp.approvals import CANCELLED, AcpApprovals, Grants
+from adapters.acp.approvals import CANCELLED, AcpApprovals, Grants, is_question, refuse
 from adapters.acp.errors import diagnose
 from adapters.acp.mcp import ToolServer
 from adapters.acp.process import EXIT_SECONDS, AgentProcess
 from adapters.acp.shapes import number_at, object_at, objects_at, text_at
+from adapters.acp.tools import AcpToolCall
 from adapters.acp.turn import AcpTurn
 from adapters.acp.updates import Updates
 from adapters.events import (
@@ -24,6 +26,7 @@ from adapters.events import (
 )
 from adapters.session import Access, BackendError, Decision, Json, Prompt, SessionSpec
 from adapters.tasks import Tasks, wait_for
+from adapters.transport.mcp import SERVER
 from adapters.transport.peer import Refused
 
 log = structlog.get_logger()
@@ -45,6 +48,9 @@ class AcpSession:
         self._capabilities = object_at(greeting, "agentCapabilities")
         self._spec = spec
         self._tools = ToolServer(spec.tools)
+        self._gate = gate.GateChecks(spec.gate)
+        self._gates_requests = bool(spec.gate)  # for want of a hook that sees every call
+        self._halted = False  # from a cancel to the next turn, no call may start
         self._tasks = Tasks()
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()  # None: the agent is gone
         self._turn: AcpTurn | None = None
@@ -90,7 +96,7 @@ class AcpSession:
                 return
 
     async def send(self, prompt: Prompt) -> None:
-        self._held_context = "\n\n".join(filter(None, (self._held_context, prompt.context)))
+        self._hold(prompt.context)
         await self._start_turn(lambda turn: self._converse(turn, prompt))
 
     async def compact(self) -> None:
@@ -108,7 +114,7 @@ class AcpSession:
     async def interrupt(self) -> None:
         if not (turn := self._turn):
             return
-        turn.cancelled = True
+        turn.cancelled = self._halted = True
         turn.changed.set()
         if turn.updates.may_run_commands and not turn.ending_commands:
             ending = self._process.end_commands(spared=turn.older_processes)
@@ -117,7 +123,7 @@ class AcpSession:
             async with asyncio.timeout(CANCEL_SECONDS):
                 while not turn.ended.is_set():
                     self._process.notify("session/cancel", sessionId=self.id)
-                    self.approvals.withdraw_all()
+                    self._withdraw_all()
                     await wait_for(turn.ended, CANCEL_REPEAT_SECONDS)
         except TimeoutError:
             await self._stop(patience=0)
@@ -129,6 +135,7 @@ class AcpSession:
         await self._stop()
         if turn:
             await turn.ended.wait()
+        await self._gate.close()
         await self._tasks.close()
 
     async def abandon(self) -> None:
@@ -150,11 +157,19 @@ class AcpSession:
         """The message without what the agent adds for its own interface."""
         return message
 
+    async def _explain(self, refusal: str) -> None:
+        """ACP's rejection carries no reason, so the model gets it with the next prompt."""
+        self._hold(refusal)
+
+    def _hold(self, context: str) -> None:
+        self._held_context = "\n\n".join(filter(None, (self._held_context, context)))
+
     def _compacted(self) -> None:
         self._instructed = False
         self._emit(Compacted())
 
     async def _start_turn(self, work: Callable[[AcpTurn], Awaitable[Json]]) -> None:
+        self._halted = False
         self._turn = AcpTurn(Updates(self._spec.classifier, self._tidy))
         self._tasks.spawn(self._run_turn(self._turn, work))
         await asyncio.sleep(0)  # puts the request ahead of any steer or cancel
@@ -177,7 +192,7 @@ class AcpSession:
         await self._settle()
         if turn.ending_commands:
             await asyncio.wait([turn.ending_commands])
-        self.approvals.withdraw_all()
+        self._withdraw_all()
         self._emit_all(turn.last_events(reply, failure))
         self._turn = None
         turn.ended.set()
@@ -250,18 +265,33 @@ class AcpSession:
             return CANCELLED
         updates = turn.updates if turn else Updates(self._spec.classifier)
         call = updates.note(object_at(request, "toolCall"))
+        gated = self._gates_requests and not is_question(request)
         if turn:
             # OpenCode's request can overtake the update that says what the call is about.
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(LATE_SECONDS):
-                    while self.approvals.needs_arguments(call, request):
+                    while self.approvals.needs_arguments(call, request, gated=gated):
                         turn.changed.clear()
                         await turn.changed.wait()
                         call = updates.calls.get(call.id, call)
             if turn.cancelled or turn.ended.is_set():
                 return CANCELLED
             self._emit_all(updates.end_message())
+        if gated and (refusal := await self._refusal(call)):
+            if refusal == gate.CANCELLED:
+                return CANCELLED
+            await self._explain(f"AgEnD refused your call to {call.name}: {refusal}")
+            return refuse(request)
         return await self.approvals.decide(self.id, call, request)
+
+    async def _refusal(self, call: AcpToolCall, servers: Iterable[str] = ()) -> str | None:
+        if self._halted or self._stopping:
+            return gate.CANCELLED
+        return await self._gate.refusal(call.for_gate(self._spec.directory, (SERVER, *servers)))
+
+    def _withdraw_all(self) -> None:
+        self.approvals.withdraw_all()
+        self._gate.withdraw_all()
 
     async def _watch(self) -> None:
         await self._process.ended.wait()
@@ -272,6 +302,7 @@ class AcpSession:
         await asyncio.shield(self._stopping)
 
     async def _shut_down(self, patience: float) -> None:
+        self._gate.withdraw_all()
         await self._process.stop(patience)
         await self._tools.close()
         self._events.put_nowait(None)

@@ -2,13 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
 
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
 from adapters.events import Category, PlanStep, PlanUpdated, ToolStarted
-from adapters.session import Json
+from adapters.gate import absolute
+from adapters.session import Json, ToolCall
 from adapters.tools.classify import Classifier
 
 _KINDS = {
@@ -22,7 +24,7 @@ _NAMES = {
     **dict.fromkeys(("shell", "bash", "execute_bash", "execute_cmd"), Category.COMMAND),
     **dict.fromkeys(("read", "fs_read", "read_file", "read_files"), Category.READ),
     **dict.fromkeys(("write", "edit", "apply_patch", "fs_write", "fs_append"), Category.EDIT),
-    **dict.fromkeys(("str_replace", "delete_file"), Category.EDIT),
+    **dict.fromkeys(("str_replace", "delete_file", "multiedit", "patch"), Category.EDIT),
     **dict.fromkeys(("glob", "grep", "grep_search", "file_search"), Category.SEARCH),
     "list_directory": Category.SEARCH,
     **dict.fromkeys(("web_fetch", "web_search", "webfetch", "websearch"), Category.WEB),
@@ -34,10 +36,11 @@ _PATH_LIST_KEYS = ("paths", "image_paths")
 _DIRECTORY_KEYS = ("cwd", "workdir", "working_dir")
 _DETAIL_KEYS = ("pattern", "query", "url", "description")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to):(.+)$", re.M)
+_KIRO_MCP_TOOL = re.compile(r"(?:Running: )?@([^/\s]+)/(\S+)")
 
 
 @dataclass(frozen=True, slots=True)
-class ToolCall:
+class AcpToolCall:
     id: str
     name: str = ""
     kind: str = ""  # ACP's word for it
@@ -81,6 +84,19 @@ class ToolCall:
         found = [*_paths_in(self.arguments), *self.locations]
         found += map(str.strip, _PATCHED_FILE.findall(text_at(self.arguments, "patchText")))
         return tuple(dict.fromkeys(filter(None, found)))
+
+    def for_gate(self, directory: Path, servers: Iterable[str]) -> ToolCall:
+        """`servers` are the MCP servers whose tools may be named as OpenCode does."""
+        if named := _KIRO_MCP_TOOL.fullmatch(self.name):
+            return ToolCall(f"mcp__{named[1]}__{named[2]}")
+        if self.server:
+            return ToolCall(f"mcp__{self.server}__{self.name}")
+        spelled = (re.sub(r"[^A-Za-z0-9_-]", "_", server) for server in servers)
+        owner = max((s for s in spelled if self.name.startswith(f"{s}_")), key=len, default="")
+        if owner and self.name != "apply_patch":
+            return ToolCall(f"mcp__{owner}_{self.name.removeprefix(owner)}")
+        written = self.paths if self.category is Category.EDIT else ()
+        return ToolCall(self.name, self.command, absolute(written, directory))
 
     def started(self, classifier: Classifier) -> ToolStarted:
         if self.command:

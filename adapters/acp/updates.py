@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from adapters.acp.shapes import at, objects_at, text_at
-from adapters.acp.tools import ToolCall, exited_badly, output_of, plan_in, plan_steps
+from adapters.acp.tools import AcpToolCall, exited_badly, output_of, plan_in, plan_steps
 from adapters.events import AssistantText, Category, Event, PlanUpdated, ToolFinished
 from adapters.session import Json
 from adapters.tools.classify import Classifier
@@ -13,7 +13,7 @@ from adapters.tools.classify import Classifier
 class Updates:
     def __init__(self, classifier: Classifier, tidy: Callable[[str], str] = str) -> None:
         self.answer = ""  # the latest whole message
-        self.calls: dict[str, ToolCall] = {}  # those not yet finished
+        self.calls: dict[str, AcpToolCall] = {}  # those not yet finished
         self.muted: set[str] = set()  # ids of messages that are not meant for the person
         self._classifier = classifier
         self._tidy = tidy
@@ -39,10 +39,10 @@ class Updates:
             case "plan":
                 yield PlanUpdated(tuple(plan_steps(objects_at(update, "entries"))))
 
-    def note(self, update: Json) -> ToolCall:
+    def note(self, update: Json) -> AcpToolCall:
         """Learn about a call without reporting it."""
         call_id = text_at(update, "toolCallId")
-        call = self.calls.get(call_id, ToolCall(call_id)).updated(update)
+        call = self.calls.get(call_id, AcpToolCall(call_id)).updated(update)
         self.calls[call_id] = call
         return call
 
@@ -73,7 +73,7 @@ class Updates:
             yield from _finish(call, update)
 
 
-def _finish(call: ToolCall, update: Json) -> Iterator[Event]:
+def _finish(call: AcpToolCall, update: Json) -> Iterator[Event]:
     raw = update.get("rawOutput")
     items: list[Any] = [item.get("Json", item.get("Text")) for item in objects_at(raw, "items")]
     shown = [text_at(part, "content", "text") for part in objects_at(update, "content")]

@@ -24,7 +24,7 @@ STALL_SECONDS = 60.0  # for a turn to go on after its compaction has failed
 # Kiro says exactly this when its security filter stops a call, and never answers the prompt.
 _FILTERED = "Tool uses were interrupted, waiting for the next user prompt"
 _STEER_ECHOES = ("AgentExecutionSteeringInjected", "steering_consumed", "steering_injected")
-_RECALL = "recall:"  # starts the id of a steer that is AgEnD's own
+_OWN = "agend:"  # starts the id of a steer that is AgEnD's own
 
 
 class KiroSession(AcpSession):
@@ -201,7 +201,7 @@ class KiroSession(AcpSession):
                 delivered.append(steer_id)
         for steer_id in [steer_id for steer_id in self._steers if steer_id in delivered]:
             del self._steers[steer_id]
-            if not steer_id.startswith(_RECALL):
+            if not steer_id.startswith(_OWN):
                 self._emit(SteerDelivered(steer_id))
 
     def _on_compaction(self, status: str, error: str) -> None:
@@ -225,4 +225,11 @@ class KiroSession(AcpSession):
     async def _recall(self) -> None:
         parts = (self._spec.instructions, self._spec.recall())
         if any(parts):
-            await self.steer(f"{_RECALL}{uuid.uuid4().hex}", prompts.wrap(*parts))
+            await self._tell(*parts)
+
+    async def _explain(self, refusal: str) -> None:
+        if not await self._tell(refusal):
+            await super()._explain(refusal)
+
+    async def _tell(self, *parts: str) -> bool:
+        return await self.steer(f"{_OWN}{uuid.uuid4().hex}", prompts.wrap(*parts))

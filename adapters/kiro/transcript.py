@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from adapters.acp.prompts import unwrap
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
-from adapters.acp.tools import ToolCall, exited_badly, output_of, plan_in
+from adapters.acp.tools import AcpToolCall, exited_badly, output_of, plan_in
 from adapters.events import (
     AssistantText,
     Cause,
@@ -51,7 +51,7 @@ class KiroReader:
                 uses = _parts(content, "toolUse")
                 for use in uses:
                     call_id, name = text_at(use, "toolUseId"), text_at(use, "name")
-                    call = ToolCall(call_id, name, arguments=object_at(use, "input"))
+                    call = AcpToolCall(call_id, name, arguments=object_at(use, "input"))
                     yield call.started(self._classifier)
                 if not uses:  # v2 has no record for the end of a turn
                     yield TurnEnded(Outcome.COMPLETED, text)
@@ -76,7 +76,7 @@ class KiroReader:
                     yield AssistantText(text)
             case "tool_call":
                 name, kind = text_at(payload, "toolName"), text_at(payload, "kind")
-                call = ToolCall(call_id, name, kind, arguments=object_at(payload, "args"))
+                call = AcpToolCall(call_id, name, kind, arguments=object_at(payload, "args"))
                 yield call.started(self._classifier)
             case "tool_result":
                 ok = payload.get("success") is not False and not exited_badly(text)

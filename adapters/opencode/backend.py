@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from adapters.acp.backend import AcpBackend
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import object_at
+from adapters.opencode.plugin import PluginServer
 from adapters.opencode.session import OpencodeSession
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
@@ -30,6 +31,20 @@ class OpencodeBackend(AcpBackend):
 
     def _environment(self, spec: SessionSpec, *, tools: bool) -> Mapping[str, str]:
         return environment(self._env, spec, tools=tools)
+
+    async def _open(self, spec: SessionSpec, env: Mapping[str, str]) -> AcpSession:
+        if not spec.gate:
+            return await super()._open(spec, env)
+        plugin = PluginServer()
+        try:
+            variables = await plugin.start(env["OPENCODE_CONFIG_CONTENT"])
+            session = await super()._open(spec, {**env, **variables})
+        except BaseException:
+            await plugin.close()
+            raise
+        assert isinstance(session, OpencodeSession)
+        session.adopt(plugin)
+        return session
 
 
 def attach_arguments(spec: SessionSpec) -> list[str]:

@@ -17,6 +17,7 @@ from adapters.acp.session import LATE_SECONDS, AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
 from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure, SubagentFinished
+from adapters.opencode.plugin import PluginServer
 from adapters.opencode.server import OpencodeServer
 from adapters.session import BackendError, Json, SessionSpec
 from adapters.tasks import wait_for
@@ -41,11 +42,22 @@ class OpencodeSession(AcpSession):
     ) -> None:
         super().__init__(process, greeting, spec, grants)
         self._server: OpencodeServer | None = None
+        self._plugin: PluginServer | None = None
         self._summary: list[str] | None = None  # what the model writes during `compact`
         self._compacting_unasked = False
         self._failing_since = 0.0
         self._error: Json = {}
         self._error_told = asyncio.Event()
+
+    @property
+    def gate_problem(self) -> str:
+        return (self._plugin.problem or self._gate.problem) if self._plugin else ""
+
+    def adopt(self, plugin: PluginServer) -> None:
+        """Answer the plugin from now on, and close it with the session."""
+        self._plugin = plugin
+        self._gates_requests &= bool(plugin.problem)  # or the person could be asked twice
+        plugin.on_call = self._refusal
 
     async def begin(self) -> Json:
         # Asked now, before OpenCode starts other programs that may listen too.
@@ -58,6 +70,8 @@ class OpencodeSession(AcpSession):
 
     async def close(self) -> None:
         await super().close()
+        if self._plugin:
+            await self._plugin.close()
         if self._server:
             await self._server.close()
 

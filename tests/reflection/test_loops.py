@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from adapters import events as e
-from adapters.acp.tools import ToolCall
+from adapters.acp.tools import AcpToolCall
 from adapters.claude.tools import describe
 from adapters.codex.items import tool_started
 from adapters.tools.classify import Classifier
@@ -94,7 +94,7 @@ def claude(name, **arguments):
 
 
 def kiro(name, **arguments):
-    return ToolCall("c", name, arguments=arguments).started(Classifier())
+    return AcpToolCall("c", name, arguments=arguments).started(Classifier())
 
 
 def codex(**item):

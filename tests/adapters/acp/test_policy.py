@@ -1,24 +1,24 @@
 import pytest
 
 from adapters.acp.policy import allows
-from adapters.acp.tools import ToolCall
+from adapters.acp.tools import AcpToolCall
 from adapters.session import Access, HostTool, Permissions, SessionSpec
 
 
 def read(*paths):
-    return ToolCall("t", "read", arguments={"operations": [{"path": path} for path in paths]})
+    return AcpToolCall("t", "read", arguments={"operations": [{"path": path} for path in paths]})
 
 
 def edit(path):
-    return ToolCall("t", "write", arguments={"path": path})
+    return AcpToolCall("t", "write", arguments={"path": path})
 
 
 def search(name, **arguments):
-    return ToolCall("t", name, arguments=arguments)
+    return AcpToolCall("t", name, arguments=arguments)
 
 
 def patch(text):
-    return ToolCall("t", "apply_patch", arguments={"patchText": text})
+    return AcpToolCall("t", "apply_patch", arguments={"patchText": text})
 
 
 @pytest.mark.parametrize(
@@ -48,12 +48,12 @@ def patch(text):
         (search("grep", pattern="x", path="docs"), "ask"),
         (search("grep", pattern="x"), "full"),  # it would pass through src/keys
         (search("glob", pattern="../../*", path="docs"), "full"),
-        (ToolCall("t", "shell", arguments={"command": "ls"}), "full"),
-        (ToolCall("t", "web_fetch", arguments={"url": "a page"}), "full"),
-        (ToolCall("t", "Running: @agend/reply"), "ask"),
-        (ToolCall("t", "reply", server="agend"), "ask"),
-        (ToolCall("t", "Running: @agend/reply", kind="execute"), "full"),
-        (ToolCall("t", "read", server="other", arguments={"path": "a.py"}), "full"),
+        (AcpToolCall("t", "shell", arguments={"command": "ls"}), "full"),
+        (AcpToolCall("t", "web_fetch", arguments={"url": "a page"}), "full"),
+        (AcpToolCall("t", "Running: @agend/reply"), "ask"),
+        (AcpToolCall("t", "reply", server="agend"), "ask"),
+        (AcpToolCall("t", "Running: @agend/reply", kind="execute"), "full"),
+        (AcpToolCall("t", "read", server="other", arguments={"path": "a.py"}), "full"),
     ],
 )
 def test_a_call_goes_unasked_from_one_level_up(tmp_path, call, free_from):

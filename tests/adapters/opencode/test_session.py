@@ -49,35 +49,12 @@ from adapters.session import (
     ToolReply,
 )
 from tests.support.acp import eventually, is_gone, only, pid_in, turn, until
-from tests.support.clis import clean_environment, needs_opencode
+from tests.support.clis import needs_opencode
 
 pytestmark = needs_opencode
 
 PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="  # noqa: E501
 TASK = NativeCall("task", {"description": "Count", "prompt": "Count", "subagent_type": "general"})
-
-
-@pytest.fixture
-def env(model, tmp_path):
-    return clean_environment(tmp_path / "home") | model.configure(tmp_path / "home")
-
-
-@pytest.fixture
-def work(tmp_path):
-    (tmp_path / "work").mkdir()
-    return tmp_path / "work"
-
-
-@pytest.fixture
-def play(model):
-    """Sets what the model does next; after that it says "Done"."""
-    queue = []
-    model.script = lambda request: queue.pop(0) if queue else "Done"
-
-    def play(*steps):
-        queue[:] = steps
-
-    return play
 
 
 @contextlib.asynccontextmanager
