@@ -15,6 +15,7 @@ from markdown_it.tree import SyntaxTreeNode
 from agend.errors import UserError
 from agend.markdown import parse
 
+MOST_HEADINGS = 2  # the nearest: every character costs the scope some of its budget
 LABEL_CHARS = 30  # up to here, words without a full stop name what follows them
 
 _LISTS = ("bullet_list", "ordered_list")
@@ -22,7 +23,7 @@ _FRONT_MATTER = re.compile(r"\A\s*(---|\+\+\+)[ \t]*\n[^\n]*[:=].*?^\1[ \t]*$", 
 _COMMENT = re.compile(
     r"^[ \t]*(```|~~~).*?^[ \t]*\1|`[^`\n]*`|(?P<comment><!--.*?-->)", re.S | re.M
 )
-_FILE_NAME = re.compile(r"\S+\.md", re.IGNORECASE)
+_SAYS_NOTHING = re.compile(r"^\S+\.md$|^\d+[.)] ")  # in a heading: the file's name, or a number
 _TAG = re.compile(r"\s*<(?P<closing>/?)(?P<name>[A-Za-z][\w-]*)[^<>]*>\s*")
 _OTHER_BULLET = re.compile(r"^(\s*)(?:[•●・]|\d+、|-(?=[\u3400-\u9fff]))\s*")
 _IN_A_LIST = re.compile(r"\s+\S|([-*+]|\d+[.)])\s")
@@ -30,7 +31,7 @@ _LEADS_IN = re.compile(r".*[:：](\*\*)?\s*|\*\*[^*]+\*\*\s*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？])(?=.)")
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"  # Chinese and Japanese, which have no spaces
 _WIDE_BREAK = re.compile(rf"(?<={_WIDE})\s*\n\s*(?={_WIDE})")
-_POINTER = re.compile(r"(@\S*[./]\S*\s*)+|\[[^\]]*\]\(#[^)]*\)")  # `@imports`, or contents
+_POINTER = re.compile(r"(@(?=\S*[./])\S++\s*)+|\[[^\]]*\]\(#[^)]*\)")  # `@imports`, or contents
 
 
 class Bullet(NamedTuple):
@@ -79,14 +80,13 @@ def _in_document(blocks: Sequence[SyntaxTreeNode]) -> Iterator[Bullet]:
             headings = {tag: words for tag, words in headings.items() if tag < block.tag}
             if has_title:  # which says nothing about the bullets of one section
                 headings.pop("h1", None)
-            words, lead_in = _words(block), ""
-            headings[block.tag] = "" if _FILE_NAME.fullmatch(words) else words
+            headings[block.tag], lead_in = _SAYS_NOTHING.sub("", _words(block)), ""
         elif block.type == "paragraph":
             lead_in = _SENTENCE_END.split(_words(block))[-1] if _is_label(block) else ""
         elif block.type == "hr" and above and above.type != "paragraph":  # else it underlines one
             lead_in = ""
         else:
-            yield from _in_block(block, [*headings.values(), lead_in])
+            yield from _in_block(block, [*list(headings.values())[-MOST_HEADINGS:], lead_in])
 
 
 def _in_block(block: SyntaxTreeNode, context: list[str]) -> Iterator[Bullet]:

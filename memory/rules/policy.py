@@ -172,10 +172,8 @@ class Rules:
 
     def hold(self, rule: Rule, hold: PendingReason) -> Rule:
         """Inside `changing`: make a rule wait."""
-        others = self.store.select([RuleStatus.PENDING], [rule.scope_key])
         # Guesses have their own allowance, so that they cannot crowd out what the person said.
-        rivals = [other for other in others if other.stated == rule.stated and other.id != rule.id]
-        if len(rivals) >= MAX_PENDING_PER_SCOPE:
+        if self.store.count_waiting_with(rule) >= MAX_PENDING_PER_SCOPE:
             raise Declined("too_many_pending", limit=MAX_PENDING_PER_SCOPE)
         rule_id = rule.id or new_id(self._db, "rules", "m")
         return self.store.put(replace(rule, id=rule_id, status=RuleStatus.PENDING, hold=hold))

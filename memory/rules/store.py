@@ -135,6 +135,15 @@ class RuleStore:
         sql = "SELECT * FROM rules WHERE status = ? AND changed_at < ? ORDER BY rowid"
         return [from_record(dict(row)) for row in self._db.all(sql, RuleStatus.PENDING, at)]
 
+    def count_waiting_with(self, rule: Rule) -> int:
+        """The other pending rules of its scope that are stated, or not, as it is."""
+        [[count]] = self._db.all(
+            "SELECT COUNT(*) FROM rules"
+            " WHERE status = ? AND scope = ? AND owner = ? AND stated = ? AND id != ?",
+            *(RuleStatus.PENDING, rule.scope_key.scope, rule.scope_key.owner, rule.stated, rule.id),
+        )
+        return int(count)
+
     def size(self, scope_key: ScopeKey, without: Collection[str] = ()) -> int:
         """Characters of active rules, leaving out those with these ids."""
         sql = (

@@ -7,7 +7,7 @@ from agend.locales import Translator
 from agend.services.guards.views import effect
 from agend.services.knowledge.lists import ListEntry
 from agend.services.knowledge.pending import Decided
-from agend.services.knowledge.views import evidence, headings, scope_name, when
+from agend.services.knowledge.views import evidence, from_home, headings, scope_name, when
 from agend.wording import clip
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import LIVE, PendingReason, Rule, RuleRevision, RuleStatus
@@ -24,6 +24,8 @@ def entries(
 ) -> list[ListEntry]:
     """Unless `whole`, they leave out what a phone has no room for and a tap shows."""
     ordered = sorted(listed, key=lambda rule: rule.scope_key.rank)
+    if not whole:  # what waits only for room would keep what needs a decision off the page
+        ordered.sort(key=lambda rule: rule.hold is PendingReason.FULL)
     heading = headings((rule.scope_key for rule in ordered), text)
     line = _whole_line if whole else _short_line
     return [
@@ -63,7 +65,7 @@ def brief(rule: Rule) -> str:
 
 
 def title(rule: Rule, text: Translator) -> str:
-    return f"🧠 {scope_name(rule.scope_key, text, whole=True)}\n{rule.text}"
+    return f"🧠 {scope_name(rule.scope_key, text)}\n{rule.text}"
 
 
 def opened(rule: Rule, rules: Rules, text: Translator, offer: str) -> str:
@@ -75,7 +77,8 @@ def opened(rule: Rule, rules: Rules, text: Translator, offer: str) -> str:
         offer,
     ]
     origin, *quote = evidence(rule.evidence, text)
-    source = [*(clip(line, QUOTE_CHARS) for line in quote), f"{origin} · {rule.id}"]
+    folder = [f"📁 {from_home(owner)}"] if (owner := rule.scope_key.owner).startswith("/") else []
+    source = [*folder, *(clip(line, QUOTE_CHARS) for line in quote), f"{origin} · {rule.id}"]
     parts = [title(rule, text), "\n".join(filter(None, standing)), "\n".join(source)]
     return "\n\n".join(filter(None, parts))
 

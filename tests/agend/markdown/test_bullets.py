@@ -54,7 +54,7 @@ def test_only_bullets_are_taken_and_each_has_its_line():
         ("Never:\n- push to main\n- force", ["Never: push to main", "Never: force"]),
         ("# Never\n- Push to main", ["Never: Push to main"]),
         ("Never\n-----\n- push", ["Never: push"]),
-        ("# Shop\n## Don't\n### Git\n- Push\n## Do\n- Test", ["Don't: Git: Push", "Do: Test"]),
+        ("# Shop\n## Don't\n### Git\n- Push\n## 2. Do\n- Test", ["Don't: Git: Push", "Do: Test"]),
         ("- Never\n    - in prod:\n\t\t- drop tables", ["Never: in prod: drop tables"]),
         ("- Use pnpm.\n  - Never npm", ["Use pnpm.", "Use pnpm: Never npm"]),
         ("**Do:**\n- test\n**Don't:**\n- push", ["Do: test", "Don't: push"]),

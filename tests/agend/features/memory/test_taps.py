@@ -123,6 +123,13 @@ def test_waiting_rules_are_decided_one_or_a_page_at_a_time(fleet):
     assert "1. Rule C" in screen.tap("In force (1)").text
 
 
+def test_rules_that_wait_only_for_room_make_way_for_those_to_decide(fleet):
+    fleet.configure(reflection={"memory_budget": 10})
+    hold(fleet, "Use pnpm", "Use tabs", "Use ruff")
+    shown = Screen(fleet, "/memory pending").tap("Approve 1", "Approve 1")
+    assert "1. Use ruff\n2. Use tabs" in shown.text and "waits for room" in shown.footer
+
+
 def test_only_a_listed_person_may_tap(fleet):
     add(fleet, "Never push")
     refusal = fleet.press(Screen(fleet).tap("1"), "Forget", listed=False)
