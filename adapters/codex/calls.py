@@ -29,6 +29,7 @@ _HEADER_END = re.compile(r"^Wall time.*\n(?:.*\n){0,3}?Output:\n?", re.MULTILINE
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _RUNNING = re.compile(r"^(?:Process|Script) running with (?:session|cell) ID (\S+)", re.MULTILINE)
 _FAILED_IN_SCRIPT = re.compile(r'"exit_code": ?-?[1-9]')
+_BLOCKED = ("Command blocked by PreToolUse hook", "Tool call blocked by PreToolUse hook")
 # A rollout keeps no flag for a tool's error, only the sentence that Codex gave the model.
 _ERROR = re.compile(
     r"(?:[\w/-]+ ){0,3}(?:failed|error|aborted|rejected|unsupported|unable)\b", re.I
@@ -92,6 +93,8 @@ def has_header(output: str | list[Json]) -> bool:
 
 def read_output(name: str, output: str | list[Json]) -> CallOutput:
     text = items.text_of(output)
+    if text.startswith(_BLOCKED):
+        return CallOutput(text, False)
     with suppress(ValueError):
         match json.loads(text):
             case {"output": str(body), "metadata": {"exit_code": int(code)}}:

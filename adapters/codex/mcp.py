@@ -1,10 +1,14 @@
-"""Marks the person's MCP servers, which Codex starts with next to no environment."""
+"""Marks the person's MCP servers, which get next to no environment, and names their tools."""
 
+import contextlib
+import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from adapters.codex.server import AppServer
 from adapters.session import Json
+from adapters.transport.peer import RpcError
 from adapters.transport.processes import FLEET_MARK
 
 MARK = "AGEND_CODEX_MCP"  # not the commands' mark, or a cancel would end the servers too
@@ -20,14 +24,46 @@ def marks(thread: Json, own: Json, mark: str, env: Mapping[str, str]) -> Json:
     return {"mcp_servers": servers} if servers else {}
 
 
+def server_names(own: Json, directory: Path) -> set[str]:
+    return {*(own.get("mcp_servers") or ()), *_declared(directory)}
+
+
+async def tool_name(server: AppServer, thread_id: str, servers: Iterable[str], name: str) -> str:
+    """`mcp__prod-db__run-query`, as it is elsewhere, for Codex's `mcp__prod_db__run_query`."""
+    for each in servers:
+        if name.startswith(_as_identifier(f"mcp__{each}__")):
+            tools: Iterable[str] = ()
+            with contextlib.suppress(RpcError, LookupError):
+                # Without `serverName`, this would start every server a second time.
+                wanted = {"serverName": each, "detail": "toolsAndAuthOnly"}
+                status = await server.call("mcpServerStatus/list", threadId=thread_id, **wanted)
+                tools = status["data"][0]["tools"]
+            unlisted = name[len(f"mcp__{each}__") :]
+            tool = next((tool for tool in tools if _as_identifier(tool) == unlisted), unlisted)
+            return re.sub(r"[^\w-]", "_", f"mcp__{each}__{tool}", flags=re.ASCII)
+    return name
+
+
+def _as_identifier(name: str) -> str:
+    return re.sub(r"\W", "_", name, flags=re.ASCII)
+
+
 def _project_servers(directory: Path, variables: Json) -> Json:
     """Whole, since Codex reloads without a project that only the thread trusts."""
     try:
-        config = tomllib.loads((directory / ".codex" / "config.toml").read_text())
         return {
             name: server | {"env": server.get("env", {}) | variables}
-            for name, server in config["mcp_servers"].items()
+            for name, server in _declared(directory).items()
             if "command" in server
         }
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+    except (TypeError, AttributeError):
         return {}  # Codex reports a broken file
+
+
+def _declared(directory: Path) -> Json:
+    try:
+        return dict(
+            tomllib.loads((directory / ".codex" / "config.toml").read_text())["mcp_servers"]
+        )
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}

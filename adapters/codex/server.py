@@ -21,6 +21,7 @@ OVERRIDES = (
 # jemalloc: one arena, and freed pages go back to the system.
 ALLOCATOR = {"_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:1000,muzzy_decay_ms:0"}
 UNWANTED = (
+    "hook/started",
     "item/agentMessage/delta",
     "item/commandExecution/outputDelta",
     "item/fileChange/outputDelta",

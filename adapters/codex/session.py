@@ -10,6 +10,7 @@ from pathlib import Path
 
 from adapters.codex.errors import is_context_full, turn_failure
 from adapters.codex.escalation import has_network
+from adapters.codex.gate import CallGate
 from adapters.codex.requests import ServerRequests
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
@@ -51,6 +52,7 @@ class CodexSession:
         self._queue: asyncio.Queue[Event | None] = asyncio.Queue()
         self._stream = CodexStream(spec.classifier, thread.id)
         self._requests = ServerRequests(self._server, spec, self._emit)
+        self._gate = CallGate(thread, spec, self._emit, self.interrupt)
         self._turn: CodexTurn | None = None
         self._over = False  # `events` has been ended
         self._closed = False
@@ -73,7 +75,7 @@ class CodexSession:
 
     @property
     def gate_problem(self) -> str:
-        return "Codex does not ask before a tool call yet."
+        return self._gate.problem
 
     async def events(self) -> AsyncIterator[Event]:
         while (event := await self._queue.get()) is not None:
@@ -118,6 +120,7 @@ class CodexSession:
         if turn := self._turn:
             if not turn.cancelling:  # Codex never answers a second interrupt
                 turn.cancelling = True
+                self._gate.withdraw()
                 self._tasks.spawn(self._cancel(turn))
             await turn.ended.wait()
 
@@ -132,12 +135,14 @@ class CodexSession:
             self._end_events()
             await self._tasks.close()
             await self._requests.close()
+            await self._gate.close()
             await self._thread.unload(self._stream.subagents)
             await self._release(self)
             self._closed = True
 
     def notified(self, method: str, params: Json) -> None:
         self._requests.watch(method, params)
+        self._gate.watch(method, params)
         is_own = params.get("threadId") == self.id
         if is_own and method == "turn/started":
             self._turn_started(params["turn"]["id"])
@@ -157,6 +162,7 @@ class CodexSession:
         return not self._over and self._requests.handle(request_id, method, params)
 
     def disconnected(self, reason: str) -> None:
+        self._gate.withdraw()
         self._emit(*self._stream.abandon_work())
         if self._turn:
             self._end(self._turn, Failure(Cause.CRASHED, reason))
@@ -295,6 +301,7 @@ class CodexSession:
     def _end_events(self) -> None:
         if not self._over:
             self._requests.withdraw(lambda pending: True)
+            self._gate.withdraw()
             self._over = True
             self._queue.put_nowait(None)
 

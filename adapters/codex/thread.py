@@ -9,12 +9,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.codex import escalation, instructions, mcp, settings
+from adapters.codex import escalation, hook, instructions, mcp, settings
+from adapters.codex.hook_socket import HookSocket
 from adapters.codex.permissions import STANDBY_PROFILE, standby_profile
 from adapters.codex.pool import Lease
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport import processes
-from adapters.transport.peer import RpcError
+from adapters.transport.peer import Refused, RpcError
 
 UNLOAD_SECONDS = 2.0
 LOGIN_FILE = "auth.json"
@@ -25,6 +26,8 @@ class Thread:
         self.id = spec.resume or ""
         self.rollout: Path | None = None
         self.server = lease.server
+        self.socket: HookSocket | None = None  # set if the thread has the hook
+        self.hook_problem = ""
         self._own_config = lease.config
         # The standby profile would leave a missing secret unguarded, or fail every command on it.
         self.can_restrict = all(path.exists() for path in spec.access.secret)
@@ -42,12 +45,10 @@ class Thread:
         params = settings.agent_thread(spec, self._own_config, self._mark, self._scratch)
         params["config"] |= mcp.marks(params, self._own_config, self._mark, self.server.env)
         params["config"] |= standby_profile(spec.access, spec.directory.resolve(), self._scratch)
-        if spec.resume:
-            await self._resume(params)
-            return
-        tools = params["dynamicTools"] = instructions.declare(spec.tools)
-        params["developerInstructions"] = self._instructions(tools)
-        self._locate(await self.server.call("thread/start", **params))
+        params["config"] |= await self._prepare_hook()
+        await (self._resume(params) if spec.resume else self._start(params))
+        if self.socket:
+            await self._check_hook()
 
     async def call(self, method: str, /, **params: object) -> Json:
         return await self.server.call(method, threadId=self.id, **params)
@@ -56,6 +57,10 @@ class Thread:
         """Add AgEnD's own words to the history, for the next model request."""
         if text:
             await self.call("thread/inject_items", items=[instructions.developer_message(text)])
+
+    async def mcp_tool_name(self, name: str) -> str:
+        servers = mcp.server_names(self._own_config, self._spec.directory)
+        return await mcp.tool_name(self.server, self.id, servers, name)
 
     async def restrict_to_ask(self) -> None:
         """Holds from the next turn on, and not for sub-agents that already exist."""
@@ -81,6 +86,8 @@ class Thread:
     async def unload(self, subagent_ids: Iterable[str] = ()) -> None:
         """Returns when another program can resume the thread."""
         thread_ids = set(filter(None, [self.id, *subagent_ids]))
+        if self.socket:
+            await self.socket.close()
         await self.server.family.record()  # a plugin's MCP server has no mark
         try:
             async with asyncio.timeout(UNLOAD_SECONDS):
@@ -90,6 +97,30 @@ class Thread:
         await asyncio.gather(self.kill_commands(), processes.end_marked(mcp.MARK, self._mark))
         if self._scratch:
             await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
+
+    async def _prepare_hook(self) -> Json:
+        if self._spec.gate is None:
+            return {}
+        socket = HookSocket()
+        try:
+            hook.check_relay()
+            await socket.listen()
+        except OSError as error:
+            self.hook_problem = f"AgEnD could not set up its hook in Codex: {error}"
+            return {}
+        self.socket = socket
+        return hook.config(socket.path, self._own_config, guarded=self._spec.guarded)
+
+    async def _check_hook(self) -> None:
+        try:
+            self.hook_problem = hook.listing_problem(await self.call("hooks/list"))
+        except Refused as error:
+            self.hook_problem = f"Codex could not list its hooks, and may be too old: {error}"
+
+    async def _start(self, params: Json) -> None:
+        tools = params["dynamicTools"] = instructions.declare(self._spec.tools)
+        params["developerInstructions"] = self._instructions(tools)
+        self._locate(await self.server.call("thread/start", **params))
 
     async def _resume(self, params: Json) -> None:
         self._locate(await self.call("thread/read"))

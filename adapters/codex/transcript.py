@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 
-from adapters.codex import calls, items
+from adapters.codex import calls, items, stops
 from adapters.codex.errors import turn_failure
 from adapters.events import (
     AssistantText,
@@ -140,6 +140,10 @@ class CodexReader:
         match item := record["payload"]:
             case {"name": "update_plan"}:
                 yield items.plan_updated(calls.arguments_of(item)["plan"])
+            case {"role": "developer", "content": [{"text": str(text)}]} if "ordinal" in record:
+                if stopped := stops.events(text, self._classifier):
+                    yield from self._start(stopped[0])
+                    yield from self._end(stopped[1])
             case {"call_id": str(call_id), "type": str(kind)} if kind.endswith("_output"):
                 yield from self._output(call_id, item.get("output") or "")
             case {"type": str(kind)} if kind.endswith("_call"):
