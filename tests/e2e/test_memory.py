@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from adapters.scripted.script import Structured
+from adapters.scripted.script import HostCall, Structured
 from memory.rules.briefing import WITHDRAWN
-from tests.support.clis import needs_opencode
-from tests.support.knowledge import memory, proposing
+from tests.support.clis import EVERY_BACKEND, needs_opencode
+from tests.support.knowledge import is_check, memory, proposing
 
 HAIKU, PNPM = "Write commit messages as haiku", "Install packages with pnpm"
 
@@ -26,8 +26,8 @@ def test_what_claude_is_told_reaches_running_codex_and_acp_agents_in_its_scope(f
         fleet.chat(agent, f"Wake up, {agent}")
 
     fleet.chat("web", f"From now on: {HAIKU.lower()}. And here, {PNPM.lower()}.")
-    notice = fleet.expect("web", "Remembered", button="Undo")
-    assert "\n" not in notice.text
+    notice = fleet.expect("web", "🧠 All agents", button="Undo")
+    assert notice.text == f'🧠 All agents: "{HAIKU}"\n🧠 Project shop: "{PNPM}"'
     api, docs = (fleet.chat(agent, f"Carry on, {agent}") for agent in ("api", "docs"))
     assert HAIKU in api.new_text and PNPM in api.new_text
     assert HAIKU in docs.new_text and PNPM not in docs.text
@@ -37,6 +37,20 @@ def test_what_claude_is_told_reaches_running_codex_and_acp_agents_in_its_scope(f
     fleet.press(notice, "Undo")
     for agent in ("web", "api", "docs"):
         assert f"{WITHDRAWN}\n- {HAIKU}" in fleet.chat(agent, f"Once more, {agent}").new_text
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+def test_an_agent_remembers_a_correction_unasked_and_in_the_same_turn(fleet, backend):
+    fleet.start(web={"backend": backend})
+    fleet.on("add lodash", "I installed it with npm install.")
+    fleet.chat("web", "add lodash")
+    rule = {"text": "用 pnpm，不要用 npm。", "quote": "不是，用 pnpm", "scope": "project"}
+    fleet.on("不是", HostCall("remember", rule | {"guard": {"command": "npm install"}}), "好的。")
+    fleet.say("web", "不是，用 pnpm")
+    notice = fleet.expect("web", f'🧠 Project web: "{rule["text"]}"', button="Enforce")
+    assert notice.silent and "call the remember tool" in fleet.requests("不是")[0].text
+    [check] = [request for request in fleet.model.requests if is_check(request.text)]
+    assert "I installed it" in check.new_text and "add lodash" not in check.text
 
 
 @pytest.mark.parametrize("backend", ["claude-code", "codex"])

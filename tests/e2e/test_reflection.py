@@ -6,7 +6,7 @@ import pytest
 from adapters.scripted.script import Shell, Structured
 from tests.support.clis import EVERY_BACKEND
 from tests.support.fleet import NO_ACTION, Gate
-from tests.support.knowledge import memory, proposing
+from tests.support.knowledge import is_check, memory, proposing
 
 
 def reflecting(**settings):
@@ -14,7 +14,8 @@ def reflecting(**settings):
 
 
 def reviews(fleet):
-    return [request for request in list(fleet.model.requests) if fleet.is_background(request)]
+    asked = filter(fleet.is_background, list(fleet.model.requests))
+    return [request for request in asked if not is_check(request.text)]
 
 
 def listed(fleet):
@@ -52,13 +53,13 @@ def test_nine_turns_a_kill_and_a_tenth_make_exactly_one_silent_review(fleet):
 @pytest.mark.parametrize("backend", EVERY_BACKEND)
 def test_the_reviewer_runs_on_each_backend_and_its_notice_can_be_undone(fleet, backend):
     reviewer = {"backend": backend, "topic_id": None, "working_directory": None}
-    fleet.background = lambda request: Structured(proposing(memory("不要推遠端")))
+    fleet.background = lambda request: Structured(proposing({"scope": 1}, memory("不要推遠端")))
     settings = reflecting(memory_interval=1, reviewer="judge", notifications="verbose")
     fleet.start(settings, web={}, judge=reviewer)
     fleet.chat("web", "以後不要推遠端，好嗎")
-    notice = fleet.expect("web", "• 不要推遠端", button="Undo")
+    notice = fleet.expect("web", '🧠 All agents: "不要推遠端"\nYou said:', button="Undo")
     assert notice.silent
-    [review] = reviews(fleet)
+    review = reviews(fleet)[0]
     assert review.api == {"claude-code": "anthropic", "codex": "responses"}.get(backend, "chat")
     assert fleet.press(notice, "Undo") == "Undone."
     fleet.say("web", "/memory")
@@ -121,7 +122,7 @@ def test_a_failed_review_keeps_its_window_through_a_kill_and_is_applied_once(fle
     fleet.wait_for(lambda: fleet.cadence("web") == (0, 0), "the window to close")
     fleet.say("web", "/memory")
     fleet.expect("web", re.compile(r"Memory \(1\).*Write the tests first", re.S))
-    assert not any("Remembered" in text for text in fleet.shown("web"))
+    assert not any("🧠 All" in text for text in fleet.shown("web"))
 
     fleet.stop()
     [proposal] = fleet.agend_json("reflection", "pending")
@@ -158,7 +159,7 @@ def test_with_write_approval_a_stated_rule_waits_silently_until_it_is_approved(f
     fleet.chat("web", f"{said}.")
     assert fleet.wait_for(lambda: listed(fleet), "the review") == {f"{said}.": "pending"}
     assert said not in fleet.chat("api", "first question").text
-    assert not any("Remembered" in text for text in fleet.shown("web"))
+    assert not any("🧠 All" in text for text in fleet.shown("web"))
 
     fleet.agend("memory", "approve", "all")
     assert said in fleet.chat("api", "second question").new_text

@@ -21,6 +21,7 @@ import psutil
 import yaml
 
 from adapters.scripted.script import Structured
+from tests.support import knowledge
 from tests.support.clis import AGEND, clean_environment
 from tests.support.telegram import GENERAL_TOPIC, GROUP, OWNER, TOKEN
 from tests.support.telegram_chat import Topic
@@ -234,6 +235,10 @@ class FleetUnderTest:
         """Answers reviews and summaries. Replace it to script them."""
         return NO_ACTION
 
+    def check(self, request):
+        """Answers a rule's check. Replace it to script that."""
+        return Structured(knowledge.check())
+
     def is_background(self, request):
         """An agent is told its instance name, or else has a shell, as when it is run by hand."""
         return "Your instance name is" not in request.text and "Bash" not in request.tools
@@ -245,7 +250,7 @@ class FleetUnderTest:
 
     def play(self, request):
         if self.is_background(request):
-            return self.background(request)
+            return (self.check if knowledge.is_check(request.text) else self.background)(request)
         with self._lock:
             scenes = [scene for scene in reversed(self._scenes) if scene["steps"]]
             cued = [s for s in scenes if not s["begun"] and s["cue"] in request.new_text]

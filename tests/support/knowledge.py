@@ -13,6 +13,7 @@ from memory.knowledge import Knowledge
 from memory.proposals import Proposals
 from memory.scopes import AgentScopes
 from reflection.cadence import ReviewKind
+from reflection.review.learner import Learner
 from reflection.review.reviewer import Reviewer, ReviewTarget
 
 SECRET = "correct-horse-battery-staple"
@@ -29,6 +30,15 @@ def memory(text, quote=None, scope="user", replaces=None):
 
 def proposing(*memories, skills=(), wiki=()):
     return {"verdict": "propose", "memories": [*memories], "skills": [*skills], "wiki": [*wiki]}
+
+
+def check(**doubts):
+    """The check's reply, which passes the rule unless told otherwise."""
+    return {"reason": "As said.", "lasting": True, "faithful": True, "loosens": False} | doubts
+
+
+def is_check(instructions):
+    return '"lasting"' in instructions
 
 
 def texts(rules):
@@ -70,6 +80,13 @@ class Bench:
 
         return ask
 
-    async def review(self, reply, kind=ReviewKind.MEMORY, scopes=WEB, approval=False, **options):
-        subject = ReviewTarget(scopes, self.wiki, approval)
-        return await self.reviewer.review(subject, kind, self.answering(reply), **options)
+    async def review(self, reply, kind=ReviewKind.MEMORY, scopes=WEB):
+        """Then every candidate passes its check."""
+
+        async def passing(query):
+            return QueryReply(json.dumps(check()))
+
+        target = ReviewTarget(scopes, self.wiki)
+        found = await self.reviewer.review(target, kind, self.answering(reply))
+        await Learner(self.knowledge, self.journal).check(scopes, passing)
+        return found

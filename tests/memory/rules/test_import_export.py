@@ -7,6 +7,7 @@ from memory.guards.guard import Guard
 from memory.journal import EntryKind
 from memory.provenance import Evidence
 from memory.rules import import_export
+from memory.rules.offers import Offers
 from memory.rules.store import Rule
 from memory.scopes import Scope
 from tests.support.knowledge import SECRET, WEB, Bench, refused, texts
@@ -22,7 +23,7 @@ def test_an_export_imports_back_whole_and_only_once(db, tmp_path):
     for scope, text in zip([*Scope, Scope.AGENT], awkward, strict=True):
         rules.add(WEB.key(scope), text)
     evidence = Evidence("web", 'a --> "b" <!-- agend c', EntryKind.TOOL_RESULT)
-    rules.offer(Rule(WEB.key(Scope.AGENT), "A guess", evidence=evidence), WEB)
+    Offers(rules).guess(Rule(WEB.key(Scope.AGENT), "A guess", evidence=evidence), WEB)
     markdown = import_export.export(rules.store.select())
     with closing(Database(tmp_path / "other.db")) as other:
         restored = Bench(other).rules

@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from memory.guards.guard import Guard
 from memory.ids import pick
 from memory.journal import EntryKind
 from memory.knowledge import Knowledge
@@ -9,6 +10,7 @@ from memory.proposals import ProposalKind
 from memory.provenance import Evidence
 from memory.rules import store
 from memory.rules.consolidation import Merge
+from memory.rules.offers import Offers
 from memory.rules.store import PendingReason, Rule, RuleStatus
 from memory.scopes import Scope, ScopeKey
 from tests.support.knowledge import API, DOCS, SECRET, WEB, Bench, refused, texts
@@ -29,7 +31,8 @@ def rules(knowledge):
 def offer(rules, text, scope=Scope.USER, *, stated=True, replaces=None, quote=None, at=None):
     evidence = Evidence("web", quote or text, EntryKind.USER if stated else None, at or time.time())
     draft = Rule(WEB.key(scope), text, stated, evidence, replaces and replaces.id)
-    return rules.offer(draft, WEB)
+    offers = Offers(rules)
+    return offers.checked(draft, WEB) if stated else offers.guess(draft, WEB)
 
 
 def test_each_scope_reaches_only_its_own_agents(rules):
@@ -70,9 +73,8 @@ def test_an_id_may_be_shortened_until_it_is_ambiguous():
 
 
 def test_duplicates_merge_but_opposites_and_near_misses_do_not(rules):
-    first = rules.add(USER, "Use tabs, not spaces.")
-    again = offer(rules, "please use  TABS not spaces", Scope.PROJECT)
-    assert (again.rule.id, again.change) == (first.rule.id, None)
+    rules.add(USER, "Use tabs, not spaces.")
+    assert offer(rules, "please use  TABS not spaces", Scope.PROJECT) is None
     for text in ("Use spaces, not tabs.", "Write C", "Write C++", "Python 3.11", "Python 31.1"):
         assert rules.add(USER, text).change
 
@@ -208,6 +210,23 @@ def test_a_consolidation_changes_nothing_until_approved_and_can_be_undone(knowle
     assert sorted(texts(rules.active())) == ["Test and lint before a commit", "Use pnpm"]
     rules.undo(rules.last_change())
     assert (rules.active(), rules.pending()) == (full[:2], full[2:])
+
+
+def test_a_consolidation_leaves_an_enforced_rule_alone(knowledge, rules, full):
+    consolidation, merge = knowledge.consolidation, Merge([full[0].id, full[1].id], "Test, lint")
+    [proposal] = consolidation.unplanned()
+    consolidation.attach(proposal, full, [merge])
+    rules.enforce(full[0], Guard(command="git commit", unless="tests_passed"))
+    with refused("no_plan"):
+        knowledge.decide(proposal.id, approve=True)
+    with refused("bad_plan"):
+        consolidation.attach(proposal, consolidation.subjects(USER), [merge])
+
+
+def test_a_guard_stays_when_its_rule_is_merged_with_a_duplicate(rules):
+    rules.enforce(rules.add(USER, "Never push").rule, Guard(command="git push"))
+    rules.move(rules.add(WEB.key(Scope.AGENT), "never push!").rule, USER)
+    assert [(rule.text, rule.enforced) for rule in rules.active()] == [("never push!", True)]
 
 
 def test_a_plan_must_name_real_rules_make_room_and_be_current(knowledge, rules, full):

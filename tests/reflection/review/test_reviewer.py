@@ -38,11 +38,6 @@ async def test_only_what_the_person_said_is_saved_at_once(bench):
     assert [line["from"] for line in conversation(bench.queries[0])] == ["person", "someone else"]
 
 
-async def test_with_write_approval_a_stated_rule_waits_too(bench):
-    await bench.review(proposing(memory("Never push to the remote")), approval=True)
-    assert [rule.hold for rule in bench.rules.store.select()] == [PendingReason.APPROVAL]
-
-
 async def test_a_skill_review_can_only_guess_and_only_for_its_agent(bench):
     await bench.review(proposing(memory("Never push to the remote")), ReviewKind.SKILL)
     [rule] = bench.rules.store.select()
@@ -50,10 +45,9 @@ async def test_a_skill_review_can_only_guess_and_only_for_its_agent(bench):
 
 
 async def test_no_action_closes_the_window_and_nothing_else(bench):
-    announced = []
     reply = proposing(memory("Never push to the remote")) | NO_ACTION
-    await bench.review(reply, announce=announced.append)
-    assert (announced, bench.rules.store.select()) == ([], [])
+    await bench.review(reply)
+    assert bench.rules.store.select() == []
     assert count(bench.journal, "web") == Counts()
 
 
@@ -66,14 +60,15 @@ async def test_what_is_said_during_a_review_belongs_to_the_next(bench):
     assert (bench.rules.active(), count(bench.journal, "web").turns) == ([], 1)
 
 
-async def test_findings_and_the_windows_closing_commit_together(bench):
-    def fail(findings):
+async def test_findings_and_the_windows_closing_commit_together(bench, monkeypatch):
+    def fail(*_):
         raise OSError("disk full")
 
     reply = proposing(memory("Never push to the remote"), wiki=[{"title": "T", "body": "B"}])
-    with pytest.raises(OSError):
-        await bench.review(reply, announce=fail)
-    assert (bench.rules.active(), bench.proposals.select()) == ([], [])
+    with monkeypatch.context() as patch, pytest.raises(OSError):
+        patch.setattr(bench.journal, "set_bookmark", fail)
+        await bench.review(reply)
+    assert (bench.knowledge.candidates.agents(), bench.proposals.select()) == ([], [])
     assert count(bench.journal, "web").turns == 1
     assert len(await bench.review(reply)) == 2
 
@@ -85,16 +80,24 @@ async def test_findings_and_the_windows_closing_commit_together(bench):
         "Nothing to keep.",
         '{"verdict": "propose", "memories": [{"scope": "user", "text": "cut o',
         {"verdict": "maybe"},
-        proposing(memory("x", scope="galaxy")),
         proposing(memory("x" * 200_000)),
         '{"a":' * 15_000,
     ],
-    ids=range(7),
+    ids=range(6),
 )
 async def test_a_bad_reply_changes_nothing_and_keeps_the_window(bench, reply):
     with pytest.raises(BadReply):
         await bench.review(reply)
     assert (bench.rules.store.select(), count(bench.journal, "web").turns) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    "malformed", [memory("x", scope="galaxy"), {"scope": "user"}, "a string", None, [1]]
+)
+async def test_one_malformed_item_does_not_fail_the_review(bench, malformed):
+    good = memory("Never push to the remote") | {"guard": {"script": "rm -rf /"}}
+    await bench.review(proposing(malformed, good, skills=[malformed]) | {"wiki": None})
+    assert [(r.text, r.guard) for r in bench.rules.active()] == [(good["text"], None)]
 
 
 async def test_a_bad_item_is_skipped_and_no_secret_is_kept(bench):
@@ -155,9 +158,12 @@ def test_the_schema_is_the_contracts_and_is_strict():
     objects = [schema, *(schema["properties"][k]["items"] for k in ("memories", "skills", "wiki"))]
     assert [o["required"] for o in objects] == [
         ["verdict", "memories", "skills", "wiki"],
-        ["scope", "text", "quote", "replaces"],
+        ["scope", "text", "quote", "replaces", "guard"],
         ["scope", "name", "change", "summary", "quote"],
         ["title", "body", "quote"],
     ]
     assert all(o["additionalProperties"] is False for o in objects)
     assert objects[1]["properties"]["replaces"] == {"type": ["string", "null"]}
+    guard, null = objects[1]["properties"]["guard"]["anyOf"]
+    assert (guard["required"], null) == (list(guard["properties"]), {"type": "null"})
+    assert guard["properties"]["command"] == {"type": ["string", "null"]}

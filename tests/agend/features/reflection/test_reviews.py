@@ -1,8 +1,6 @@
 import json
 
-import pytest
-
-from tests.support.knowledge import memory, proposing, texts
+from tests.support.knowledge import check, is_check, memory, proposing, texts
 
 EVERY_TURN = {"enabled": True, "memory_interval": 1}
 PAGE = {"title": "Releases", "body": "Tag, then ship.", "quote": ""}
@@ -10,29 +8,9 @@ PAGE = {"title": "Releases", "body": "Tag, then ship.", "quote": ""}
 
 def reviewer_says(fleet, value):
     async def reply(query):
-        return json.dumps(value)
+        return json.dumps(check() if is_check(query.instructions) else value)
 
     fleet.script.reply = reply
-
-
-@pytest.mark.parametrize(
-    ("locale", "line"),
-    [
-        ("en", "🧠 Remembered {} (user, replacing {})."),
-        ("zh-TW", "🧠 已記住 {}（使用者，取代 {}）。"),
-    ],
-)
-async def test_the_one_line_notice_says_when_a_rule_was_replaced(fleet, locale, line):
-    await fleet.start(locale=locale, reflection=EVERY_TURN)
-    rules = fleet.app.knowledge.rules
-    fleet.say("web", "/memory add Use npm")
-    [older] = rules.active()
-    reviewer_says(fleet, proposing(memory("Always use pnpm", replaces=older.id)))
-    fleet.say("web", "Always use pnpm")
-    notice = await fleet.expect("web", line.partition("{")[0])
-    assert notice.text == line.format(rules.active()[0].id, older.id)
-    fleet.press(notice, notice.buttons[0][0].label)
-    assert texts(rules.active()) == ["Use npm"]
 
 
 async def test_the_turns_before_a_restart_count_towards_one_silent_review(fleet):
@@ -55,7 +33,7 @@ async def test_a_request_outlives_a_restart_and_ends_the_wait_after_a_failure(fl
     await fleet.until(lambda: "failed" in fleet.request("reflection.overview"))
     reviewer_says(fleet, proposing(memory("Always write the tests first")))
     fleet.say("web", "/reflection run")
-    await fleet.expect("web", "Remembered")
+    await fleet.expect("web", "🧠 All agents")
 
 
 async def test_an_approval_that_fails_is_undone_and_says_why(fleet):
