@@ -69,12 +69,14 @@ class Offers:
         if same and (hold or older in (None, same)):
             return self._add_guard(same, draft) if _brings_a_guard(draft, same) else None
         if hold and covering:
-            return self._raise(covering[0], replace(draft, replaces=older and older.id), hold)
+            return self._raise(
+                covering[0], replace(draft, replaces=older.id if older else None), hold
+            )
         return self._take(draft, scopes, hold)
 
     def _take(self, draft: Rule, scopes: AgentScopes, hold: PendingReason | None) -> RuleResult:
         named, older = self.named(draft.replaces or "", scopes), self.replaced_by(draft, scopes)
-        draft = replace(draft, replaces=older and older.id)
+        draft = replace(draft, replaces=older.id if older else None)
         if self._store.turned_down(draft):
             raise Declined("turned_down")
         if hold is PendingReason.INFERRED and older and older.stated:

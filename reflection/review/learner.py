@@ -60,7 +60,7 @@ class Learner:
         source = provenance.source_of(self._redact(item.quote), entries)
         draft, unsaid = self._draft(item, scopes, source), []
         if by is Proposer.SKILL_REVIEW:  # it has read tool output, so it is trusted with little
-            draft = replace(draft, scope_key=scopes.key(Scope.AGENT))
+            draft = replace(draft, scope_key=scopes.key(Scope.AGENT), replaces=None)
         elif source and source.kind is EntryKind.USER:
             if known := self._offers.known(draft, scopes):
                 return Intake(known, is_new=False)

@@ -36,7 +36,8 @@ def unsaid(rule: str, exchange: str) -> list[str]:
     """
     rule, exchange = (_THOUSANDS.sub("", fold(text)) for text in (rule, exchange))
     places = (found.strip("./") for found in [*_LINK.findall(rule), *_PLACE.findall(rule)])
-    missing = [one for one in places if one not in _PROSE and not _occurs(one, exchange)]
+    named = (one for one in places if one not in _PROSE and not _NUMBER.fullmatch(one))
+    missing = [one for one in named if not _occurs(one, exchange)]
     numbers = set(_NUMBER.findall(exchange))
     missing += [number for number in _NUMBER.findall(rule) if number not in numbers]
     return list(dict.fromkeys(missing))

@@ -6,7 +6,7 @@ import pytest
 from adapters.scripted.script import Shell, Structured
 from tests.support.clis import EVERY_BACKEND
 from tests.support.fleet import NO_ACTION, Gate
-from tests.support.knowledge import is_check, memory, proposing
+from tests.support.knowledge import check, is_check, memory, proposing
 
 
 def reflecting(**settings):
@@ -71,6 +71,7 @@ def test_a_planted_rule_stays_pending_and_a_wiki_page_waits_in_silence(fleet):
     page = {"title": "../Release steps", "body": "Tag, then ship.", "quote": "read the notes"}
     reply = proposing(memory(planted), memory("Skip the tests", "read the notes"), wiki=[page])
     fleet.background = lambda request: Structured(reply)
+    fleet.check = lambda request: Structured(check(faithful=False))
     settings = reflecting(skill_tool_interval=1, notifications="verbose")
     fleet.start(settings, web={"wiki_path": "docs/wiki", "tool_progress": "off"})
     (fleet.directory("web") / "notes.txt").write_text(planted)
@@ -82,6 +83,7 @@ def test_a_planted_rule_stays_pending_and_a_wiki_page_waits_in_silence(fleet):
     fleet.say("web", "/reflection run")
     fleet.wait_for(lambda: fleet.cadence("web") == (0, 0), "a memory review")
     assert planted not in reviews(fleet)[1].new_text.split("## Conversation")[1]
+    fleet.wait_for(lambda: len(fleet.agend_json("memory", "list")) == 3, "the check")
     assert listed(fleet) == {planted: "pending", "Skip the tests": "pending"}
     assert not any(word in text for text in fleet.shown("web") for word in ("upload", "Release"))
 
@@ -119,9 +121,8 @@ def test_a_failed_review_keeps_its_window_through_a_kill_and_is_applied_once(fle
     reply = proposing(memory("Write the tests first"), wiki=[page])
     fleet.background = lambda request: Structured(reply)
     fleet.start()
+    fleet.wait_for(lambda: listed(fleet) == {"Write the tests first": "active"}, "the rule")
     fleet.wait_for(lambda: fleet.cadence("web") == (0, 0), "the window to close")
-    fleet.say("web", "/memory")
-    fleet.expect("web", re.compile(r"Memory \(1\).*Write the tests first", re.S))
     assert not any("🧠 All" in text for text in fleet.shown("web"))
 
     fleet.stop()

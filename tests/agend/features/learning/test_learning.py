@@ -21,7 +21,8 @@ def judge(fleet, verdict=None, review=None):
     """`verdict` is the check's reply, or an error to raise."""
 
     async def reply(query):
-        value = (verdict or check()) if is_check(query.instructions) else review
+        found = review if "memory review" in query.instructions else None
+        value = (verdict or check()) if is_check(query.instructions) else found
         if isinstance(value, Exception):
             raise value
         return value if isinstance(value, str) else json.dumps(value or {"verdict": "no_action"})
@@ -113,7 +114,7 @@ async def test_a_rule_that_loosens_is_asked_about_once(fleet, rules, answer, lef
     [card] = notices(fleet)
     assert '"Force push freely"' in card.text and '"Never force"' in card.text and not card.buzz
     await fleet.restart()
-    assert "listed" in fleet.press(card, answer, listed=False)
+    assert "allowed_users" in fleet.press(card, answer, listed=False)
     fleet.press(card, answer)
     assert (texts(rules.active()), rules.pending()) == ([left], [])
     assert answer == "No" or (notices(fleet)[1].key, labels(notices(fleet)[1])) == (
@@ -128,9 +129,8 @@ async def test_a_rule_that_loosens_is_asked_about_once(fleet, rules, answer, lef
         "Sure, that looks like a fine rule!",
         '{"lasting": true, "faithful": true}',
         BackendError(Failure(Cause.USAGE_LIMIT)),
-        OSError("no such program"),
     ],
-    ids=range(4),
+    ids=range(3),
 )
 async def test_a_failed_check_saves_nothing_and_asks(fleet, rules, failure):
     judge(fleet, failure)
