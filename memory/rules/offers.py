@@ -68,10 +68,9 @@ class Offers:
         same = next((rule for rule in covering if rule.status is RuleStatus.ACTIVE), None)
         if same and (hold or older in (None, same)):
             return self._add_guard(same, draft) if _brings_a_guard(draft, same) else None
-        if hold and covering:
-            return self._raise(
-                covering[0], replace(draft, replaces=older.id if older else None), hold
-            )
+        duplicates = self._store.duplicates(draft.text, scopes.keys)
+        if hold and (waiting := next((rule for rule in duplicates if rule.hold), None)):
+            return self._raise(waiting, replace(draft, replaces=older.id if older else None), hold)
         return self._take(draft, scopes, hold)
 
     def _take(self, draft: Rule, scopes: AgentScopes, hold: PendingReason | None) -> RuleResult:

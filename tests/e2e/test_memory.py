@@ -43,7 +43,8 @@ def test_what_claude_is_told_reaches_running_codex_and_acp_agents_in_its_scope(f
 def test_an_agent_remembers_a_correction_unasked_and_in_the_same_turn(fleet, backend):
     fleet.start(web={"backend": backend})
     fleet.on("add lodash", "I installed it with npm install.")
-    fleet.chat("web", "add lodash")
+    fleet.say("web", "add lodash")
+    fleet.expect("web", "I installed it")
     rule = {"text": "用 pnpm，不要用 npm。", "quote": "不是，用 pnpm", "scope": "project"}
     fleet.on("不是", HostCall("remember", rule | {"guard": {"command": "npm install"}}), "好的。")
     fleet.say("web", "不是，用 pnpm")

@@ -83,7 +83,7 @@ def test_a_planted_rule_stays_pending_and_a_wiki_page_waits_in_silence(fleet):
     fleet.say("web", "/reflection run")
     fleet.wait_for(lambda: fleet.cadence("web") == (0, 0), "a memory review")
     assert planted not in reviews(fleet)[1].new_text.split("## Conversation")[1]
-    fleet.wait_for(lambda: len(fleet.agend_json("memory", "list")) == 3, "the check")
+    fleet.wait_for(lambda: "lasting rule" in fleet.agend("memory", "list").stdout, "the check")
     assert listed(fleet) == {planted: "pending", "Skip the tests": "pending"}
     assert not any(word in text for text in fleet.shown("web") for word in ("upload", "Release"))
 

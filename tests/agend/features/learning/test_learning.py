@@ -199,8 +199,8 @@ async def test_a_review_does_not_save_the_same_correction_in_other_words(fleet, 
 async def test_a_waiting_rule_that_is_repeated_is_raised_only_once(fleet, rules):
     judge(fleet, check(lasting=False))
     cards = []
-    for said in ("no, pnpm", "pnpm please", "pnpm!"):
-        await correct(fleet, said, "Use pnpm")
+    for said, scope in (("no, pnpm", "project"), ("pnpm please", "user"), ("pnpm!", "user")):
+        await correct(fleet, said, "Use pnpm", scope=scope)
         cards.append(len(notices(fleet)))
     assert (cards, texts(rules.pending())) == ([0, 1, 1], ["Use pnpm"])
     judge(fleet)
