@@ -63,6 +63,8 @@ class Rules:
 
     def find(self, typed_id: str, scopes: AgentScopes | None = None) -> Rule:
         """Any rule that is still on record, closed ones included."""
+        if (rule := self.store.get(typed_id)) and (not scopes or rule.scope_key in scopes.keys):
+            return rule
         return pick(typed_id, self.store.select(tuple(RuleStatus), scopes.keys if scopes else None))
 
     def checked(self, text: str) -> str:
@@ -239,8 +241,11 @@ class Rules:
         return after <= max(self.budget(rule.scope_key), self.store.size(rule.scope_key))
 
     def _next_that_fits(self) -> Rule | None:
-        waiting = (rule for rule in self.pending() if rule.hold is PendingReason.FULL)
-        return next(filter(self._fits, waiting), None)
+        for scope_key in self.store.full_scopes():
+            room = self.budget(scope_key) - self.store.size(scope_key)
+            if rule := next(filter(self._fits, self.store.might_fit(scope_key, room)), None):
+                return rule
+        return None
 
     def _ask_for_room(self, rule: Rule) -> None:
         asked = self._proposals.select(kind=ProposalKind.FULL)
@@ -267,7 +272,7 @@ class Rules:
             if not all(rule and rule.status in LIVE for rule in parties):
                 self._proposals.move(conflict.id, ProposalState.WITHDRAWN)
         for full in self._proposals.select(kind=ProposalKind.FULL):
-            if not self.waiting_for_room(full.scope_key):
+            if full.scope_key not in self.store.full_scopes():
                 self._proposals.move(full.id, ProposalState.WITHDRAWN)
 
 

@@ -144,6 +144,21 @@ class RuleStore:
         )
         return int(count)
 
+    def full_scopes(self) -> list[ScopeKey]:
+        """Those in which a rule waits for room."""
+        sql = "SELECT DISTINCT scope, owner FROM rules WHERE status = ? AND hold = ?"
+        rows = self._db.all(sql, RuleStatus.PENDING, PendingReason.FULL)
+        return [ScopeKey(Scope(scope), owner) for scope, owner in rows]
+
+    def might_fit(self, scope_key: ScopeKey, room: int) -> list[Rule]:
+        """Of those that wait for room, the short enough and those that would free some."""
+        rows = self._db.all(
+            "SELECT * FROM rules WHERE status = ? AND scope = ? AND owner = ? AND hold = ?"
+            " AND (LENGTH(text) <= ? OR replaces IS NOT NULL) ORDER BY rowid",
+            *(RuleStatus.PENDING, scope_key.scope, scope_key.owner, PendingReason.FULL, room),
+        )
+        return [from_record(dict(row)) for row in rows]
+
     def size(self, scope_key: ScopeKey, without: Collection[str] = ()) -> int:
         """Characters of active rules, leaving out those with these ids."""
         sql = (
