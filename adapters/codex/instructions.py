@@ -21,8 +21,10 @@ from adapters.session import HostTool, Json, ToolReply
 
 SCAN_BYTES = 4 * 2**20  # of each end of a rollout, however long it is
 VERSION = re.compile(rb"<agend_instructions version=(\w+)>")
+COMPACTION = b'"type":"compacted"'
 REPLACES = "These instructions replace every earlier <agend_instructions> block."
 DESCRIBE_TOOL = "describe_tool"
+ADDED = f"Added tools, to call through {RELAY_TOOL}:"
 DEFERRED = f"More added tools, to call through {RELAY_TOOL}: "
 LOOK_UP = f'To learn what one does and takes, call {DESCRIBE_TOOL} that way, with {{"name": TOOL}}.'
 RELAY = {
@@ -65,7 +67,7 @@ def compose(text: str, tools: Sequence[HostTool], original_tools: Sequence[Json]
     parts = [text]
     added = [tool for tool in tools if _declaration(tool) not in original_tools]
     if described := [_describe(tool) for tool in added if not tool.deferred]:
-        parts += [f"Added tools, to call through {RELAY_TOOL}:", *described]
+        parts += [ADDED, *described]
     if named := [tool.name for tool in added if tool.deferred]:
         parts.append(f"{DEFERRED}{', '.join(named)}.\n{LOOK_UP}")
     names = {RELAY_TOOL, *(tool.name for tool in tools)}
@@ -88,7 +90,9 @@ def read_instructions(rollout: Path) -> ThreadInstructions:
         with rollout.open("rb") as file:
             tools = json.loads(file.readline(SCAN_BYTES))["payload"].get("dynamic_tools") or ()
             file.seek(max(0, file.seek(0, os.SEEK_END) - SCAN_BYTES))
-            return ThreadInstructions(tuple(tools), _last_version(file.read()))
+            # A compaction in Codex's own terminal interface drops the instructions for good.
+            remembered = file.read().rpartition(COMPACTION)[2]
+            return ThreadInstructions(tuple(tools), _last_version(remembered))
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return ThreadInstructions()
 

@@ -4,12 +4,13 @@ Most models get one tool, `exec`, whose JavaScript calls the others. Older ones 
 """
 
 import json
+import re
 import shlex
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from adapters.codex.instructions import DEFERRED
+from adapters.codex.instructions import ADDED, DEFERRED
 from adapters.codex.items import RELAY_TOOL
 from adapters.scripted.script import (
     Ask,
@@ -159,16 +160,18 @@ def _item(step: Step, request: Request) -> Json:
             choices = [{"label": option, "description": option} for option in options]
             asked = {"id": "choice", "header": "Question", "question": question, "options": choices}
             return _call("request_user_input", {"questions": [asked]}, tools)
-        case HostCall(name, arguments) if name in _deferred(request):
+        case HostCall(name, arguments) if name in _relayed(request):
             return _call(RELAY_TOOL, {"name": name, "arguments": arguments}, tools)
         case HostCall(name, arguments) | NativeCall(name, arguments):
             return _call(name, arguments, tools)
 
 
-def _deferred(request: Request) -> list[str]:
-    """The host tools that the latest instructions only name."""
-    listed = request.text.rpartition(DEFERRED)[2] if DEFERRED in request.text else ""
-    return listed.partition(".")[0].split(", ")
+def _relayed(request: Request) -> list[str]:
+    """The host tools that the latest instructions describe as added, or only name."""
+    latest = request.text.rpartition("<agend_instructions version")[2]
+    latest = latest.partition("</agend_instructions>")[0]
+    added = re.findall(r'^\{"type": "function", "name": "(\w+)"', latest.partition(ADDED)[2], re.M)
+    return [*added, *latest.partition(DEFERRED)[2].partition(".")[0].split(", ")]
 
 
 def _call(name: str, arguments: Json | str, tools: tuple[str, ...]) -> Json:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from adapters.codex.thread import Thread
 from adapters.codex.transcript import CodexReader
 from adapters.events import (
     AssistantText,
@@ -106,9 +107,8 @@ async def test_a_resumed_thread_takes_new_instructions_tools_and_model(codex, mo
 
     changes = {"instructions": "New rule.", "tools": (echo_tool("new"),), "effort": "high"}
     second = await codex.open(resume=first.id, model="gpt-5.5", **changes)
-    relayed = HostCall("call_added_tool", {"name": "new", "arguments": {"word": "hi"}})
     await codex.turn(second)  # Codex first has the old model compact the history
-    events = await codex.turn(second, relayed, HostCall("old", {"word": "hi"}))
+    events = await codex.turn(second, *(HostCall(name, {"word": "hi"}) for name in ("new", "old")))
     request = model.requests[-1]
     assert (request.model, request.body["reasoning"]["effort"]) == ("gpt-5.5", "high")
     assert all(words in request.text for words in ("walrus", "New rule.", "The new tool."))
@@ -122,6 +122,33 @@ async def test_a_resumed_thread_takes_new_instructions_tools_and_model(codex, mo
     assert only(Spent, await codex.turn(third)) == [Spent(100, 20)]
     assert model.requests[-1].text.count("New rule.") == 1
     assert (await codex.turn(keeper))[-1] == DONE
+
+
+async def test_instructions_and_added_tools_outlast_a_compaction_wherever_it_ran(
+    codex, model, monkeypatch
+):
+    first = await codex.open()
+    await codex.turn(first)
+    await first.close()
+    present = {"resume": first.id, "instructions": "New rule.", "tools": (echo_tool("new"),)}
+
+    async def resume_as_at_the_desk(thread, params):
+        await thread.call("thread/resume")
+
+    for is_at_the_desk in (False, True):
+        with monkeypatch.context() as patch:
+            if is_at_the_desk:
+                patch.setattr(Thread, "_resume", resume_as_at_the_desk)
+            session = await codex.open(**present)
+        await session.compact()
+        await codex.until(session)
+        await session.close()
+
+        session = await codex.open(**present)
+        await codex.turn(session, HostCall("new", {"word": "hi"}))
+        assert "new got hi" in model.requests[-1].tool_results[0]
+        assert model.requests[-1].text.count("New rule.") == 1
+        await session.close()
 
 
 @BOTH_MODES
