@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 from adapters.events import Category
 from memory.journal import EntryKind, Journal, JournalEntry, shorten
-from memory.text import one_line
 from reflection.cadence import ReviewKind
+from reflection.review.steps import as_lines, lessons
 
 WINDOW_CHARS = 60_000
 PERSON_CHARS = 48_000  # of those; what the person does not use goes to the rest
@@ -13,7 +13,6 @@ MAX_TURNS = 100
 MAX_OTHER_ENTRIES = 400
 SHORTEST_USEFUL_CHARS = 120
 EARLIER_MESSAGE_CHARS = 1_500
-CALL_LINE_CHARS = 160
 
 _MESSAGES = (EntryKind.RELAYED, EntryKind.ASSISTANT)
 # Each group has `MAX_OTHER_ENTRIES` to itself, so that many calls do not crowd out what was said.
@@ -61,20 +60,17 @@ def abridge(window: Window) -> list[JournalEntry]:
     """
     words = [e for e in window.entries if e.kind is EntryKind.USER]
     others = [e for e in window.entries if e.kind is not EntryKind.USER]
-    calls = []
-    if window.kind is ReviewKind.MEMORY:
-        calls = [_as_line(e) for e in others if e.kind is EntryKind.TOOL_CALL]
-        others = [e for e in others if e.kind is not EntryKind.TOOL_CALL]
     if before := window.before:
         others.insert(0, replace(before, text=shorten(before.text, EARLIER_MESSAGE_CHARS)))
+    if window.kind is ReviewKind.SKILL:
+        others, calls = lessons(others), []
+    else:
+        calls = as_lines(e for e in others if e.kind is EntryKind.TOOL_CALL)
+        others = [e for e in others if e.kind is not EntryKind.TOOL_CALL]
     shown = _share(words, PERSON_CHARS)
     for group in (others, calls):
         shown = shown + _share(group, WINDOW_CHARS - sum(len(entry.text) for entry in shown))
-    return sorted(shown, key=lambda entry: entry.id)
-
-
-def _as_line(call: JournalEntry) -> JournalEntry:
-    return replace(call, text=shorten(one_line(call.text), CALL_LINE_CHARS), subject="")
+    return sorted(shown, key=lambda entry: (entry.id, entry.kind is EntryKind.TOOL_RESULT))
 
 
 def _share(entries: list[JournalEntry], room: int) -> list[JournalEntry]:

@@ -1,8 +1,10 @@
 import pytest
 
+from adapters.events import Category
 from memory.journal import EntryKind, Journal
 from reflection.cadence import ReviewKind
-from reflection.review.window import CALL_LINE_CHARS, WINDOW_CHARS, abridge, open_window
+from reflection.review.steps import CALL_LINE_CHARS
+from reflection.review.window import WINDOW_CHARS, abridge, open_window
 
 
 @pytest.fixture
@@ -60,3 +62,28 @@ def test_a_long_skill_window_is_bounded_and_keeps_the_persons_words_whole(journa
     texts = shown(journal, ReviewKind.SKILL)
     assert (texts[0], texts[-1]) == ("Never push to the remote", "word " * 3000)
     assert len(texts) == 302 and sum(map(len, texts)) <= WINDOW_CHARS
+
+
+def test_a_skill_review_keeps_failures_mends_and_verdicts_and_not_what_was_read(journal):
+    error, mend = "Traceback " * 150, "Bash: sed -i " + "-e s/old/new/ " * 40 + "settings.py"
+    call(journal, "Read: settings.py", "DEBUG = True\n" * 100, category=Category.READ)
+    call(journal, "Read: absent.py", "No such file", ok=False, category=Category.READ)
+    call(journal, "Bash: make migrate", error, ok=False, category=Category.COMMAND)
+    call(journal, mend, "Updated", category=Category.EDIT)
+    call(journal, "Bash: make | tail", "cc\n" * 600 + "Error 2", category=Category.COMMAND)
+    call(journal, "Bash: pytest", "." * 1500 + "\n41 passed", category=Category.TEST)
+    *steps, piped, _, verdict = shown(journal, ReviewKind.SKILL)
+    assert steps == [
+        *("Read: settings.py", "Read: absent.py", "No such file"),
+        *("Bash: make migrate", error, mend, "Bash: make | tail"),
+    ]
+    assert piped.endswith("Error 2") and verdict.endswith("41 passed")
+    assert len(piped + verdict) < 1000
+
+
+def test_each_result_follows_its_own_call(journal):
+    for name in ("lint", "build"):
+        journal.append("web", EntryKind.TOOL_CALL, name, call_id=name)
+    for name in ("build", "lint"):
+        journal.append("web", EntryKind.TOOL_RESULT, f"{name} failed", call_id=name, ok=False)
+    assert shown(journal, ReviewKind.SKILL) == ["lint", "lint failed", "build", "build failed"]
