@@ -86,6 +86,21 @@ class Access:
 
 
 @dataclass(frozen=True, slots=True)
+class LentSkills:
+    """Skills for the CLI's own skill tool to load by name. The model is told of them elsewhere."""
+
+    root: Path  # named `agend`, and laid out as a plugin
+    # Brings the folder up to date, leaving out the skills in the given `Backend.skill_folders`.
+    # Returns a version that changes with any skill. Call it before each turn.
+    refresh: Callable[[frozenset[str]], Awaitable[str]] = field(compare=False)
+
+    @property
+    def skills(self) -> Path:
+        """Holds `NAME/SKILL.md`, a stand-in, and `NAME/SKILL.whole.md`, a link to the skill."""
+        return self.root / "skills"
+
+
+@dataclass(frozen=True, slots=True)
 class SessionSpec:
     directory: Path
     resume: str | None = None  # an earlier `Session.id`
@@ -94,6 +109,7 @@ class SessionSpec:
     instructions: str = ""  # standing text, added to the CLI's own system prompt
     access: Access = field(default_factory=Access)
     tools: tuple[HostTool, ...] = ()
+    skills: LentSkills | None = None
     options: Mapping[str, str] = field(default_factory=dict)  # the backend's own, e.g. `provider`
     classifier: Classifier = field(default_factory=Classifier)
     # What to tell the model again at once when the CLI compacts in the middle of a turn.
@@ -191,6 +207,10 @@ class Probe:
 
 class Backend(Protocol):
     """One CLI, shared by every agent that uses it. Constructed from a `Launch`, without I/O."""
+
+    @property
+    def skill_folders(self) -> frozenset[str]:
+        """Where the CLI finds skills by itself, such as `.claude/skills` and `~/.claude/skills`."""
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         """Why `level` lacks the sandbox that it would use, as `probe` or `open` last found."""

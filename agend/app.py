@@ -70,6 +70,7 @@ from agend.features.skills import briefing as skill_briefing
 from agend.features.skills.changes import SkillChanges
 from agend.features.skills.commands import SkillCommands
 from agend.features.skills.updates import SkillUpdates
+from agend.features.skills.uses import SkillUses
 from agend.features.spawning.asking import SpawnRequests
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks
@@ -118,6 +119,7 @@ from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers
 from agend.services.hops import follow_hops
 from agend.services.knowledge.scopes import budget_of
+from agend.services.knowledge.skill_lending import SkillLending
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.services.reloading import Reloader
@@ -176,7 +178,10 @@ class App:
         self.server = ControlServer(home, db, redact, background)
 
         # From the queue to the CLI, and back.
-        self.specs = specs = Specs(home, config.path, self.briefing, self.toolbox)
+        user_home = Path(env.get("HOME") or Path.home())
+        self.skills = SkillLibrary(db, home.skills, user_home, redact.real)
+        lending = SkillLending(home, self.skills)
+        self.specs = specs = Specs(home, config.path, self.briefing, self.toolbox, lending.to)
         recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
         self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
         tracker = TurnTracker(db, bus, redact, recorder, transcripts, self.outcomes)
@@ -216,8 +221,7 @@ class App:
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
-        proposals, user_home = Proposals(db), Path(env.get("HOME") or Path.home())
-        self.skills = SkillLibrary(db, home.skills, user_home, redact.real)
+        proposals = Proposals(db)
         self.skill_proposals = SkillProposals(
             home, db, chat, text, redact, agents, proposals, self.skills
         )
@@ -374,7 +378,8 @@ def _guard_commands(app: App) -> None:
 def _skills(app: App) -> None:
     chat, text, redact, agents = app.chat, app.text, app.redact, app.agents
     library, proposals = app.skills, app.skill_proposals
-    skill_briefing.install(library, redact, app.briefing, app.bus)
+    skill_briefing.install(library, redact, app.briefing)
+    SkillUses(library).install(app.bus)
     changes = SkillChanges(app.db, chat, text, redact, app.background, library, proposals)
     changes.install(app.bus)
     updates = SkillUpdates(chat, text, redact, agents, app.knowledge, proposals, changes)

@@ -82,6 +82,10 @@ class Home:
         """The one folder here that the agent may edit."""
         return self.agent(name) / "drafts"
 
+    def lent_skills(self, name: str) -> Path:
+        """Where the agent's CLI loads its skills from. Made afresh from them, so not backed up."""
+        return self.root / "lent-skills" / name / "agend"
+
     def cache(self, name: str) -> Path:
         """For the package managers that the agent runs in a sandbox."""
         return self.root / "cache" / name

@@ -45,6 +45,10 @@ class AcpBackend(ABC):
         self._command = launch.command or (self.program,)
         self._grants: Grants = set()
 
+    @property
+    def skill_folders(self) -> frozenset[str]:
+        return frozenset()
+
     @abstractmethod
     def attach_command(self, spec: SessionSpec) -> list[str]: ...
 

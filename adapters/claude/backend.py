@@ -8,7 +8,7 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, probes, prompts, usage
+from adapters.claude import command, errors, probes, prompts, skills, usage
 from adapters.claude.session import ClaudeSession
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.wire import Wire
@@ -42,6 +42,7 @@ class ClaudeBackend:
         self._launch = launch
         self._sessions: set[ClaudeSession] = set()
         self._sandbox = SandboxCheck()
+        self.skill_folders = skills.found_folders(launch.env)
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         return self._sandbox.problem if level is Permissions.WORKSPACE else None
@@ -110,7 +111,8 @@ class ClaudeBackend:
 
     def attach_command(self, spec: SessionSpec) -> list[str]:
         resume = [f"--resume={spec.resume}"] if spec.resume else []
-        return [*command.program(self._launch), *resume, *command.model_flags(spec)]
+        flags = [*resume, *skills.flags(spec.skills), *command.model_flags(spec)]
+        return [*command.program(self._launch), *flags]
 
     async def close(self) -> None:
         sessions, self._sessions = self._sessions, set()

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 
-from adapters.claude import access, errors
+from adapters.claude import access, errors, skills
 from adapters.session import Json, Launch, Query, SessionSpec
 from adapters.transport import programs
 from adapters.transport.mcp import SERVER
@@ -58,6 +58,7 @@ def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
         "--system-prompt-snapshot=off",  # or a resume would keep the first instructions
         f"--permission-mode={access.permission_mode(spec.access)}",
         f"--settings={json.dumps(settings)}",
+        *skills.flags(spec.skills),
         *model_flags(spec),
     ]
     if spec.tools:

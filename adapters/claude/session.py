@@ -10,7 +10,7 @@ from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, gate, host, placeholders, prompts
+from adapters.claude import command, errors, gate, host, placeholders, prompts, skills
 from adapters.claude.access import permission_mode, redirect_caches, settings
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.stream import ClaudeStream
@@ -51,6 +51,7 @@ class ClaudeSession:
         self._approvals = ClaudeApprovals(spec, self._emit)
         self._gate = gate.ClaudeGate(spec.gate, spec.directory) if spec.gate else None
         self._reminder = host.ContextReminder(spec.recall)
+        self._skills = skills.ClaudeSkills(spec.skills, launch.env)
         self._tasks = Tasks()
         self._files = contextlib.ExitStack()
         self._turn: ClaudeTurn | None = None
@@ -99,6 +100,7 @@ class ClaudeSession:
                 yield event
 
     async def send(self, prompt: Prompt) -> None:
+        await self._skills.before_turn(self._wire)
         self._held.append(prompt)
         self._begin_next()
 
@@ -174,6 +176,7 @@ class ClaudeSession:
             folder = Path(files.enter_context(tempfile.TemporaryDirectory(prefix="agend-")))
             env |= await asyncio.to_thread(placeholders.hide_from_git, spec, env, folder / "ignore")
             env |= redirect_caches(spec.access, env, folder / "env")
+        await self._skills.before_start()
         await self._wire.start(argv, spec.directory, env)
 
     def _check_transcript(self) -> None:
@@ -190,7 +193,7 @@ class ClaudeSession:
         try:
             # Sent here because a command line is too short for them, and open to every user.
             instructions = self._spec.instructions
-            hooks = {**host.HOOKS, **(gate.HOOKS if self._gate else {})}
+            hooks = skills.with_hook({**host.HOOKS, **(gate.HOOKS if self._gate else {})})
             reply = await self._wire.request(
                 "initialize", hooks=hooks, appendSystemPrompt=instructions
             )
@@ -289,6 +292,8 @@ class ClaudeSession:
                 return {"mcp_response": await mcp.answer(self._spec.tools, request["message"])}
             case "hook_callback" if self._gate and request["callback_id"] == gate.CALLBACK:
                 return await self._gate.on_hook(request)
+            case "hook_callback" if request["callback_id"] == skills.CALLBACK:
+                return self._skills.on_hook(request)
             case "hook_callback":
                 return self._reminder.on_hook(request)
             case "elicitation":  # an MCP server's form, which a chat cannot show

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 
+from adapters.claude import skills
 from adapters.claude.prompts import blocks_of, texts_of
 from adapters.events import Category, Event, PlanStep, PlanUpdated, ToolFinished, ToolStarted
 from adapters.session import Json
@@ -37,6 +38,8 @@ def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -
         return classifier.tool(call_id, name, Category.OTHER, subject=short_name, detail=detail)
     kind, *keys = _TOOLS[name]
     path, subject, detail = (str(arguments.get(key) or "") for key in keys)
+    if kind is Category.SKILL:
+        subject = subject.removeprefix("/").removeprefix(skills.PREFIX)
     paths = (path,) if path else ()
     return classifier.tool(
         call_id, name, kind, paths=paths, subject=subject, detail=detail, arguments=arguments

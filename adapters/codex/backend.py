@@ -28,6 +28,7 @@ from adapters.session import (
     Session,
     SessionSpec,
 )
+from adapters.skills import own_folders
 from adapters.tasks import Tasks
 from adapters.transport.peer import Disconnected, RpcError
 
@@ -47,6 +48,9 @@ class CodexBackend:
         self._starts = asyncio.Semaphore(STARTS_AT_ONCE)
         self._tasks = Tasks()
         self._sandbox = SandboxCheck()
+        # It is lent none: it has no skill tool, and an extra root would reach every thread.
+        shared = own_folders(".agents", launch.env)
+        self.skill_folders = shared | own_folders(".codex", launch.env, "CODEX_HOME")
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         return None if level is Permissions.FULL else self._sandbox.problem

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from adapters.acp.backend import AcpBackend
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import object_at
+from adapters.opencode import skills
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.session import OpencodeSession
 from adapters.session import Json, Permissions, SessionSpec
@@ -22,6 +23,10 @@ class OpencodeBackend(AcpBackend):
     program = "opencode"
     install = "npm install -g opencode-ai"
     login = OpencodeSession.login
+
+    @property
+    def skill_folders(self) -> frozenset[str]:
+        return skills.found_folders(self._env)
 
     def attach_command(self, spec: SessionSpec) -> list[str]:
         return [*self._base_command, *attach_arguments(spec)]
@@ -53,7 +58,7 @@ def attach_arguments(spec: SessionSpec) -> list[str]:
 
 def environment(env: Mapping[str, str], spec: SessionSpec, *, tools: bool) -> dict[str, str]:
     """Variables that make OpenCode ask, and leave the person's configuration files alone."""
-    return {
+    variables = {
         **env,
         "OPENCODE_PERMISSION": json.dumps(_permissions(spec.access.level, tools)),
         "OPENCODE_CONFIG_CONTENT": _carry_on_after_denial(env.get("OPENCODE_CONFIG_CONTENT")),
@@ -61,6 +66,7 @@ def environment(env: Mapping[str, str], spec: SessionSpec, *, tools: bool) -> di
         # `opencode acp` also listens on loopback, where any account could otherwise drive it.
         "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),
     }
+    return skills.with_plugin(variables, spec.skills) if spec.skills else variables
 
 
 def _permissions(level: Permissions, tools: bool) -> dict[str, str]:

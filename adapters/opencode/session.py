@@ -19,7 +19,7 @@ from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure, SubagentFinished
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.server import OpencodeServer
-from adapters.session import BackendError, Json, SessionSpec
+from adapters.session import BackendError, Json, Prompt, SessionSpec
 from adapters.tasks import wait_for
 from adapters.transport.peer import Refused
 
@@ -74,6 +74,11 @@ class OpencodeSession(AcpSession):
             await self._plugin.close()
         if self._server:
             await self._server.close()
+
+    async def send(self, prompt: Prompt) -> None:
+        if skills := self._spec.skills:
+            await skills.refresh(frozenset())  # its own too, or a repair would wait for a restart
+        await super().send(prompt)
 
     async def _load(self, params: Json) -> Json:
         try:

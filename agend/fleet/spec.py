@@ -1,10 +1,11 @@
 """From an agent's settings to what its CLI is asked for."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from adapters.session import Access, Permissions, SessionSpec
+from adapters.session import Access, LentSkills, Permissions, SessionSpec
 from adapters.tools.classify import Classifier
 from agend.config import Instance
 from agend.fleet.agent import Agent
@@ -20,6 +21,7 @@ class Specs:
     config_path: Path
     briefing: Briefing
     toolbox: Toolbox
+    skills: Callable[[Agent], LentSkills]
 
     def of(self, agent: Agent) -> SessionSpec:
         home, settings = self.home, agent.settings
@@ -38,6 +40,7 @@ class Specs:
                 network=settings.allow_network,
             ),
             tools=self.toolbox.offered_to(agent),
+            skills=self.skills(agent),
             options=options_of(settings),
             classifier=self.classifier(agent),
             recall=partial(self.briefing.recall, agent),
@@ -60,7 +63,8 @@ class Specs:
 
     def _read_only_paths(self, agent: Agent) -> tuple[Path, ...]:
         home = self.home
-        shared = (self.config_path, home.skills, home.wiki, home.uploads / agent.name)
+        own = (home.uploads / agent.name, home.lent_skills(agent.name))
+        shared = (self.config_path, home.skills, home.wiki, *own)
         # The rest of the home says who may talk, and what other agents are told.
         return (*shared, home.root) if _can_reach(agent, home.root) else shared
 

@@ -48,6 +48,7 @@ class Skill:
     main: str  # the path of SKILL.md
     stamp: str  # changes with that path or its content
     manual: bool  # its author lets only people invoke it
+    source: str  # the CLI's folder that it is in, such as `~/.claude/skills`; empty in the store
 
     @property
     def name(self) -> str:
@@ -58,6 +59,7 @@ class Skill:
 class _Root:
     path: str
     scope_key: ScopeKey
+    source: str = ""
     within: Path | None = None  # agents can write there, so a link must not lead out of this
 
 
@@ -102,10 +104,14 @@ class Catalogue:
         scope_key, home = ScopeKey(Scope.PROJECT, project), self._user_home
         levels = [level for level in _up_to_repository(directory) if level != home]
         return [
-            *(_Root(str(at / cli), scope_key, levels[-1]) for at in levels for cli in CLI_FOLDERS),
+            *(
+                _Root(str(level / cli), scope_key, cli, within=levels[-1])
+                for level in levels
+                for cli in CLI_FOLDERS
+            ),
             _Root(str(self._stored(scope_key)), scope_key),
             _Root(str(self.store), USER),
-            *(_Root(str(home / cli), USER) for cli in CLI_FOLDERS),
+            *(_Root(str(home / cli), USER, f"~/{cli}") for cli in CLI_FOLDERS),
         ]
 
     def _scan(self, root: _Root) -> list[Skill]:
@@ -125,6 +131,14 @@ def unshadowed(skills: Iterable[Skill]) -> list[Skill]:
     for skill in skills:
         first.setdefault(skill.name, skill)
     return list(first.values())
+
+
+def read_main(skill: Skill) -> str:
+    """Raises `OSError` unless it is as it was listed: an agent may have made it a link since."""
+    content = _read(Path(os.path.realpath(skill.main)))
+    if _stamp(skill.main, content) != skill.stamp:
+        raise OSError(f"{skill.main} has changed")
+    return _text(content)
 
 
 def _up_to_repository(directory: Path) -> list[Path]:
@@ -162,17 +176,29 @@ def _load(root: _Root, name: str) -> Skill | None:
     if root.within and not (root.within in folder.parents and root.within in main.parents):
         return None
     try:
-        with os.fdopen(os.open(main, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-            content = file.read(MAX_MAIN_BYTES) or b""
+        content = _read(main)
     except OSError:
         return None
-    text = decode(content, errors="replace")
-    fields = front_matter.skim("\n".join(text.splitlines()))
+    fields = front_matter.skim(_text(content))
     description, path = fields.get("description"), f"{root.path}/{name}/{MAIN}"
     return Skill(
         SkillLocation(root.scope_key, name, folder),
         description=one_line(description) if isinstance(description, str) else "",
         main=path,
-        stamp=hashlib.sha256(os.fsencode(path) + content).hexdigest()[:8],
+        stamp=_stamp(path, content),
         manual=fields.get("disable-model-invocation") == "true",
+        source=root.source,
     )
+
+
+def _read(main: Path) -> bytes:
+    with os.fdopen(os.open(main, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+        return file.read(MAX_MAIN_BYTES) or b""
+
+
+def _text(content: bytes) -> str:
+    return "\n".join(decode(content, errors="replace").splitlines())
+
+
+def _stamp(path: str, content: bytes) -> str:
+    return hashlib.sha256(os.fsencode(path) + content).hexdigest()[:8]

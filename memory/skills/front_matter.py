@@ -36,6 +36,12 @@ def parse(text: str) -> tuple[Fields, str]:
     return fields, text[block.end() :]
 
 
+def instructions(text: str) -> str:
+    """What follows the block, whatever is in that."""
+    block = _BLOCK.match(text, endpos=MAX_FRONT_MATTER_CHARS)
+    return text[block.end() :].removeprefix("\n") if block else text
+
+
 def skim(text: str) -> Fields:
     """What can be made out. CLIs load skills that are not quite YAML, so people have them."""
     try:

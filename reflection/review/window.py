@@ -35,7 +35,9 @@ class Window:
 
     @property
     def skills_used(self) -> frozenset[str]:
-        return frozenset(e.subject for e in self.entries if e.category is Category.SKILL) - {""}
+        failed = {e.call_id for e in self.entries if not e.ok}
+        loads = (e for e in self.entries if e.category is Category.SKILL)
+        return frozenset(e.subject for e in loads if e.call_id not in failed) - {""}
 
 
 def open_window(journal: Journal, agent: str, kind: ReviewKind) -> Window:

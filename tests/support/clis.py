@@ -15,6 +15,7 @@ PATH = os.pathsep.join(
     [
         str(AGEND.parent),
         str(bundled_codex_path().parent),
+        str(bundled_codex_path().parents[1] / "codex-path"),  # ripgrep, or OpenCode downloads it
         str(PROJECT / ".tools" / "node_modules" / ".bin"),
         os.environ["PATH"],
     ]

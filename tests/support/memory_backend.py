@@ -144,6 +144,8 @@ class MemorySession:
 
 
 class MemoryBackend:
+    skill_folders = frozenset()
+
     def __init__(self, name, script):
         self.name, self._script = name, script
 

@@ -72,9 +72,12 @@ class Attaching:
                 "Wait for it, or send /cancel in its topic."
             )
         try:
-            command = (await self.backends.get(agent.settings)).attach_command(spec)
+            backend = await self.backends.get(agent.settings)
+            command = backend.attach_command(spec)
         except BackendError as error:
             raise UserError(" ".join(explain(agent, error.failure, self.text))) from None
+        if spec.skills:
+            await spec.skills.refresh(backend.skill_folders)
         env = dict(self.backends.env)
         return {"command": command, "directory": str(spec.directory), "env": env}
 

@@ -105,3 +105,19 @@ def test_the_index_is_told_once_and_then_follows_hand_edits(catalogue, tmp_path)
     news = brief()
     assert str(ours) in news and news.endswith("Do not use them: lint")
     assert str(deploy) not in brief(lost=True)
+
+
+def test_a_skill_that_the_cli_lists_itself_is_told_only_when_it_changes_or_has_a_namesake(
+    catalogue, tmp_path
+):
+    def brief(told):
+        skills, own = catalogue.skills(tmp_path / "shop", "shop"), [".claude/skills"]
+        return index.brief(skills, told, str, lost=False, cli_lists=own)
+
+    main = write_skill(tmp_path / "shop/.claude/skills")
+    text, told = brief(None)
+    assert text == ""
+    write_skill(main.parent.parent, body="Sign it.")
+    assert str(main) in brief(told)[0]
+    write_skill(tmp_path / "home/.claude/skills")
+    assert str(main) in brief(None)[0]

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from adapters.events import Category, Cause, Failure, ToolStarted
+from adapters.events import Category, Cause, Failure, ToolFinished, ToolStarted
 from memory.skills.history import RevisionCause
 from tests.support.knowledge import proposing
 from tests.support.memory_backend import Gate
@@ -52,7 +52,8 @@ async def test_an_approved_skill_is_published_in_one_message_used_and_rolled_bac
     assert "+Tag, then ship." in report.code and report.details == "I checked it."
     assert not any("I checked" in message.text for message in fleet.posted)
 
-    fleet.on("Ship", ToolStarted("1", "Skill", Category.SKILL, "deploy"), "Shipped.")
+    failed, loaded = (ToolStarted(n, "Skill", Category.SKILL, "deploy") for n in "12")
+    fleet.on("Ship", failed, ToolFinished("1", False), loaded, ToolFinished("2", True), "Shipped.")
     await fleet.answer_to("api", "Ship")
     assert "- deploy: Use to release." in fleet.prompts()[-1].context
     assert "deploy · uses: 1" in fleet.say("general", "/skills").text
