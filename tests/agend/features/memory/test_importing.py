@@ -77,6 +77,13 @@ def test_the_scope_follows_the_files_folder_unless_it_is_given(fleet, take, name
     assert str(rule.scope_key) == scope.format(root=fleet.root.resolve())
 
 
+def test_a_folder_that_two_projects_share_needs_a_choice(fleet, take):
+    folder = str(fleet.directory("web"))
+    fleet.configure({name: {"working_directory": folder, "memory_project": name} for name in "ab"})
+    with pytest.raises(UserError, match=r"a, b\. Choose one with --project"):
+        take("- Use pnpm")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "status"),
     [
