@@ -27,6 +27,8 @@ _SAYS_NOTHING = re.compile(r"^\S+\.md$|^\d+[.)] ")  # in a heading: the file's n
 _TAG = re.compile(r"\s*<(?P<closing>/?)(?P<name>[A-Za-z][\w-]*)[^<>]*>\s*")
 _OTHER_BULLET = re.compile(r"^(\s*)(?:[•●・]|\d+、|-(?=[\u3400-\u9fff]))\s*")
 _IN_A_LIST = re.compile(r"\s+\S|([-*+]|\d+[.)])\s")
+_NUMBERED = re.compile(r"\d+[.)]\s")
+_SHALLOW_BULLET = re.compile(r" {0,2}[-*+]\s")
 _LEADS_IN = re.compile(r".*[:：](\*\*)?\s*|\*\*[^*]+\*\*\s*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|(?<=[。！？])(?=.)")
 _WIDE = r"[\u3000-\u9fff\uff00-\uffef]"  # Chinese and Japanese, which have no spaces
@@ -54,11 +56,17 @@ def _tidied(source: str) -> Iterator[tuple[int, str]]:
     source = _FRONT_MATTER.sub(_line_breaks, source.replace("\u00a0", " "))
     source = _COMMENT.sub(lambda one: _line_breaks(one) if one["comment"] else one[0], source)
     lines = [_plain(line) for line in source.split("\n")]
+    indent = ""
     for number, (above, line) in enumerate(pairwise(["", *lines]), 1):
+        # Bullets straight under a numbered one belong to it, however little they are indented.
+        if _NUMBERED.match(above) and _SHALLOW_BULLET.match(line):
+            indent = "    "
+        elif _NUMBERED.match(line) or not _IN_A_LIST.match(line):
+            indent = ""
         # Straight under a bullet, Markdown would take "**Never:**" for more of that bullet.
         if _IN_A_LIST.match(above) and not _IN_A_LIST.match(line) and _LEADS_IN.fullmatch(line):
             yield number, ""
-        yield number, line
+        yield number, indent + line
 
 
 def _line_breaks(found: re.Match[str]) -> str:
@@ -97,6 +105,9 @@ def _in_block(block: SyntaxTreeNode, context: list[str]) -> Iterator[Bullet]:
         for child in block.children:
             if child.type == "paragraph":
                 above = [*context, _words(child)] if _is_label(child) else context
+            elif _leads_into_siblings(child):
+                above = [*context, _words(child)]
+                continue
             yield from _in_block(child, above)
 
 
@@ -110,6 +121,12 @@ def _in_item(item: SyntaxTreeNode, context: list[str]) -> Iterator[Bullet]:
         yield Bullet(item.map[0], _joined(context, words))
     for nested in lists:
         yield from _in_block(nested, [*context, words])
+
+
+def _leads_into_siblings(item: SyntaxTreeNode) -> bool:
+    """As `- Never:` does, with nothing indented below it."""
+    is_one_line = [child.type for child in item.children] == ["paragraph"]
+    return is_one_line and _words(item).endswith((":", "："))
 
 
 def _is_label(paragraph: SyntaxTreeNode) -> bool:

@@ -56,6 +56,8 @@ def test_only_bullets_are_taken_and_each_has_its_line():
         ("Never\n-----\n- push", ["Never: push"]),
         ("# Shop\n## Don't\n### Git\n- Push\n## 2. Do\n- Test", ["Don't: Git: Push", "Do: Test"]),
         ("- Never\n    - in prod:\n\t\t- drop tables", ["Never: in prod: drop tables"]),
+        ("- Never:\n- push\n- Always:\n - test", ["Never: push", "Always: test"]),
+        ("1. **Never**\n- push\n  or pull\n2. Do:\n  - test", ["Never: push or pull", "Do: test"]),
         ("- Use pnpm.\n  - Never npm", ["Use pnpm.", "Use pnpm: Never npm"]),
         ("**Do:**\n- test\n**Don't:**\n- push", ["Do: test", "Don't: push"]),
         ("We ship daily. Do none of\nthese:\n\n* push", ["Do none of these: push"]),
