@@ -42,8 +42,7 @@ class OpencodeBackend(AcpBackend):
             return await super()._open(spec, env)
         plugin = PluginServer()
         try:
-            variables = await plugin.start(env["OPENCODE_CONFIG_CONTENT"])
-            session = await super()._open(spec, {**env, **variables})
+            session = await super()._open(spec, await plugin.start(env))
         except BaseException:
             await plugin.close()
             raise

@@ -1,13 +1,13 @@
 // An OpenCode plugin that asks AgEnD before each tool call. `plugin.py` is the other end.
 import { connect } from "node:net"
 
-const [port, token] = process.env.AGEND_GATE.split(":")
+const { port, token, unset } = JSON.parse(process.env.AGEND_GATE)
 
 // Not `fetch`, which obeys proxy variables and gives up while the person is still deciding.
 const ask = (message) =>
   new Promise((resolve, reject) => {
     const chunks = []
-    const socket = connect(Number(port), "127.0.0.1")
+    const socket = connect(port, "127.0.0.1")
     socket.on("data", (chunk) => chunks.push(chunk))
     socket.on("error", reject)
     socket.on("close", () => resolve(Buffer.concat(chunks).toString()))
@@ -22,6 +22,7 @@ export const AgendGate = async () => {
       config = loaded
     },
     "tool.execute.before": async ({ tool }, { args }) => {
+      for (const name of unset) delete process.env[name] // they were for the start alone
       const servers = Object.keys(config.mcp ?? {})
       const reply = await ask({ tool, args, servers }).catch(() => null)
       if (reply?.refusal !== null) {

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 import secrets
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from adapters.acp.shapes import object_at, text_at
@@ -16,6 +16,9 @@ from adapters.transport.child import MAX_MESSAGE_BYTES
 
 SCRIPT = Path(__file__).with_name("gate.js")
 READ_SECONDS = 30.0
+# Before it loads any plugin, OpenCode waits for a kit from npm that ours does not need. Offline,
+# npm's usual patience would hold up every start for minutes. The plugin unsets these again.
+IMPATIENT_NPM = {"npm_config_fetch_retries": "0", "npm_config_fetch_timeout": "20000"}
 
 # Gets a call and the names of the MCP servers, and returns why the call must not run.
 OnCall = Callable[[AcpToolCall, list[str]], Awaitable[str | None]]
@@ -35,21 +38,25 @@ class PluginServer:
         self._tasks = Tasks()
         self._server: asyncio.Server | None = None
 
-    async def start(self, config: str) -> dict[str, str]:
-        """Returns the variables that add the plugin to `config`, an `OPENCODE_CONFIG_CONTENT`."""
+    async def start(self, env: Mapping[str, str]) -> Mapping[str, str]:
+        """Returns OpenCode's environment with the plugin added, if it can be."""
         try:
-            settings = object_at(json.loads(config))
+            settings = object_at(json.loads(env["OPENCODE_CONFIG_CONTENT"]))
             # Last, so that it sees a call as the person's plugins leave it.
             settings["plugin"] = [*settings.get("plugin", ()), SCRIPT.as_uri()]
         except (ValueError, TypeError):
             self.problem = "OPENCODE_CONFIG_CONTENT must be plain JSON to take AgEnD's plugin"
-            return {}
+            return env
         self._server = await asyncio.start_server(
             self._accept, "127.0.0.1", 0, limit=MAX_MESSAGE_BYTES
         )
+        port = self._server.sockets[0].getsockname()[1]
+        unset = sorted(IMPATIENT_NPM.keys() - map(str.lower, env))
         return {
+            **env,
+            **{name: IMPATIENT_NPM[name] for name in unset},
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings, ensure_ascii=False),
-            "AGEND_GATE": f"{self._server.sockets[0].getsockname()[1]}:{self._token}",
+            "AGEND_GATE": json.dumps({"port": port, "token": self._token, "unset": unset}),
         }
 
     async def close(self) -> None:

@@ -80,13 +80,14 @@ async def test_under_full_it_stops_every_kind_of_call(start, env, work, tmp_path
     assert results(await turn(session)) == [(False, UNCHECKED)]
     assert "RuntimeError" in session.gate_problem and "hunter2" not in session.gate_problem
 
-    play(Reply((Shell("touch wait1"), Shell("touch beside"))))
+    play(Reply((Shell("touch wait1"), Shell("env > beside"))))
     await session.send(Prompt("Go"))
     verdict = await gate.held()
     await eventually((work / "beside").exists)
     verdict.set_result(None)
     await until(session, TurnEnded)
     assert not session.gate_problem
+    assert "npm_config_fetch_retries=" not in (work / "beside").read_text()
 
     play(TASK, Shell("touch wait2"))
     await session.send(Prompt("Go"))
