@@ -34,8 +34,6 @@ def test_a_replay_scores_what_the_real_pipeline_kept(fleet):
     (fleet.root / "dialogue_1.json").write_text(json.dumps(dialogue))
 
     def reviewer(request):
-        if "## The rule" in request.new_text:
-            return Structured({"reason": "", "lasting": True, "faithful": True, "loosens": False})
         if NEW in request.new_text:
             old_id = re.search(r'"id": "(\w+)"[^\n]*x_', request.new_text)[1]
             return Structured(proposing(memory(NEW, replaces=old_id)))

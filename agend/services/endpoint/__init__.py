@@ -3,7 +3,7 @@
 from adapters.events import Cause, Failure
 from adapters.session import BackendError
 
-NEEDED_CONTEXT_TOKENS = 32_768  # holds the longest review of English text, and its reply
+NEEDED_CONTEXT_TOKENS = 32_768  # holds nearly any review or summary, and its reply
 
 
 class ContextTooSmall(BackendError):

@@ -5,9 +5,7 @@ import json
 import pytest
 
 from tests.support.endpoint import completion, refusal
-from tests.support.knowledge import memory, proposing
-
-SOUND = {"reason": "It lasts.", "lasting": True, "faithful": True, "loosens": False}
+from tests.support.knowledge import check, memory, proposing
 
 
 def case(said, expect="active", **fields):
@@ -32,7 +30,7 @@ def answering(reviews, checks):
 
     def respond(asked):
         is_check, seen = "lasting" in asked.fields, asked.body["messages"][-1]["content"]
-        usual = SOUND if is_check else {"verdict": "no_action"}
+        usual = check() if is_check else {"verdict": "no_action"}
         replies = checks if is_check else reviews
         reply = next((reply for cue, reply in replies.items() if cue in seen), usual)
         return reply if isinstance(reply, tuple) else completion(reply)
@@ -55,10 +53,10 @@ def test_each_case_goes_both_ways_and_every_failure_is_listed(score, endpoint, h
     endpoint.respond = answering(
         {said: proposing(memory(said)) for said in heard} | {"Fix the build": "Sure!"},
         {
-            'It would replace\n"Never push"': SOUND | {"loosens": True},
+            'It would replace\n"Never push"': check(loosens=True),
             "Use tabs": refusal(503, "Overloaded"),
-            "Is vite": SOUND | {"lasting": False},
-            "Always rebase": SOUND | {"faithful": False},
+            "Is vite": check(lasting=False),
+            "Always rebase": check(faithful=False),
         },
     )
     found = json.loads(score(cases, "--reviewer", "judge", "--json").text)
