@@ -61,7 +61,9 @@ class AcpApprovals(PendingRequests):
         """Whether the decision could change once the call's arguments are known."""
         if call.has_arguments or not call.kind or is_question(request):
             return False
-        return gated or not policy.allows(call, self._spec)
+        if gated and call.category in (Category.COMMAND, Category.EDIT):
+            return True
+        return not policy.allows(call, self._spec)
 
     async def ask(self, question: str, options: tuple[str, ...]) -> str | None:
         """An option or free text; nothing if the question was withdrawn or turned down."""

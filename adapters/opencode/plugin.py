@@ -15,6 +15,7 @@ from adapters.tasks import Tasks
 from adapters.transport.child import MAX_MESSAGE_BYTES
 
 SCRIPT = Path(__file__).with_name("gate.js")
+UNREACHABLE = "This call did not run, because AgEnD was unreachable."  # as `gate.js` says it
 READ_SECONDS = 30.0
 # Before it loads any plugin, OpenCode waits for a kit from npm that ours does not need. Offline,
 # npm's usual patience would hold up every start for minutes. The plugin unsets these again.
@@ -59,6 +60,10 @@ class PluginServer:
             "AGEND_GATE": json.dumps({"port": port, "token": self._token, "unset": unset}),
         }
 
+    def on_call_failed(self, error: str) -> None:
+        if error == UNREACHABLE:
+            self.problem = "the plugin in OpenCode could not reach AgEnD on 127.0.0.1"
+
     async def close(self) -> None:
         if self._server:
             self._server.close()
@@ -79,8 +84,8 @@ class PluginServer:
             await writer.drain()
 
     async def _answer(self, message: Json) -> Json:
-        if "tool" not in message:
-            self.problem = ""
+        self.problem = ""
+        if "tool" not in message:  # the greeting
             return {}
         call = AcpToolCall("", text_at(message, "tool"), arguments=object_at(message, "args"))
         refusal = await self.on_call(call, message["servers"]) if self.on_call else UNCHECKED

@@ -116,6 +116,8 @@ class OpencodeSession(AcpSession):
         if self._summary is not None and update.get("sessionUpdate") == "agent_message_chunk":
             self._summary.append(text_at(update, "content", "text"))
             return
+        if self._plugin and update.get("status") == "failed":
+            self._plugin.on_call_failed(text_at(update, "rawOutput", "error"))
         call = self._turn and self._turn.updates.calls.get(text_at(update, "toolCallId"))
         super()._on_update(update)
         result = _TASK_RESULT.search(text_at(update, "rawOutput", "output"))

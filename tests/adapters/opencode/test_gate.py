@@ -6,7 +6,7 @@ import pytest
 
 from adapters.events import ApprovalRequested, Outcome, ToolFinished, TurnEnded
 from adapters.gate import UNCHECKED
-from adapters.opencode.plugin import PluginServer
+from adapters.opencode.plugin import UNREACHABLE, PluginServer
 from adapters.registry import load_backend
 from adapters.scripted.script import HostCall, NativeCall, Reply, Shell, WriteFile
 from adapters.session import (
@@ -118,8 +118,8 @@ async def test_it_comes_once_before_approvals_and_blocks_when_unreachable(
 
     monkeypatch.setattr(PluginServer, "_answer", hang_up)
     play(WriteFile(str(work / "b"), "fig"))
-    ((ok, output),) = results(await turn(session))
-    assert not ok and "unreachable" in output and not (work / "b").exists()
+    assert results(await turn(session)) == [(False, UNREACHABLE)]
+    assert "could not reach" in session.gate_problem and not (work / "b").exists()
 
 
 async def test_without_the_plugin_it_says_why_and_keeps_working(start, env, work, play):
