@@ -80,6 +80,7 @@ class Access:
     secret: tuple[Path, ...] = ()  # files or folders neither read nor written unasked
     read_only: tuple[Path, ...] = ()  # read freely, never written unasked
     writable: tuple[Path, ...] = ()  # folders written without asking, even under ASK
+    lent_skills: tuple[Path, ...] = ()  # read freely by a CLI that shows the model paths in them
     sandboxed: bool = True  # a backend clears this where its sandbox cannot run
     cache: Path | None = None  # a folder for sandboxed package managers, in place of the person's
     network: bool = False  # whether sandboxed commands reach the network unasked

@@ -25,7 +25,8 @@ def settings(access: Access, revoked: Iterable[str] = ()) -> Json:
     allow = [f"mcp__{SERVER}"]
     if access.level is Permissions.FULL:  # whatever the CLI still asks is granted by `Approvals`
         return {"permissions": {"allow": allow}}
-    allow += _rules("Read", access.read_only + access.writable) + _rules("Edit", access.writable)
+    allow += _rules("Read", access.read_only + access.writable + access.lent_skills)
+    allow += _rules("Edit", access.writable)
     # A denial would cover a writable folder inside. So the CLI asks, and `Approvals` sorts it out.
     around = {path for path in access.read_only if _holds(path, access.writable)}
     closed = {*access.secret, *access.read_only} - around

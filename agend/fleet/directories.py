@@ -40,7 +40,7 @@ class Directories:
     async def prepare(self, agent: Agent, spec: SessionSpec) -> None:
         home, directory = self.home, spec.directory
         is_new = not directory.exists()
-        stores = (home.skills, home.wiki, home.uploads / agent.name, home.lent_skills(agent.name))
+        stores = (home.skills, home.wiki, home.uploads / agent.name)
         for folder in (directory, *stores, *spec.access.writable):
             folder.mkdir(parents=True, exist_ok=True)
         is_default = directory == home.workspace(agent.name)

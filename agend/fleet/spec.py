@@ -36,6 +36,8 @@ class Specs:
                 secret=self.secret_paths(agent),
                 read_only=self._read_only_paths(agent),
                 writable=(home.drafts(agent.name),),
+                # Not among the read-only paths, which CLIs list in every model request.
+                lent_skills=(home.lent_skills(agent.name),),
                 cache=home.cache(agent.name),
                 network=settings.allow_network,
             ),
@@ -63,8 +65,7 @@ class Specs:
 
     def _read_only_paths(self, agent: Agent) -> tuple[Path, ...]:
         home = self.home
-        own = (home.uploads / agent.name, home.lent_skills(agent.name))
-        shared = (self.config_path, home.skills, home.wiki, *own)
+        shared = (self.config_path, home.skills, home.wiki, home.uploads / agent.name)
         # The rest of the home says who may talk, and what other agents are told.
         return (*shared, home.root) if _can_reach(agent, home.root) else shared
 

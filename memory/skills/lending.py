@@ -18,8 +18,7 @@ from memory.skills.validation import MAX_MAIN_BYTES
 WHOLE = "SKILL.whole.md"
 
 # What a CLI would not pass on as text: it runs !`command`, attaches @path and fills in $1.
-_EXPANDED = re.compile(r"!`|(```|~~~)\s*!|(?<![A-Za-z0-9])@|\$\d")
-_READ_WHOLE = f"Read {WHOLE}, in this skill's base directory, and follow it.\n"
+_EXPANDED = re.compile(r"![`$]|(```|~~~)\s*!|(?<![A-Za-z0-9])@|\$\d")
 
 
 def lending_version(skills: Iterable[Skill]) -> str:
@@ -48,7 +47,8 @@ def _stand_in(skill: Skill) -> dict[str, BundleFile]:
         return {}  # so the tool says that there is no such skill
     # Escaping would alter the skill's own commands, and only so much of a long one has been read.
     if _EXPANDED.search(instructions) or is_long:
-        instructions = _READ_WHOLE
+        # Without the stamp, Claude Code would say of a new version that it is unchanged.
+        instructions = f"Read {WHOLE} (version {skill.stamp}) in the base directory, and follow it."
     name = json.dumps(skill.name, ensure_ascii=False)
     main = BundleFile(f"---\nname: {name}\n---\n{instructions}".encode())
     return files | {MAIN: main, WHOLE: _link(folder / MAIN)}

@@ -52,6 +52,7 @@ def test_a_skill_is_loaded_by_its_plain_name_in_a_warm_session(fleet, backend):
     fleet.start(web={"backend": backend})
     assert "Lint the usual way." in run(fleet, "web", load("lint"), load("deploy"))
     assert fleet.requests()[-1].text.count("Use to lint anything.") == 1
+    assert "lent-skills" not in fleet.requests()[0].text
     processes = {process.pid for process in fleet.children(backend.split("-")[0])}
 
     store, made = project_store(fleet, "web"), fleet.directory("web") / "made"
@@ -69,6 +70,9 @@ def test_a_skill_is_loaded_by_its_plain_name_in_a_warm_session(fleet, backend):
     assert "Sign, then ship." in seen and f"Lint strictly: !`touch {made}`" in seen
     assert "the usual way" not in seen
 
+    write_skill(store)
+    assert "Tag, then ship." in run(fleet, "web", load("deploy"))
+
     shutil.rmtree(store)
     write_skill(home_skills, "lint", "Lint the new way.", "Use to lint anything.")
     seen = run(fleet, "web", load("deploy"), load("lint"))
@@ -78,4 +82,4 @@ def test_a_skill_is_loaded_by_its_plain_name_in_a_warm_session(fleet, backend):
 
     write_skill(store)
     fleet.say("web", "/skills")
-    fleet.expect("web", "deploy · uses: 2")
+    fleet.expect("web", "deploy · uses: 3")

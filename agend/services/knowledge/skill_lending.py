@@ -28,11 +28,12 @@ class SkillLending:
     async def _refresh(self, agent: Agent, own: frozenset[str]) -> str:
         skills = index.offered(self.library.skills_of(agent))
         version = lending_version(skills)  # of the CLI's own too, whose repairs need a reload
-        if self._written.get(agent.name) == (version, own):
+        folder = self.to(agent).skills
+        if self._written.get(agent.name) == (version, own) and folder.is_dir():
             return version
         lent = [skill for skill in skills if skill.source not in own]
         try:
-            await asyncio.to_thread(lend, lent, self.to(agent).skills)
+            await asyncio.to_thread(lend, lent, folder)
         except OSError as error:
             log.warning("cannot lend skills", agent=agent.name, reason=str(error))
             return ""

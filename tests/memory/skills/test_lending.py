@@ -54,6 +54,9 @@ def test_instructions_that_would_not_arrive_as_written_are_read_from_the_skill(
     text = (tmp_path / "lent/deploy/SKILL.md").read_text()
     assert WHOLE in text and body[:20] not in text
     assert (tmp_path / "lent/deploy" / WHOLE).read_text() == main.read_text()
+    write_skill(store, body=f"Sign it. {body}")
+    lend(skills(), tmp_path / "lent")
+    assert (tmp_path / "lent/deploy/SKILL.md").read_text() != text
 
 
 def test_a_skill_that_changed_after_it_was_listed_waits_for_its_new_version(

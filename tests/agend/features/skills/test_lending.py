@@ -4,7 +4,6 @@ from tests.support.skills import write_skill
 async def lent_to(fleet, agent, own=frozenset()):
     await fleet.answer_to(agent, "Hi")
     spec = fleet.app.agents[agent].cli.spec
-    assert spec.skills.root in spec.access.read_only
     await spec.skills.refresh(own)
     return sorted(entry.name for entry in spec.skills.skills.iterdir())
 
