@@ -7,7 +7,8 @@ answer can add it. Only `with_additional_permissions` does, so the model is told
 from pathlib import Path
 
 from adapters.session import Access, Json, Permissions
-from adapters.tools.shell import ShellCommand, commands_in, global_options, operands
+from adapters.tools.arguments import global_options, operands
+from adapters.tools.shell import ShellCommand, commands_in
 
 # These lists grant nothing. A program that is missing from them costs one more model request.
 FILE_PROGRAMS = "cat cd chmod cp echo ln ls mkdir mv printf rm rmdir sed tar tee touch true unzip"

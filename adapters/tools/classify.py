@@ -37,7 +37,7 @@ class Classifier:
     def command(self, call_id: str, name: str, command: str, directory: str = "") -> ToolStarted:
         """Describe a shell command line."""
         actions = [
-            action_of(each, previous, command)
+            action_of(each, previous)
             for previous, each in pairwise([None, *commands_in(command)])
             if each
         ]
@@ -71,7 +71,7 @@ class Classifier:
     def _rank(self, action: ProgramCall) -> tuple[bool, int, bool]:
         kind = action.kind
         category = self._refine(kind, action.paths)[0] if kind is Category.READ else kind
-        return action.incidental, _PRECEDENCE.index(category), action.title in ("cd", "shell")
+        return action.incidental, _PRECEDENCE.index(category), action.title in ("cd", "[", "shell")
 
     def _refine(self, kind: Category, paths: tuple[str, ...]) -> tuple[Category, str]:
         """Tell skills and wiki pages from other files, and name them."""

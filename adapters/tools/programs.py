@@ -7,7 +7,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from adapters.events import Category
-from adapters.tools.shell import TEST_TASK, ShellCommand, global_options, operands
+from adapters.tools.arguments import global_options, operands
+from adapters.tools.shell import ShellCommand
+from adapters.tools.wrappers import TEST_TASK
+from adapters.tools.writes import after_script, edits_in_place, patched
 
 
 def _words(text: str) -> frozenset[str]:
@@ -54,11 +57,9 @@ _SEARCHERS = _words("grep egrep fgrep rg ag ack find fd ls tree locate")
 _FETCHERS = _words("curl wget http https xh lynx w3m")
 _PRINTERS = _words("echo printf cat")
 _INCIDENTAL = _words(
-    "cd pushd popd pwd echo printf export set unset source . true false : test [ [[ sleep exit"
-    " mkdir for done fi case esac }"
+    "cd pushd popd pwd echo printf export set unset source . true false : test [ sleep exit mkdir"
 )
 _FILTERS = _words("grep egrep rg sed awk sort uniq cut tr jq column tee") | _READERS.keys()
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,14 +70,13 @@ class ProgramCall:
     incidental: bool = False  # only sets the scene, or trims another program's output
 
 
-def action_of(command: ShellCommand, previous: ShellCommand | None, script: str) -> ProgramCall:
-    """`script` is the whole command line, where a patch names its files."""
+def action_of(command: ShellCommand, previous: ShellCommand | None) -> ProgramCall:
     program = command.program
     title = program if re.fullmatch(r"[\w.+@\[-]{1,40}", program) else "shell"
     if tests := _test_title(command):
         return ProgramCall(Category.TEST, tests)
     if program in ("apply_patch", "applypatch"):
-        return ProgramCall(Category.EDIT, title, _files(command, _PATCHED_FILE.findall(script)))
+        return ProgramCall(Category.EDIT, title, _files(command, patched(command)))
     if written := _files(command, _written(command, previous)):
         return ProgramCall(Category.EDIT, title, written)
     if read := _files(command, _read(command)):
@@ -87,7 +87,7 @@ def action_of(command: ShellCommand, previous: ShellCommand | None, script: str)
         title = f"{program} {subcommand}"
     if program in _SEARCHERS or title in ("git grep", "git ls-files"):
         return ProgramCall(Category.SEARCH, title)
-    if program == "patch" or title == "git apply" or _edits_in_place(command):
+    if program == "patch" or title == "git apply" or edits_in_place(command):
         return ProgramCall(Category.EDIT, title)
     return ProgramCall(Category.WEB if program in _FETCHERS else Category.COMMAND, title)
 
@@ -142,8 +142,10 @@ def _written(command: ShellCommand, previous: ShellCommand | None) -> Iterable[s
     has_own_text = not command.piped or (previous is not None and previous.program in _PRINTERS)
     if program == "tee":
         return operands(arguments) if has_own_text else ()
-    if _edits_in_place(command):
-        return _after_script(command)
+    if edits_in_place(command):
+        return after_script(command)
+    if not program and previous:  # what a loop or a group printed, which ended with `previous`
+        return command.writes if previous.program in _PRINTERS | _INCIDENTAL else ()
     if program in _PRINTERS or program in ("", ":", "sed", "awk", "jq"):
         return command.writes if has_own_text else ()
     if program in ("cp", "mv"):
@@ -154,27 +156,12 @@ def _written(command: ShellCommand, previous: ShellCommand | None) -> Iterable[s
     return ()
 
 
-def _edits_in_place(command: ShellCommand) -> bool:
-    return command.program in ("sed", "perl") and any(
-        re.match(r"-[0-9Enprsuzw]*i|--in-place", word) for word in command.arguments
-    )
-
-
 def _read(command: ShellCommand) -> Iterable[str]:
     if command.program in _READERS:
         return [*operands(command.arguments, _READERS[command.program]), *command.reads]
-    if command.program in ("sed", "awk", "jq") and not _edits_in_place(command):
-        return [*_after_script(command), *command.reads]
+    if command.program in ("sed", "awk", "jq") and not edits_in_place(command):
+        return [*after_script(command), *command.reads]
     return ()
-
-
-def _after_script(command: ShellCommand) -> list[str]:
-    """The files of sed and its like, whose script is the first operand unless an option has it."""
-    if {"--arg", "--argjson"} & set(command.arguments):  # two values each: files cannot be told
-        return []
-    script_options = "-f" if command.program == "jq" else "-e -f -pe -ne --expression"
-    words = [word for word in operands(command.arguments, f"{script_options} -F -v") if word]
-    return words if set(script_options.split()) & set(command.arguments) else words[1:]
 
 
 def _files(command: ShellCommand, words: Iterable[str]) -> tuple[str, ...]:

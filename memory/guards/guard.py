@@ -2,7 +2,9 @@
 
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from memory.guards import command_pattern, globs
 
 MAX_PATTERN_CHARS = 200
 MAX_REASON_CHARS = 400
@@ -36,6 +38,19 @@ class Guard(BaseModel):
     reason: str = Field(
         "", max_length=MAX_REASON_CHARS, description="Told to the model and the person."
     )
+
+    @field_validator("command")
+    @classmethod
+    def _is_a_command(cls, pattern: str) -> str:
+        if pattern:
+            command_pattern.parse(pattern)
+        return pattern
+
+    @field_validator("edit", "tool")
+    @classmethod
+    def _is_a_glob(cls, glob: str) -> str:
+        globs.check(glob)
+        return glob
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

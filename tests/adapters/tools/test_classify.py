@@ -88,6 +88,12 @@ COMMANDS = [
     ("perl -pi -e 's/a/b/' a.py", "edit", "a.py", "a.py"),
     ("mkdir -p t && cat <<EOF > t/a.sh\npytest\nEOF", "edit", "a.sh", "t/a.sh"),
     ("printf x | sudo tee -a hosts >/dev/null", "edit", "hosts", "hosts"),
+    ("for n in 1 2; do make; done > build.log", "command", "make"),
+    ("{ echo a; echo b; } > a.txt", "edit", "a.txt", "a.txt"),
+    ('D=src; N=$(date); touch "$D/$N.py"', "edit", "$N.py", "src/$N.py"),
+    ("(cd api && ls); cat a.py", "read", "a.py", "a.py"),
+    ("bash <<'EOF'\npytest\nEOF", "test", "pytest"),
+    ("ssh host 'cat a.py'", "command", "ssh"),
     ("apply_patch <<'P'\n*** Begin Patch\n*** Update File: a/b.py\nP", "edit", "b.py", "a/b.py"),
 ]
 
