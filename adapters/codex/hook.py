@@ -11,12 +11,14 @@ import sys
 from pathlib import Path
 
 from adapters.codex import relay
+from adapters.codex.errors import INSTALL
 from adapters.session import Json
 
 SOURCE = "/<session-flags>/config.toml"  # Codex's name for a thread's own configuration
 KEY = f"{SOURCE}:pre_tool_use:0:0"
 TIMEOUT_SECONDS = 30 * 24 * 3600  # after which Codex would run the call
 UNREACHABLE = "AgEnD could not be reached to check this call"
+TOO_OLD = f"This Codex is too old to confirm that AgEnD's hook is in place. Update it: {INSTALL}"
 
 
 def config(socket: Path, own: Json, *, guarded: bool) -> Json:
@@ -50,7 +52,7 @@ def check_relay() -> None:
         Path(path).stat()
 
 
-def listing_problem(listing: Json) -> str:
+def listing_problem(listing: Json, directory: str) -> str:
     """Why the reply to `hooks/list` shows that the hook will not run. Empty if it will."""
     hooks = (hook for entry in listing["data"] for hook in entry["hooks"])
     match next((hook for hook in hooks if hook["key"] == KEY), None):
@@ -58,6 +60,8 @@ def listing_problem(listing: Json) -> str:
             return ""
         case {"enabled": True}:
             return "Codex does not trust AgEnD's hook. This version of Codex may be too new."
+        case None if all(entry["cwd"] != directory for entry in listing["data"]):
+            return TOO_OLD  # it lists the server's hooks in place of the thread's
         case _:
             return "Codex does not allow AgEnD's hook. A policy on this machine may turn hooks off."
 

@@ -48,7 +48,7 @@ class Thread:
         params["config"] |= await self._prepare_hook()
         await (self._resume(params) if spec.resume else self._start(params))
         if self.socket:
-            await self._check_hook()
+            await self._check_hook(params["cwd"])
 
     async def call(self, method: str, /, **params: object) -> Json:
         return await self.server.call(method, threadId=self.id, **params)
@@ -111,11 +111,11 @@ class Thread:
         self.socket = socket
         return hook.config(socket.path, self._own_config, guarded=self._spec.guarded)
 
-    async def _check_hook(self) -> None:
+    async def _check_hook(self, directory: str) -> None:
         try:
-            self.hook_problem = hook.listing_problem(await self.call("hooks/list"))
+            self.hook_problem = hook.listing_problem(await self.call("hooks/list"), directory)
         except Refused as error:
-            self.hook_problem = f"Codex could not list its hooks, and may be too old: {error}"
+            self.hook_problem = f"Codex could not list its hooks: {error}"
 
     async def _start(self, params: Json) -> None:
         tools = params["dynamicTools"] = instructions.declare(self._spec.tools)

@@ -316,3 +316,8 @@ def test_a_patch_names_every_file_that_it_would_change(tool, text, writes):
     asked |= {"session_id": "thread", "tool_use_id": "call"}
     pending = hook_input.read(asked, SessionSpec(Path("/elsewhere")))
     assert pending.call.writes == tuple(map(Path, writes))
+
+
+@pytest.mark.parametrize(("listed", "words"), [("/", "too old"), ("/w", "policy")])
+def test_a_hook_that_is_not_listed_is_put_down_to_age_or_to_policy(listed, words):
+    assert words in hook.listing_problem({"data": [{"cwd": listed, "hooks": []}]}, "/w")
