@@ -65,6 +65,7 @@ class ToolCall:
     name: str  # the CLI's own, but `mcp__SERVER__TOOL` for an MCP or fleet tool on every CLI
     command: str = ""  # a shell tool's command line
     writes: tuple[Path, ...] = ()  # what a file tool or patch would change; absolute
+    arguments: Json = field(default_factory=dict, compare=False, repr=False)  # only to be shown
 
 
 # Returns why the call must not run, which the model is told, or None. It may wait for the person

@@ -28,10 +28,15 @@ from agend.features.cooperation.relay import MessageRelay
 from agend.features.cooperation.results import DelegationResults
 from agend.features.cooperation.tasks import TaskCommands
 from agend.features.cooperation.tools import MessageTools
+from agend.features.guards.breaches import Breaches
+from agend.features.guards.cards import GuardCards
 from agend.features.guards.commands import GuardCommands
 from agend.features.guards.editor import GuardEditor
+from agend.features.guards.finishing import FinishGuards
+from agend.features.guards.gate import GuardGate
 from agend.features.guards.listing import GuardListing
 from agend.features.guards.requests import GuardRequests
+from agend.features.guards.testing import TestTracker
 from agend.features.learning import expiry
 from agend.features.learning.checks import RuleChecks
 from agend.features.learning.notices import RuleNotices
@@ -184,7 +189,9 @@ class App:
         self.specs = specs = Specs(home, config.path, self.briefing, self.toolbox, lending.to)
         recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
         self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
-        tracker = TurnTracker(db, bus, redact, recorder, transcripts, self.outcomes)
+        self.tracker = tracker = TurnTracker(
+            db, bus, redact, recorder, transcripts, self.outcomes, background
+        )
         self.sessions = sessions = SessionManager(
             db, bus, chat, text, background, backends, specs, directories, transcripts, tracker
         )
@@ -194,7 +201,7 @@ class App:
         # From the person to the queue.
         held = HeldWork(db, bus, chat, text, redact)
         steering = Steering(db, chat, text, background, self.driver, held)
-        approvals = Approvals(db, chat, text, redact, journal, background)
+        self.approvals = approvals = Approvals(db, chat, text, redact, journal, background)
         self.cancelling = Cancelling(background, sessions, self.driver, jobs, held)
         self.router = Router(
             db, chat, text, redact, agents, commands, retries, self.driver, steering, approvals
@@ -340,7 +347,9 @@ def _spawning(app: App) -> None:
     )
     builder.install(app.bus)
     checks = SpawnChecks(app.home, config, agents)
-    SpawnRequests(chat, redact, config, checks, builder).install(app.toolbox, app.commands)
+    SpawnRequests(chat, redact, config, checks, builder, app.guards).install(
+        app.toolbox, app.commands
+    )
 
 
 def _memory(app: App) -> None:
@@ -365,7 +374,25 @@ def _learning(app: App) -> None:
 
 
 def _guards(app: App) -> None:
-    pass
+    db, bus, text, redact, guards = app.db, app.bus, app.text, app.redact, app.guards
+    cards = GuardCards(db, text, redact, app.approvals, guards)
+    tests, breaches = TestTracker(db), Breaches(db, app.chat, text, guards)
+    for part in (cards, tests, breaches):
+        part.install(bus)
+    GuardGate(
+        db,
+        bus,
+        text,
+        redact,
+        app.agents,
+        app.background,
+        app.sessions,
+        guards,
+        cards,
+        tests,
+        breaches,
+    ).install(app.specs, app.health)
+    FinishGuards(bus, text, guards).install(app.tracker, app.outcomes)
 
 
 def _guard_commands(app: App) -> None:

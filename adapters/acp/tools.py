@@ -88,15 +88,17 @@ class AcpToolCall:
     def for_gate(self, directory: Path, servers: Iterable[str]) -> ToolCall:
         """`servers` are the MCP servers whose tools may be named as OpenCode does."""
         if named := _KIRO_MCP_TOOL.fullmatch(self.name):
-            return ToolCall(f"mcp__{named[1]}__{named[2]}")
+            return ToolCall(f"mcp__{named[1]}__{named[2]}", arguments=self.arguments)
         if self.server:
-            return ToolCall(f"mcp__{self.server}__{self.name}")
+            return ToolCall(f"mcp__{self.server}__{self.name}", arguments=self.arguments)
         spelled = (re.sub(r"[^A-Za-z0-9_-]", "_", server) for server in servers)
         owner = max((s for s in spelled if self.name.startswith(f"{s}_")), key=len, default="")
         if owner and self.name != "apply_patch":
-            return ToolCall(f"mcp__{owner}_{self.name.removeprefix(owner)}")
+            return ToolCall(
+                f"mcp__{owner}_{self.name.removeprefix(owner)}", arguments=self.arguments
+            )
         written = self.paths if self.category is Category.EDIT else ()
-        return ToolCall(self.name, self.command, absolute(written, directory))
+        return ToolCall(self.name, self.command, absolute(written, directory), self.arguments)
 
     def started(self, classifier: Classifier) -> ToolStarted:
         if self.command:

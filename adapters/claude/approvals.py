@@ -1,13 +1,13 @@
 """Puts the CLI's permission requests and the agent's questions to the person."""
 
-import difflib
 import uuid
 from collections.abc import Callable
 
 from adapters.claude.access import may_write_unasked, rule
-from adapters.claude.tools import SHELLS, describe
+from adapters.claude.tools import SHELLS, describe, written_by
 from adapters.events import ApprovalRequested, Event, QuestionAsked
 from adapters.pending import PendingRequests
+from adapters.preview import preview_of_edit
 from adapters.session import Decision, Json, Permissions, SessionSpec
 
 UNSANDBOXED = "dangerouslyDisableSandbox"
@@ -97,16 +97,6 @@ def _grants(request: Json) -> list[Json]:
 
 
 def _preview(name: str, arguments: Json) -> str:
-    match name, arguments:
-        case "ExitPlanMode", {"plan": str(plan)}:
-            return plan
-        case "Edit", {"old_string": str(old), "new_string": str(new)}:
-            return _diff(old, new)
-        case _, {"file_path": _, "content": str(new)} | {"new_source": str(new)}:
-            return _diff("", new)
-    return ""
-
-
-def _diff(old: str, new: str) -> str:
-    lines = difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm="")
-    return "\n".join(list(lines)[3:])  # the headers would name no file and no true line
+    if name == "ExitPlanMode":
+        return str(arguments.get("plan") or "")
+    return preview_of_edit(arguments) if written_by(name, arguments) else ""

@@ -59,7 +59,8 @@ class ClaudeGate:
 
     def _call(self, name: str, arguments: Json) -> ToolCall:
         command = str(arguments.get("command", "")) if name in SHELLS else ""
-        return ToolCall(name, command, absolute(written_by(name, arguments), self._directory))
+        writes = absolute(written_by(name, arguments), self._directory)
+        return ToolCall(name, command, writes, arguments)
 
 
 def install_problem(initialized: Json, listing: Json) -> str:

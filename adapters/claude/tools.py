@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 from adapters.claude import skills
 from adapters.claude.prompts import blocks_of, texts_of
@@ -31,7 +32,12 @@ _TOOLS = {
 
 def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -> ToolStarted:
     if name in SHELLS:
-        return classifier.command(call_id, name, str(arguments.get("command", "")))
+        call = classifier.command(call_id, name, str(arguments.get("command", "")))
+        # Its result says only that it has started, which must not pass for a passed test.
+        is_detached = name == "Monitor" or arguments.get("run_in_background")
+        if is_detached and call.category is Category.TEST:
+            return replace(call, category=Category.COMMAND)
+        return call
     if name not in _TOOLS:
         detail = json.dumps(arguments, ensure_ascii=False) if arguments else ""
         short_name = name.rpartition("__")[2]

@@ -31,12 +31,13 @@ def read(asked: Json, spec: SessionSpec) -> PendingCall:
         call = ToolCall("exec_command", command, tuple(_patched_by_shell(command, directory)))
         item = {"type": "commandExecution", "command": command, "cwd": str(directory)}
     elif name == "apply_patch":
-        call = ToolCall(name, writes=_patched(given["command"], directory))
+        call = ToolCall(name, writes=_patched(given["command"], directory), arguments=given)
         item = {"type": "fileChange", "changes": [{"path": str(path)} for path in call.writes]}
     else:
         item = {"type": "dynamicToolCall", "tool": name, "arguments": given}
         is_host = name == items.RELAY_TOOL or any(tool.name == name for tool in spec.tools)
-        call = ToolCall(f"mcp__{SERVER}__{items.host_call(item)[0]}" if is_host else name)
+        tool, arguments = items.host_call(item)
+        call = ToolCall(f"mcp__{SERVER}__{tool}" if is_host else name, arguments=arguments)
     thread_id = asked.get("agent_id") or asked["session_id"]
     return PendingCall(thread_id, call, {"id": asked["tool_use_id"], **item})
 

@@ -124,6 +124,8 @@ class ServerRequests:
                 command,
                 network=escalation.wants_network(wanted),
                 writes=escalation.wanted_writes(wanted),
+                # All that tells `require_escalated` from a command that only looks dangerous.
+                leaves_sandbox=self.access.sandboxed and bool(reason) and not (wanted or is_input),
             )
         )
 

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from adapters.registry import BACKENDS, DEFAULT_BACKEND
+from adapters.registry import BACKENDS, DEFAULT_BACKEND, enforces_guards
 from adapters.session import Permissions
 from agend.config.channels import Channels
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
@@ -13,6 +13,7 @@ from agend.config.layout import EARLIER_DEFAULTS, UNSUPPORTED_BACKENDS, Instance
 from agend.config.models import GENERAL_TOPIC, Endpoint, Instance
 from agend.config.values import name_problem
 from agend.home import Home
+from memory.guards.guard import Guard
 
 FILE_PREFIX = "file:"
 
@@ -38,6 +39,7 @@ class Roster:
     home: Home
     channels: Channels
     defaults: Data
+    guards: tuple[Guard, ...]  # those of `defaults`, which no instance can replace
     agents: dict[str, Instance] = field(default_factory=dict)
     reviewers: dict[str, Instance] = field(default_factory=dict)
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
@@ -60,6 +62,7 @@ class Roster:
         self._check_topics()
         if self.channels.served and not any(one.general_topic for one in self.agents.values()):
             self._add_general()
+        self._warn_of_unenforced_guards()
 
     def changed_defaults(self) -> tuple[str, ...]:
         settings = [self._settings(self.written.get(name, {})) for name in self.agents]
@@ -160,6 +163,16 @@ class Roster:
                 key = key[1:]
             hint = suggestion(reviewer, self.written)
             self.document.warn(key, f"names no instance, so agents review their own work.{hint}")
+
+    def _warn_of_unenforced_guards(self) -> None:
+        for name, agent in self.agents.items():
+            guards = (*self.guards, *agent.guards)
+            if not enforces_guards(agent.backend) and any(not one.finish for one in guards):
+                problem = (
+                    f"has guards, but {BACKENDS[agent.backend].title} cannot enforce them. "
+                    "A call that breaks one may run, and is then reported."
+                )
+                self.document.warn(("instances", name), problem)
 
     def _system_prompt(self, name: str, text: str, directory: Path) -> str:
         pieces = [piece.strip() for piece in text.split(",")]

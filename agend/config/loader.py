@@ -38,10 +38,10 @@ def load(path: Path, home: Home) -> Config:
     warn_of_unused_keys(DefaultsEntry, defaults, document, ("defaults",))
     if data.get("reflection"):
         defaults = merged({"reflection": data["reflection"]}, defaults)
-    defaults = {key: value for key, value in defaults.items() if key != "guards"}  # never replaced
+    defaults = {key: value for key, value in defaults.items() if key != "guards"}
 
     channels = read_channels(document, home)
-    roster = Roster(document, home, channels, defaults)
+    roster = Roster(document, home, channels, defaults, fleet_wide.guards)
     roster.resolve()
     teams = {name: _team(document, name, team, roster) for name, team in top.teams.items()}
     if top.stt.base_url.startswith(OPENAI_API_ROOT) and top.stt.model in RETIRING_STT_MODELS:

@@ -73,6 +73,7 @@ class Agent:
         self.job: Work | None = None
         self.outside_turn: Turn | None = None  # one seen only in the transcript
         self.waiting_for: set[str] = set()  # keys of messages that the person must act on
+        self.gate_problem = ""  # why its CLI was last stopped, until one starts with its gate
         self.last_heard = time.monotonic()
 
         self._text = text

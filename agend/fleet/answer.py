@@ -55,6 +55,11 @@ def compose(remarks: Sequence[Remark], reported: str) -> str:
     return "\n\n".join(filter(None, [*reversed(dict.fromkeys(kept)), rest.strip()]))
 
 
+def join(answers: Sequence[str]) -> str:
+    """Of a turn that was sent back. A model may well repeat itself."""
+    return "\n\n".join(filter(None, dict.fromkeys(one.strip() for one in answers)))
+
+
 def _has_substance(remark: Remark, closing: int, *, is_latest: bool) -> bool:
     """`closing` is the size of the turn's last message. A long one sums up what came before."""
     size, leads_on = _size(remark.text), remark.text.endswith(_LEADS_ON)

@@ -1,5 +1,7 @@
 """An agent's permission requests and multiple-choice questions, as buttons."""
 
+import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import uuid4
@@ -10,7 +12,7 @@ from adapters.sandbox import UBUNTU_FIX
 from adapters.session import Decision
 from agend.background import Background
 from agend.fleet.agent import Agent
-from agend.fleet.bus import Bus
+from agend.fleet.bus import Bus, isolated
 from agend.fleet.commands import Call, Commands, Press
 from agend.fleet.events import FleetStarted, Observed, SessionClosed, TurnFinished
 from agend.locales import Translator
@@ -36,6 +38,14 @@ class Choose(Action, kind="choose_option", anyone=True):
     option: int
 
 
+@dataclass(frozen=True, slots=True)
+class Advice:
+    """What a feature knows about the call that a CLI asks to run."""
+
+    note: str = ""  # for the card, which then does not offer "from now on"
+    allow: bool = False  # the person has just allowed this very call
+
+
 @dataclass(eq=False, repr=False)
 class Approvals:
     """Kept in memory only: a request dies with the CLI that made it."""
@@ -46,7 +56,10 @@ class Approvals:
     redact: Redactor
     journal: Journal
     background: Background
+    advise: Callable[[Agent, ApprovalRequested], Advice] = lambda *_: Advice()
     _pending: dict[str, tuple[Agent, Request]] = field(default_factory=dict)  # by message key
+    # Of the requests that are AgEnD's own, by id.
+    _replies: dict[str, asyncio.Future[Decision | str | None]] = field(default_factory=dict)
     _advised: set[str] = field(default_factory=set)  # agents whose person knows of the sandbox
 
     def install(self, commands: Commands, bus: Bus) -> None:
@@ -56,6 +69,22 @@ class Approvals:
         bus.subscribe(TurnFinished, self._finished)
         bus.subscribe(SessionClosed, lambda closed: self._withdraw(closed.agent))
         bus.subscribe(FleetStarted, lambda _: self.chat.settle_all(KEY_PREFIX, self._expired))
+
+    async def ask(self, agent: Agent, question: str, code: str) -> Decision | str | None:
+        """AgEnD's own request, good for one call. None if it expires with its turn or CLI."""
+        request = ApprovalRequested(uuid4().hex, "", can_remember=False)
+        reply: asyncio.Future[Decision | str | None] = asyncio.Future()
+        self._replies[request.request_id] = reply
+        message = Message(agent.address, question, code=code)
+        try:
+            await self.db.persist(lambda: self._post(agent, request, message, self._row(request)))
+            return await reply
+        except asyncio.CancelledError:
+            withdraw = partial(self._withdraw, agent, request.request_id)
+            self.background.spawn(partial(self.db.persist, withdraw))
+            raise
+        finally:
+            del self._replies[request.request_id]
 
     def claim(self, call: Call) -> bool:
         """Whether a plain message is a reply to a question, and so answers it."""
@@ -107,19 +136,29 @@ class Approvals:
         return self.text("turn.answered", answer=clip(option, LABEL_CHARS))
 
     def _ask_approval(self, agent: Agent, request: ApprovalRequested) -> None:
-        text = self.text
-        decisions = [d for d in Decision if request.can_remember or d is not Decision.ALLOW_ALWAYS]
+        text, advice = (
+            self.text,
+            isolated(self.db, partial(self.advise, agent), request) or Advice(),
+        )
+        if advice.allow:
+            self._reply(agent, request, Decision.ALLOW_ONCE)
+            return
+        request = replace(request, can_remember=request.can_remember and not advice.note)
         lines = [
             text("turn.approval", tool=request.tool),
+            advice.note,
             clip(request.subject, SUBJECT_CHARS),
             text("turn.approval_unsandboxed") if request.leaves_sandbox else "",
             text("turn.approval_network") if request.network else "",
             *(text("turn.approval_write", folder=folder) for folder in request.writes),
         ]
-        heading, advice = "\n".join(filter(None, lines)), self._sandbox_advice(agent)
-        message = Message(agent.address, heading, code=request.detail, footer=advice)
-        row = [Button(text(f"turn.{d}"), Decide(decision=d)) for d in decisions]
-        self._post(agent, request, message, [row])
+        heading, footer = "\n".join(filter(None, lines)), self._sandbox_advice(agent)
+        message = Message(agent.address, heading, code=request.detail, footer=footer)
+        self._post(agent, request, message, self._row(request))
+
+    def _row(self, request: ApprovalRequested) -> Rows:
+        decisions = [d for d in Decision if request.can_remember or d is not Decision.ALLOW_ALWAYS]
+        return [[Button(self.text(f"turn.{d}"), Decide(decision=d)) for d in decisions]]
 
     def _ask_question(self, agent: Agent, request: QuestionAsked) -> None:
         rows = [
@@ -154,14 +193,21 @@ class Approvals:
     def _answer(self, key: str, reply: Decision | str) -> None:
         agent, request = self._pending[key]
         self._forget(agent, key)
-        if agent.cli:
+        self._reply(agent, request, reply)
+
+    def _reply(self, agent: Agent, request: Request, reply: Decision | str | None) -> None:
+        if future := self._replies.get(request.request_id):
+            self.db.after_commit(lambda: None if future.done() else future.set_result(reply))
+        elif agent.cli and reply is not None:
             self.background.spawn(partial(agent.cli.session.answer, request.request_id, reply))
 
     def _withdraw(self, agent: Agent, request_id: str | None = None) -> None:
         for key in list(agent.waiting_for):
-            if request_id in (None, self._pending[key][1].request_id):
+            request = self._pending[key][1]
+            if request_id in (None, request.request_id):
                 self.chat.settle(key, self._expired)
                 self._forget(agent, key)
+                self._reply(agent, request, None)
 
     def _forget(self, agent: Agent, key: str) -> None:
         def forget() -> None:

@@ -30,6 +30,14 @@ class Observed:
 
 
 @dataclass(frozen=True, slots=True)
+class Noted:
+    """A line for the turn's progress, which its digest keeps however short the turn is."""
+
+    agent: Agent
+    line: str
+
+
+@dataclass(frozen=True, slots=True)
 class Steered:
     """The CLI echoed a steer."""
 

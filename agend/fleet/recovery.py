@@ -11,8 +11,10 @@ from agend.fleet.commands import Commands, Press
 from agend.fleet.conversation import Reason
 from agend.fleet.events import FleetStarted, TurnFinished, TurnInterrupted
 from agend.fleet.jobs import Jobs, LastStep
+from agend.fleet.outcome import answer_message
 from agend.fleet.retries import Continue, Retries, StartAnew
 from agend.fleet.sessions import SessionManager
+from agend.fleet.turn import HELD_ANSWER
 from agend.fleet.work import Job, NewConversation, Origin
 from agend.locales import Translator
 from agend.messaging.address import GENERAL, Address
@@ -44,6 +46,7 @@ class Recovery:
         commands.on_press(Continue, self._continue)
         commands.on_press(StartAnew, self._start_anew)
         jobs.add(LeaveConversation, self._leave_conversation)
+        bus.subscribe(TurnInterrupted, self._post_held_answer)
         bus.subscribe(FleetStarted, self._report_interruptions)
         bus.subscribe(TurnFinished, _leave_if_poisoned)
 
@@ -56,6 +59,11 @@ class Recovery:
         job = NewConversation().as_work(press.address.channel)
         self.agents.named(action.agent).submit(job, first=True)
         return self._continue(press, action)
+
+    def _post_held_answer(self, cut_off: TurnInterrupted) -> None:
+        if held := cut_off.agent.store.get(HELD_ANSWER):
+            self.chat.post(answer_message(cut_off.agent, held))
+            cut_off.agent.store.delete(HELD_ANSWER)
 
     def _report_interruptions(self, started: FleetStarted) -> None:
         text = self.text

@@ -56,7 +56,7 @@ class SessionManager:
                 await self._close(agent)
                 await self.db.persist(partial(_restart, agent, Reason.MOVED))
             spec, backend = self.specs.of(agent), await self.backends.get(settings)
-            if cli := agent.cli:
+            if (cli := agent.cli) and not self._unchecked(agent, cli.session):
                 is_same = (cli.backend, fingerprint(cli.spec)) == (backend, fingerprint(spec))
                 if is_same and cli.access == spec.access:
                     return cli.session
@@ -65,6 +65,9 @@ class SessionManager:
                     return cli.session
             await self._close(agent)
             session = await self._open(agent, backend, spec)
+            if failure := self._unchecked(agent, session):
+                await session.close()
+                raise BackendError(failure)
             cli = agent.cli = RunningCli(session, backend, settings.backend, spec, spec.access)
             agent.last_heard = time.monotonic()
             self._listeners[agent.name] = self.background.tasks.spawn(self._listen(agent, cli))
@@ -92,12 +95,25 @@ class SessionManager:
         await self.db.persist(partial(_restart, agent, reason))
 
     async def tighten(self, agent: Agent) -> None:
-        """Have stricter permissions hold from the next tool call, at the cost of a restart."""
+        """Have stricter permissions hold from the next tool call, at the cost of a restart.
+
+        A CLI whose calls would go past the agent's guards is stopped, and its turn fails.
+        """
         async with self._locks[agent.name]:
-            if agent.cli and not await self._restrict(agent, agent.cli):
+            if agent.cli and (failure := self._unchecked(agent, agent.cli.session)):
+                if agent.running:
+                    agent.running.halted = failure
+                await self._close(agent)
+            elif agent.cli and not await self._restrict(agent, agent.cli):
                 if agent.running:
                     agent.running.restarted = True
                 await self._close(agent)
+
+    def _unchecked(self, agent: Agent, session: Session) -> Failure | None:
+        """Why it may run no call, which is also noted on the agent."""
+        problem = session.gate_problem
+        agent.gate_problem = problem if problem and self.specs.is_guarded(agent) else ""
+        return Failure(Cause.UNGUARDED, problem) if agent.gate_problem else None
 
     async def _restrict(self, agent: Agent, cli: RunningCli) -> bool:
         """Whether the CLI now allows no more than the settings do."""
@@ -153,6 +169,10 @@ class SessionManager:
         try:
             async for event in cli.session.events():
                 forced = isinstance(event, TurnEnded) and event.outcome is Outcome.CANCELLED
+                if not cli.closing and (failure := self._unchecked(agent, cli.session)):
+                    if agent.running and agent.running.sent:
+                        agent.running.halted = failure
+                    self.background.tasks.spawn(self.tighten(agent))
                 await self.tracker.hear(agent, event)
         except Exception:
             log.exception("lost the CLI's events", agent=agent.name)

@@ -1,11 +1,11 @@
 """From an agent's settings to what its CLI is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from adapters.session import Access, LentSkills, Permissions, SessionSpec
+from adapters.session import Access, LentSkills, Permissions, SessionSpec, ToolCall
 from adapters.tools.classify import Classifier
 from agend.config import Instance
 from agend.fleet.agent import Agent
@@ -22,6 +22,9 @@ class Specs:
     briefing: Briefing
     toolbox: Toolbox
     skills: Callable[[Agent], LentSkills]
+    # Set by the feature that enforces guards.
+    gate: Callable[[Agent, ToolCall], Awaitable[str | None]] | None = None
+    is_guarded: Callable[[Agent], bool] = lambda _: False
 
     def of(self, agent: Agent) -> SessionSpec:
         home, settings = self.home, agent.settings
@@ -47,6 +50,8 @@ class Specs:
             classifier=self.classifier(agent),
             recall=partial(self.briefing.recall, agent),
             start_timeout=settings.startup_timeout_ms / 1000,
+            gate=self.gate and partial(self.gate, agent),
+            guarded=self.is_guarded(agent),
         )
 
     def classifier(self, agent: Agent) -> Classifier:

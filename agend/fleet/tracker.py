@@ -1,6 +1,7 @@
 """Stores a turn's beginning, each event that its CLI reports, and its end."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,15 +10,17 @@ import structlog
 from adapters import events
 from adapters.events import Event, Outcome, TurnEnded
 from adapters.redaction.redactor import Redactor, redact_event, redactor_for
+from adapters.session import Prompt
+from agend.background import Background
 from agend.fleet import answer
 from agend.fleet.agent import Agent
-from agend.fleet.bus import Bus
+from agend.fleet.bus import Bus, isolated
 from agend.fleet.events import Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.inbox import Stage
 from agend.fleet.outcome import Outcomes
 from agend.fleet.recorder import Recorder, storable
 from agend.fleet.transcripts import TranscriptFollower
-from agend.fleet.turn import RunningTurn, Turn
+from agend.fleet.turn import HELD_ANSWER, RunningTurn, Turn
 from agend.fleet.work import Origin, Work
 from memory.db import Database
 
@@ -32,6 +35,10 @@ class TurnTracker:
     recorder: Recorder
     transcripts: TranscriptFollower
     outcomes: Outcomes
+    background: Background
+    # Asked as a turn completes, with how often it has been sent back. To send it back again, it
+    # returns what to tell the model.
+    objection: Callable[[Agent, Turn, int], str | None] = lambda *_: None
 
     def begin(self, agent: Agent, work: Work) -> RunningTurn:
         """Call it in a transaction."""
@@ -57,7 +64,7 @@ class TurnTracker:
                 agent.running.ends_due -= 1
                 await self.db.persist(partial(self._end_early, agent, turn, event))
             case TurnEnded() if running:
-                await self.finish(agent, running, event)
+                await self.db.persist(partial(self._end_or_send_back, agent, running, event))
             case TurnEnded():  # the CLI's own, which had joined a turn that was then cancelled
                 await self.db.persist(partial(self._end_early, agent, None, event))
             case events.SteerDelivered(steer_id) if running:
@@ -87,11 +94,37 @@ class TurnTracker:
                 self.recorder.record_prompt(agent, work)
                 self.bus.publish(Steered(agent, running.turn, work.redacted(self.redact)))
 
+    def _end_or_send_back(self, agent: Agent, running: RunningTurn, ended: TurnEnded) -> None:
+        """Sent back, it is the same turn: its steers, its Cancel and who awaits it stay."""
+        cli, times = agent.cli, len(running.sent_back)
+        goes_on = ended.outcome is Outcome.COMPLETED and not (running.cancelled or running.halted)
+        if not (goes_on and cli and not cli.closing and agent.running is running):
+            return self._close(agent, running, ended)
+        text = isolated(self.db, partial(self.objection, agent, running.turn), times)
+        if not text:
+            return self._close(agent, running, ended)
+        held = answer.join([*running.sent_back, running.raw_answer])
+        agent.store.set(HELD_ANSWER, self.redact(held))
+
+        def send() -> None:
+            running.sent_back.append(running.raw_answer)
+            # A cancel or a steer waits for this, as it does for the first prompt.
+            running.starting = self.background.tasks.spawn(cli.session.send(Prompt(text)))
+
+        return self.db.after_commit(send)
+
     def _close(self, agent: Agent, running: RunningTurn, ended: TurnEnded) -> None:
         """One transaction takes the work out of the inbox and puts the answer in the store."""
         if agent.running is not running:
             return
-        turn = running.turn
+        turn, raw_answer = running.turn, running.raw_answer
+        if running.sent_back:
+            raw_answer = answer.join([*running.sent_back, raw_answer])
+            ended = replace(ended, answer=self.redact(raw_answer))
+            agent.store.delete(HELD_ANSWER)
+        if running.halted and not running.cancelled:
+            failure = replace(running.halted, detail=self.redact(running.halted.detail))
+            ended = replace(ended, outcome=Outcome.FAILED, failure=failure)
         agent.inbox.remove(turn.work)
         if running.sent and agent.cli:
             session = agent.cli.session  # a CLI's /clear changes its id
@@ -103,7 +136,7 @@ class TurnTracker:
             agent.conversation = replace(agent.conversation, briefing_lost=True)
         log.info("turn ended", agent=agent.name, origin=turn.origin, outcome=ended.outcome)
         finished = TurnFinished(
-            *(agent, turn, ended, running.raw_answer),
+            *(agent, turn, ended, raw_answer),
             sent=running.sent,
             heard=running.heard,
             steered=running.steered,

@@ -5,10 +5,13 @@ import time
 from dataclasses import dataclass, field
 from uuid import uuid4
 
+from adapters.events import Failure
 from agend.fleet.answer import Remark
 from agend.fleet.work import Origin, Work
+from agend.stored import Key
 
 PROGRESS_KEY = "progress:"  # with a turn's id, the key of its progress message
+HELD_ANSWER = Key[str]("held_answer", "")  # of a turn that was sent back, in case of a crash
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -47,9 +50,11 @@ class RunningTurn:
     heard: bool = False  # the model has said or done something
     remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
     raw_answer: str = ""
+    sent_back: list[str] = field(default_factory=list)  # the answers that it had tried to end with
     steered: bool = False
     compacted: bool = False
     cancelled: bool = False  # the person asked to stop it
     withdrawn: bool = False  # its message is being sent again, with more
     restarted: bool = False  # its CLI was stopped to tighten its permissions
+    halted: Failure | None = None  # why its CLI was stopped for good
     ends_due: int = 1  # more when the CLI began a turn of its own just as this one was sent

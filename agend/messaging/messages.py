@@ -70,6 +70,7 @@ class ProgressView:
     line: str  # the same in one line, for the board that shows every busy agent
     buttons: Keyboard = ()
     final: bool = False  # the digest; dropped if the message was never shown
+    kept: bool = False  # but this digest is shown even then
 
 
 @dataclass(frozen=True, slots=True)

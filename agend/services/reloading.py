@@ -75,10 +75,11 @@ class Reloader:
         self.apply(config)
         self.db.after_commit(partial(self._note_applied, config, contents))
         old, new = before.instances, config.instances
+        shared = before.guards != config.guards
         changes = {
             "added": [name for name in new if name not in old],
             "removed": [name for name in old if name not in new],
-            "changed": [name for name in new if old.get(name, new[name]) != new[name]],
+            "changed": [name for name in new if name in old and (shared or old[name] != new[name])],
         }
         log.info("fleet.yaml applied", **changes)
         return changes | {"warnings": list(config.warnings)}
@@ -110,8 +111,7 @@ class Reloader:
             self._problem = ""
             return True
         try:
-            running = self.config.current.instances
-            if not settled and running.keys() - self._load()[0].instances.keys():
+            if not settled and self._may_be_unfinished():
                 return False
             self.reload()
         except UserError as error:
@@ -123,6 +123,13 @@ class Reloader:
                 log.error("fleet.yaml refused", problem=problem)
             self.db.after_commit(partial(setattr, self, "_problem", problem))
         return True
+
+    def _may_be_unfinished(self) -> bool:
+        """A half-saved file loses agents, or else the guards that were written last."""
+        running, (new, contents) = self.config.current, self._load()
+        if running.instances.keys() - new.instances.keys():
+            return True
+        return self._applied.startswith(contents) and _guards(new) != _guards(running)
 
     def _load(self) -> tuple[Config, bytes]:
         running, contents = self.config.current, self._contents()
@@ -146,3 +153,7 @@ class Reloader:
 def _connection(config: Config) -> object:
     """The settings that only a restart can change."""
     return config.channel and (config.channel.bot_token_env, config.channel.telegram_api_root)
+
+
+def _guards(config: Config) -> object:
+    return config.guards, [agent.guards for agent in config.instances.values()]

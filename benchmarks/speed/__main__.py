@@ -1,12 +1,13 @@
 import sys
 
-from benchmarks.speed import rush, scale, size, stall, turns
+from benchmarks.speed import rush, scale, size, stall, tool_calls, turns
 from benchmarks.stage import report
 
 PARTS = {
     part.__name__: part
     for part in (
         turns.warm,
+        tool_calls.tool_call,
         size.request_size,
         stall.longest_stall,
         turns.paced,

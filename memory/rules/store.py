@@ -119,6 +119,15 @@ class RuleStore:
             ]
         return [from_record(dict(row)) for row in rows]
 
+    def guarded(self, scope_keys: Collection[ScopeKey] | None, *, enforced: bool) -> list[Rule]:
+        """The active rules that have a guard, oldest first. Read before every tool call."""
+        sql = "SELECT * FROM rules WHERE status = ? AND enforced = ? AND guard IS NOT NULL"
+        values: list[object] = [RuleStatus.ACTIVE, enforced]
+        if scope_keys is not None:
+            sql += f" AND ({' OR '.join(['(scope = ? AND owner = ?)'] * len(scope_keys))})"
+            values += [part for key in scope_keys for part in (key.scope, key.owner)]
+        return [from_record(dict(row)) for row in self._db.all(f"{sql} ORDER BY rowid", *values)]
+
     def duplicates(self, text: str, scope_keys: Collection[ScopeKey]) -> list[Rule]:
         """The live rules that say the same."""
         rows = self._db.all("SELECT * FROM rules WHERE gist = ? ORDER BY rowid", gist(text))

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from adapters import events
 from adapters.events import Category, Failure, Outcome, TurnEnded
-from adapters.session import BackendError, Probe, QueryReply
+from adapters.session import BackendError, Decision, Probe, QueryReply, ToolCall
+from adapters.tools.classify import Classifier
 
 _ids = itertools.count(1)
 
@@ -39,6 +40,35 @@ class UseTool:
         session.emit(events.ToolFinished(call_id, self.reply.ok, self.reply.text))
 
 
+class Run:
+    """A step that puts a shell command, or a file tool's `writes`, to the gate as a CLI does.
+
+    `refusal` is what the model was told. `asks` is the CLI's own approval, which follows the gate.
+    A call that is not `gated` is one of a CLI without a hook. One that is `unseen` has no events.
+    """
+
+    def __init__(self, command="", *, writes="", ok=True, asks=None, gated=True, unseen=False):
+        self.command, self.writes, self.ok, self.asks = command, writes, ok, asks
+        self.gated, self.unseen = gated, unseen
+        self.ran, self.refusal = False, None
+
+    async def __call__(self, session):
+        call_id, emit = f"call-{next(_ids)}", (lambda _: None) if self.unseen else session.emit
+        if self.writes:
+            path = session.spec.directory / self.writes
+            call = ToolCall("Write", writes=(path,))
+            emit(Classifier().tool(call_id, "Write", Category.EDIT, paths=(str(path),)))
+        else:
+            call = ToolCall("Bash", self.command)
+            emit(Classifier().command(call_id, "Bash", self.command))
+        await asyncio.sleep(0)  # a real model is slower than the events' reader
+        self.refusal = await session.spec.gate(call) if self.gated else None
+        self.ran = self.refusal is None
+        if self.ran and self.asks:
+            self.ran = await session.ask(self.asks) is not Decision.DENY
+        emit(events.ToolFinished(call_id, self.ran and self.ok, self.refusal or ""))
+
+
 @dataclass
 class Script:
     """What every backend of one fleet plays, and what they were asked."""
@@ -50,6 +80,7 @@ class Script:
     open_failures: list = field(default_factory=list)  # one for each of the next starts
     probes: dict = field(default_factory=dict)  # by backend
     can_restrict: bool = True
+    gate_problem: str = ""  # of the sessions that start from now on
 
     async def reply(self, query):
         """Answers reviews and summaries. Replace it to script them."""
@@ -70,11 +101,17 @@ class MemorySession:
         self.backend, self.spec, self.access, self._script = backend, spec, spec.access, script
         self.id = spec.resume or f"session-{next(_ids)}"
         self.has_background_work = self.closed = False
+        self.gate_problem = script.gate_problem
         self.steers, self.answers = [], {}
         self._events, self._turn, self.offered = asyncio.Queue(), None, []
 
     def emit(self, event):
         self._events.put_nowait(event)
+
+    async def ask(self, request):
+        answer = self.answers[request.request_id] = asyncio.Future()
+        self.emit(request)
+        return await answer
 
     def crash(self):
         self._end(TurnEnded(Outcome.FAILED, failure=Failure(events.Cause.CRASHED)))
@@ -122,9 +159,7 @@ class MemorySession:
                 case Failure():
                     ended = TurnEnded(Outcome.FAILED, failure=step)
                 case events.ApprovalRequested() | events.QuestionAsked():
-                    answer = self.answers[step.request_id] = asyncio.Future()
-                    self.emit(step)
-                    await answer
+                    await self.ask(step)
                 case _ if callable(step):
                     await step(self)
                     for steer_id, text in self.offered if step is not steps[-1] else ():

@@ -13,6 +13,7 @@ from adapters.events import (
 
 RECENT_CALLS = 3
 MAX_OPEN_CALLS = 50  # a transcript may never give a call's result
+MAX_NOTES = 5
 MAX_SUBJECTS = 200  # in one category
 
 
@@ -33,6 +34,7 @@ class Progress:
     recent: tuple[ToolStarted, ...] = ()
     calls: int = 0
     plan: tuple[PlanStep, ...] = ()
+    notes: tuple[tuple[str, int], ...] = ()  # AgEnD's own lines, each with how often it came
 
 
 def fold(progress: Progress, event: Event) -> Progress:
@@ -60,6 +62,12 @@ def fold(progress: Progress, event: Event) -> Progress:
         case PlanUpdated(steps):
             return replace(progress, plan=steps)
     return progress
+
+
+def noted(progress: Progress, line: str) -> Progress:
+    notes = dict(progress.notes)
+    times = notes.pop(line, 0) + 1
+    return replace(progress, notes=(*notes.items(), (line, times))[-MAX_NOTES:])
 
 
 def _item_of(progress: Progress, call: ToolStarted) -> Item | None:

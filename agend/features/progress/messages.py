@@ -9,11 +9,11 @@ from functools import partial
 from adapters.events import ToolStarted
 from agend.background import Background
 from agend.features.progress import render
-from agend.features.progress.fold import Progress, fold
+from agend.features.progress.fold import Progress, fold, noted
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import CancelTurn
-from agend.fleet.events import Observed, Steered, TurnBegan, TurnFinished, TurnInterrupted
+from agend.fleet.events import Noted, Observed, Steered, TurnBegan, TurnFinished, TurnInterrupted
 from agend.fleet.inbox import Stage
 from agend.fleet.turn import PROGRESS_KEY, Turn
 from agend.fleet.work import Origin
@@ -49,6 +49,7 @@ class ProgressMessages:
     def install(self, bus: Bus, status: StatusLines) -> None:
         bus.subscribe(TurnBegan, self._began)
         bus.subscribe(Observed, self._observed)
+        bus.subscribe(Noted, self._noted)
         bus.subscribe(Steered, self._steered)
         bus.subscribe(TurnFinished, self._finished)
         bus.subscribe(TurnInterrupted, self._interrupted)
@@ -70,6 +71,17 @@ class ProgressMessages:
 
         def advance() -> None:
             live.progress = fold(live.progress, seen.event)
+            self._show(live)
+
+        self.db.after_commit(advance)
+
+    def _noted(self, note: Noted) -> None:
+        if (live := self._live.get(note.agent.name)) is None:
+            return
+        self._offer_cancel(live)
+
+        def advance() -> None:
+            live.progress = noted(live.progress, note.line)
             self._show(live)
 
         self.db.after_commit(advance)
@@ -147,4 +159,5 @@ class ProgressMessages:
             line=" · ".join(filter(None, [*heading, render.latest(progress, text)])),
             buttons=() if ending else live.buttons or (),
             final=bool(ending),
+            kept=bool(progress.notes),
         )

@@ -29,6 +29,7 @@ def body(progress: Progress, text: Translator, *, live: bool, verbose: bool) -> 
             shown = [_subject(item, live=live) for item in items[-SUBJECTS_SHOWN:]]
             hidden = f" +{len(items) - len(shown)}" if len(items) > len(shown) else ""
             lines.append(_line(category, ", ".join(shown) + hidden, text))
+    lines += [f"{line} ×{times}" if times > 1 else line for line, times in progress.notes]
     if verbose:
         lines += [
             f"› {clip(call.detail, PREVIEW_CHARS)}" for call in progress.recent if call.detail

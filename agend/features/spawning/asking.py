@@ -24,6 +24,9 @@ from agend.messaging.address import Address
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.services.guards.in_force import GuardsInForce
+from memory.guards.guard import MAX_REASON_CHARS, Guard
+from memory.scopes import Scope
 
 MAX_WAITING = 10  # requests from one agent
 MAX_PROMPT_CHARS = 2_000  # the person reads all of it before approving
@@ -60,6 +63,7 @@ class SpawnRequests:
     config: LiveConfig
     checks: SpawnChecks
     builder: AgentBuilder
+    guards: GuardsInForce
 
     def install(self, toolbox: Toolbox, commands: Commands) -> None:
         about = "Ask the person to add an agent to the fleet."
@@ -104,10 +108,11 @@ class SpawnRequests:
 
     def _approve(self, press: Press, plan: SpawnPlan) -> str:
         if plan.caller:
-            allowed = self.builder.agents.named(plan.caller).settings.permissions
+            caller = self.builder.agents.named(plan.caller)
             asked = Permissions(str(plan.settings["permissions"]))
-            level = {"permissions": least(allowed, asked).value}
-            plan = plan.model_copy(update={"settings": plan.settings | level})
+            level = {"permissions": least(caller.settings.permissions, asked).value}
+            update = {"settings": plan.settings | level, "guards": self._passed_on(caller)}
+            plan = plan.model_copy(update=update)
         self.checks.check(plan)
         self.builder.build(plan)
         return press.text("cooperation.approved")
@@ -140,6 +145,15 @@ class SpawnRequests:
             caller=agent.name,
             source=str(directory) if args.branch else "",
             branch=args.branch,
+            guards=self._passed_on(agent),
+        )
+
+    def _passed_on(self, agent: Agent) -> tuple[Guard, ...]:
+        """Its own guards. Those of the fleet and of a project reach a new agent anyway."""
+        return tuple(
+            one.guard.model_copy(update={"reason": one.reason[:MAX_REASON_CHARS]})
+            for one in self.guards.of(agent.configured)
+            if one.instance or (one.rule and one.rule.scope_key.scope is Scope.AGENT)
         )
 
     def _ask(self, plan: SpawnPlan, question: str) -> None:
@@ -148,6 +162,8 @@ class SpawnRequests:
             words += "\n" + text("cooperation.as_worktree", path=plan.source, branch=plan.branch)
         elif not Path(plan.directory).exists():
             words += "\n" + text("cooperation.new_folder")
+        if plan.guards:
+            words += "\n" + text("cooperation.keeps_guards", caller=plan.caller)
         # Quoted, so that a value cannot pass for another line of the question.
         quoted = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in plan.settings.items())
         to, key = Address(plan.thread), _key(plan.caller, plan.name) + uuid4().hex

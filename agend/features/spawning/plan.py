@@ -17,6 +17,7 @@ from agend.fleet.agents import Agents
 from agend.home import Home
 from agend.messaging.address import Thread
 from agend.stored import Model
+from memory.guards.guard import Guard
 
 _BRANCH = re.compile(r"\w[\w.+/-]*")  # never an option or a revision; git checks the rest
 
@@ -31,12 +32,15 @@ class SpawnPlan(Model):
     caller: str = ""  # the agent that asked; empty for the person
     source: str = ""  # with `branch`, the repository of which `directory` will be a worktree
     branch: str = ""
+    guards: tuple[Guard, ...] = ()  # the caller's own, so that a new agent is no way round them
 
     def entry(self, config: Config) -> Json:
         """Its block in fleet.yaml."""
         entry: Json = {"working_directory": self.directory, **self.settings}
         if self.source:
             entry["worktree_source"] = self.source
+        if self.guards:
+            entry["guards"] = [guard.model_dump(exclude_defaults=True) for guard in self.guards]
         defaults = written(config, "defaults")
         usual = defaults.get("backend") or DEFAULT_BACKEND
         if entry.get("backend", usual) != usual:  # it must not inherit another backend's models

@@ -49,7 +49,9 @@ class HealthReport:
 
     def _finished(self, finished: TurnFinished) -> None:
         failure, name = finished.ended.failure, finished.agent.name
-        if failure and (failure.cause in LASTING or not finished.sent):
+        if failure and failure.cause is Cause.UNGUARDED:  # reported for as long as it has guards
+            self._failures.pop(name, None)
+        elif failure and (failure.cause in LASTING or not finished.sent):
             self._failures[name] = failure
         elif finished.completed:
             self._failures.pop(name, None)

@@ -1,18 +1,18 @@
 """Which guards hold for an agent, and what they say to a tool call. Needs no running fleet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from adapters.session import ToolCall
 from agend.config import Instance
 from agend.config.live import LiveConfig
-from agend.services.guards.testing import tests_passed
+from agend.services.guards.testing import TEST_STATE, effects_of
 from agend.stored import Key, Model, Store
 from memory.db import Database
 from memory.guards.guard import Guard
 from memory.guards.matching import matching
-from memory.rules.store import Rule, RuleStatus, RuleStore
+from memory.rules.store import Rule, RuleStore
 from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 
 
@@ -71,16 +71,17 @@ class GuardsInForce:
             found += [ActiveGuard(guard, instance=one.name) for guard in one.guards]
         return found + self._of_rules(agent, enforced=True)
 
-    def verdict(self, agent: Instance | None, call: ToolCall) -> Verdict:
-        """A guard that denies outranks one that asks. With no agent, those that all have count."""
-        guards = [one for one in self.of(agent) if agent or one.scope_key.scope is Scope.USER]
-        covering = [
-            one
-            for one in _covering(guards, agent, call)
-            if not (one.guard.unless and agent and tests_passed(Store(self.db, agent.name)))
-        ]
+    def verdict(
+        self, agent: Instance | None, call: ToolCall, guards: list[ActiveGuard] | None = None
+    ) -> Verdict:
+        """A guard that denies outranks one that asks. `guards` saves reading them again."""
+        covering = self._broken(self.of(agent) if guards is None else guards, agent, call)
         strictest = min(covering, key=lambda one: one.guard.action != "deny", default=None)
         return Verdict(strictest.guard.action, strictest) if strictest else Verdict()
+
+    def unenforced(self, agent: Instance, call: ToolCall) -> list[ActiveGuard]:
+        """Of the rules whose guard is only on offer, those that the call would break."""
+        return self._broken(self._of_rules(agent, enforced=False), agent, call)
 
     def counts(self) -> dict[str, Counts]:
         """By `ActiveGuard.key`. A guard that never fired has none."""
@@ -97,13 +98,27 @@ class GuardsInForce:
         if agent:
             project = project_of(agent.working_directory, agent.memory_project)
             keys = AgentScopes(agent.name, project).keys
-        rules = RuleStore(self.db).select([RuleStatus.ACTIVE], keys)
-        return [ActiveGuard(r.guard, r) for r in rules if r.guard and r.enforced == enforced]
+        rules = RuleStore(self.db).guarded(keys, enforced=enforced)
+        return [ActiveGuard(rule.guard, rule) for rule in rules if rule.guard]
+
+    def _broken(
+        self, guards: list[ActiveGuard], agent: Instance | None, call: ToolCall
+    ) -> list[ActiveGuard]:
+        directory = agent.working_directory if agent else Path.cwd()
+        matched = matching([one.guard for one in guards], call, directory) if guards else []
+        if excusable := [guard for guard in matched if guard.unless]:
+            state = Store(self.db, agent.name).get(TEST_STATE) if agent else TEST_STATE.default
+            # While a write waits, the failure of a later test may be among what is not stored.
+            passed = state.passed and not self.db.write_errors
+            excused = [one for one in excusable if _is_tested(one, call, directory, passed)]
+            matched = [guard for guard in matched if guard not in excused]
+        return [one for one in guards if one.guard in found] if (found := set(matched)) else []
 
 
-def _covering(
-    guards: list[ActiveGuard], agent: Instance | None, call: ToolCall
-) -> list[ActiveGuard]:
-    directory = agent.working_directory if agent else Path.cwd()
-    matched = set(matching((one.guard for one in guards), call, directory)) if guards else set()
-    return [one for one in guards if one.guard in matched] if matched else []
+def _is_tested(guard: Guard, call: ToolCall, directory: Path, passed: bool) -> bool:
+    """In `npm test && git commit` the commit is, and in `sed -i … && git commit` it is not."""
+    if not call.command:
+        return passed
+    line = effects_of(call.command, directory, passed=passed)
+    untested = replace(call, command="\n".join(line.untested))
+    return (passed or line.tests) and not (line.untested and matching([guard], untested, directory))

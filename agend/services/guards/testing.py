@@ -1,9 +1,70 @@
-"""Whether an agent's tests have passed since its last edit."""
+"""`unless: tests_passed`: which calls edit, which test, and what a line's exit status proves."""
 
-from agend.stored import Key, Store
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
 
-TESTS_PASSED = Key[bool]("guards.tests_passed", False)
+from adapters.events import Category
+from adapters.tools.classify import Classifier
+from adapters.tools.steps import steps_in
+from agend.stored import Key, Model
 
 
-def tests_passed(store: Store) -> bool:
-    return store.get(TESTS_PASSED)
+class TestState(Model):
+    passed: bool = False  # a test has passed since the last edit, and none has failed since
+    edited: bool = False  # in this turn, or in a failed one that it goes on from
+
+
+TEST_STATE = Key[TestState]("guards.test_state", TestState())
+
+
+@dataclass(slots=True)
+class LineEffects:
+    """What running one command line does to `TestState.passed`."""
+
+    passed: bool  # afterwards, if the line succeeds
+    edits: bool = False
+    tests: bool = False
+    untested: list[str] = field(default_factory=list)  # the steps that can run without a pass
+
+
+def effects_of(command: str, directory: Path, *, passed: bool) -> LineEffects:
+    """A test vouches only for what `&&` joins to it: a pipe, `;` or `||` hides its failure."""
+    line = LineEffects(passed)
+    before_pipeline = passed
+    for step in steps_in(command):
+        if not step.operator.startswith("|") or step.operator == "||":
+            line.passed = before_pipeline = line.passed if step.operator == "&&" else passed
+        elif "pipefail" not in command:
+            line.passed &= before_pipeline
+        if not line.passed:
+            line.untested.append(step.script)
+        call = Classifier().command("", "", step.script)
+        if call.category is Category.TEST:
+            line.tests = True
+            line.passed |= step.operator != "||" and not step.script.startswith("!")
+        elif call.category is Category.EDIT and changes_work(call.paths, directory):
+            line.edits, line.passed, passed = True, False, False
+    return line
+
+
+def changes_work(paths: Iterable[str | Path], directory: Path) -> bool:
+    """Scratch files, drafts and a CLI's own notes need no test. Unknown files may."""
+    files = [locate(path, directory) for path in paths]
+    return not files or any(
+        file.is_relative_to(os.path.realpath(directory)) or _is_in_a_repository(file)
+        for file in files
+    )
+
+
+def locate(path: str | Path, directory: Path) -> Path:
+    """The real file that an agent means. Unlike `Path`'s methods, this raises for no name."""
+    spelled = str(path).replace("\0", "").replace("$HOME/", "~/")
+    return Path(os.path.realpath(directory / os.path.expanduser(spelled)))  # noqa: PTH111
+
+
+def _is_in_a_repository(file: Path) -> bool:
+    # A sandbox may leave an empty `.git` folder. A worktree's is a file.
+    markers = (folder / name for folder in file.parents for name in (".git", ".git/HEAD"))
+    return any(map(os.path.isfile, markers))

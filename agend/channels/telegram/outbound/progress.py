@@ -18,7 +18,7 @@ from agend.channels.telegram.outbound.styled import shorten
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
 from agend.messaging.address import SharedThread
-from agend.messaging.messages import ProgressView
+from agend.messaging.messages import Priority, ProgressView
 from memory.db import Database
 
 log = structlog.get_logger()
@@ -69,10 +69,13 @@ class LiveProgress:
             return
         self._views.pop(view.key, None)
         self._drawn.pop(view.key, None)
-        if view.key in self._drawing or self._store.shown(view.key, self._topics.chat):
+        is_shown = view.key in self._drawing or self._store.shown(view.key, self._topics.chat)
+        if is_shown or view.kept:
             to, digest = view.address.thread, single(view.text, view.buttons)
+            kind = OutboxKind.DIGEST if is_shown else OutboxKind.MESSAGE
+            rank = BackgroundRank.PROGRESS if is_shown else Priority.ANSWER  # above its answer
             try:
-                self._store.add(to, OutboxKind.DIGEST, BackgroundRank.PROGRESS, view.key, [digest])
+                self._store.add(to, kind, rank, view.key, [digest])
             except sqlite3.OperationalError:  # the disk is full, so it is drawn like a live view
                 self._views[view.key] = view
 

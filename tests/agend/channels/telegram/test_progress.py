@@ -93,6 +93,16 @@ async def test_a_quick_turn_costs_one_write(bridge, telegram):
     assert len(telegram.writes) == 1
 
 
+async def test_a_digest_that_must_be_seen_comes_silently_above_a_quick_turns_answer(
+    bridge, telegram
+):
+    bridge.start()
+    bridge.show("Stopped", final=True, kept=True)
+    bridge.post("answer")
+    await bridge.drained()
+    assert (bridge.texts(), telegram.sent()[0].silent) == (["Stopped", "answer"], True)
+
+
 async def test_a_turn_that_ends_while_its_progress_is_being_posted_gets_its_digest(
     bridge, telegram
 ):
