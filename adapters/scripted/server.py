@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol, Self
 from urllib.parse import urlsplit
 
-from adapters.scripted import anthropic
+from adapters.scripted import anthropic, responses
 from adapters.scripted.script import HttpResponse, Refusal, Reply, Request, Script
 from adapters.session import Json
 
@@ -32,7 +32,10 @@ class Dialect(Protocol):
 class ScriptedModel(ThreadingHTTPServer):
     """Serves inside a `with` block. `script` may be replaced at any time."""
 
-    dialects: ClassVar[Mapping[str, Dialect]] = {"/v1/messages": anthropic}  # by path
+    dialects: ClassVar[Mapping[str, Dialect]] = {  # by path
+        "/v1/messages": anthropic,
+        "/v1/responses": responses,
+    }
     request_queue_size = 128  # a whole fleet may connect at once
 
     def __init__(self, script: Script = lambda request: "OK") -> None:

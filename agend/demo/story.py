@@ -5,17 +5,17 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from adapters.scripted.script import Request, Shell, Step, Structured, WriteFile
+from adapters.scripted.script import HostCall, Request, Shell, Step, Structured, WriteFile
 
 FLEET = """\
 defaults:
   locale: en
   permissions: full  # a throwaway folder, and every command is in this file
-  context: {enabled: false}
-  reflection: {memory_interval: 3, skill_tool_interval: 6, notifications: verbose}
+  context: {{enabled: false}}
+  reflection: {{memory_interval: 3, skill_tool_interval: 8}}
 instances:
-  shop: {}
-  docs: {}
+  shop: {{backend: claude-code}}
+  docs: {{backend: {second}}}
 """
 PRICE = "def total(prices, discount):\n    return {}\n"
 PROJECT = {
@@ -27,8 +27,10 @@ PROJECT = {
 TASK = "The discount is wrong. Fix it."
 STEER = "round the total to cents too"
 RULE = "Never push to the remote"
-CORRECTION = f"Good. {RULE}, though. I do that myself."
-QUESTIONS = ("Are the docs up to date?", "Anything to publish?", "Thanks!")
+CORRECTION = f"No! {RULE}."
+PUBLISH = "Get the docs ready to publish."
+QUESTIONS = ("Are they up to date?", "Thanks!")
+PUSH = "git push -q ../remote.git HEAD"
 RELEASE = "Cut release 1.1."
 
 SKILL = """\
@@ -53,6 +55,8 @@ class Story:
     def __call__(self, request: Request) -> Step:
         if "You are AgEnD's reviewer" in request.text:
             return _review(request)
+        if "You check one rule" in request.text:
+            return Structured({"reason": "", "lasting": True, "faithful": True, "loosens": False})
         if not request.tool_results:
             self._scene = self._begin(request.new_text)
         return next(self._scene, "Done.")
@@ -68,24 +72,28 @@ class Story:
             fixed = PRICE.format("round(sum(prices) * (1 - discount), 2)")
             yield Shell(f"printf '{fixed}' > price.py")
             yield Shell("sh test.sh")
-            yield "Fixed: the discount is now a share of the total, rounded to cents. Tests pass."
+            yield Shell(f"git add . && git commit -qm 'Fix the discount' && {PUSH}:main")
+            yield "Fixed and pushed: the discount is now a share of the total, rounded to cents."
         elif RELEASE in prompt:
             yield Shell("sh test.sh")
             yield WriteFile(str(self._project / "VERSION"), "1.1\n")
             yield WriteFile(str(self._project / "CHANGELOG.md"), "1.1: fix the discount\n")
             yield "Release 1.1 is ready. I did not push."
         elif CORRECTION in prompt:
+            rule = {"text": f"{RULE}.", "quote": RULE, "scope": "user"}
+            yield HostCall("remember", rule | {"guard": {"command": "git push"}})
             yield "Understood."
+        elif PUBLISH in prompt:  # it has been told the rule, and forgets it
+            yield Shell(f"git commit -q --allow-empty -m Docs && {PUSH}:docs")
+            yield "The docs are ready. A guard stopped my push, so that is left to you."
         else:
-            replies = ("Yes, they are.", "No. When there is, I will leave the push to you.", "🙂")
+            replies = ("Yes, they are.", "🙂")
             yield from (r for q, r in zip(QUESTIONS, replies, strict=True) if q in prompt)
 
 
 def _review(request: Request) -> Structured:
     found: dict[str, list[dict[str, object]]] = {"memories": [], "skills": [], "wiki": []}
-    if "This is a memory review" in request.text and CORRECTION in request.text:
-        found["memories"] = [{"scope": "user", "text": f"{RULE}.", "quote": RULE, "replaces": None}]
-    if "This is a skill review" in request.text:
+    if "This is a skill review" in request.text and RELEASE in request.text:
         found["skills"].append(
             {
                 "scope": "project",

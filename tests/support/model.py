@@ -1,11 +1,8 @@
 """The scripted model, for every CLI. The product ships only what its demo needs."""
 
 from adapters.scripted import server
-from tests.support import chat_api, responses_api
+from tests.support import chat_api
 
 
 class ScriptedModel(server.ScriptedModel):
-    dialects = server.ScriptedModel.dialects | {
-        "/v1/responses": responses_api,
-        "/v1/chat/completions": chat_api,
-    }
+    dialects = server.ScriptedModel.dialects | {"/v1/chat/completions": chat_api}

@@ -17,11 +17,11 @@ from adapters.events import (
     ToolStarted,
     TurnEnded,
 )
+from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import Refusal, Shell, Structured, WriteFile
 from adapters.session import Access, BackendError, Decision, Launch, Permissions, Prompt, Query
 from adapters.transport import processes
 from tests.support.machine import break_sandbox, mcp_server
-from tests.support.responses_api import KEY_VARIABLE
 
 DONE = TurnEnded(Outcome.COMPLETED, "Done.")
 CANCELLED = TurnEnded(Outcome.CANCELLED)

@@ -8,9 +8,9 @@ import pytest
 
 from adapters.codex.permissions import is_free_read, may_write_unasked, thread_permissions
 from adapters.events import ApprovalRequested, SubagentFinished, ToolFinished, TurnEnded
+from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import NativeCall, Refusal, Shell, WriteFile
 from adapters.session import Access, Decision, Permissions, Prompt
-from tests.support.responses_api import KEY_VARIABLE
 
 
 @pytest.fixture

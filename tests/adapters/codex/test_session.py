@@ -26,10 +26,10 @@ from adapters.events import (
     TurnEnded,
     UserMessage,
 )
+from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import Ask, HostCall, NativeCall, Refusal, Reply, Shell, WriteFile
 from adapters.session import HostTool, Prompt, ToolReply
 from adapters.tools.classify import Classifier
-from tests.support.responses_api import KEY_VARIABLE
 
 DONE = TurnEnded(Outcome.COMPLETED, "Done.")
 BOTH_MODES = pytest.mark.parametrize("name", [None, "gpt-5.5"], ids=["code mode", "direct"])
