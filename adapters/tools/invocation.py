@@ -143,7 +143,7 @@ def _options(command: str) -> dict[str, _Option]:
 
 @cache
 def _parsed(listed: str) -> dict[str, _Option]:
-    options = {}
+    options: dict[str, _Option] = {}
     for entry in listed.split():
         spellings = entry.removesuffix("=").split("|")
         name = next((each for each in spellings if each.startswith("--")), spellings[0])

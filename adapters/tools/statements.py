@@ -190,7 +190,8 @@ class _Reader:
         return text
 
     def _string(self, node: "Node") -> str:
-        pieces, position = [], node.start_byte + 1
+        pieces: list[str] = []
+        position = node.start_byte + 1
         for child in node.named_children:
             if child.type != "string_content":
                 # The grammar counts the space before an expansion as part of it.
