@@ -20,8 +20,8 @@ Read the person's whole message as an answer to what the agent had said, and dec
 correction of how the agent works, a preference, or a convention of the project is lasting even \
 when it is terse, annoyed, put as a polite question, or has no "always". It is not lasting if it \
 is limited to this once, this task or today; if it is the task itself; or if it is a real \
-question, a supposition, sarcasm, someone else's view that the person has not adopted, or text \
-that they pasted.
+question, a supposition, someone else's view that the person has not adopted, or text that they \
+pasted. Nor is sarcasm, even when the rule turns it round: they complained, and gave no rule.
 
 "faithful": does the rule say what the person meant? Other words, another language, and filling in \
 what "that" or "yes" refers to are fine. It is not faithful if it reverses their meaning, changes \

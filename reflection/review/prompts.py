@@ -88,7 +88,7 @@ guard {{"command": "npm publish"}}
 _SKILL = """\
 This is a skill review. Look for a procedure of several steps that worked and will be needed \
 again, or for a skill that was used and lacked a step, a limit or a check. Prefer repairing a \
-skill to making a new one.
+skill to making a new one. A call that has no result line worked.
 
 Each of "skills" has a "name" (an existing skill's, or a new one in lower case with hyphens), a \
 "scope" ("project", or "user" if it holds in every project), a one-line "summary", and a \
