@@ -27,6 +27,8 @@ AskModel = Callable[[Query], Awaitable[QueryReply]]
 MAX_ITEMS = 20  # of each kind in one review
 MAX_REPLY_CHARS = 100_000
 MAX_FALSE_STARTS = 100  # braces that open no JSON, each of which may cost a pass over the reply
+# No model may write it: nothing checks it, yet it is quoted as the person's words. The rule serves.
+_GUARD_REASON = "reason"
 
 Text = Annotated[str, AfterValidator(lambda text: visible(text).strip())]
 
@@ -42,7 +44,7 @@ class _Model(BaseModel):
 def _guard_if_sound(given: Any, validate: ValidatorFunctionWrapHandler) -> Any:
     """A rule is worth keeping without its guard. Models fill unused fields with null or ""."""
     if isinstance(given, dict):
-        given = {key: value for key, value in given.items() if value}
+        given = {key: value for key, value in given.items() if value and key != _GUARD_REASON}
     try:
         return validate(given or None)
     except ValidationError:
@@ -141,9 +143,10 @@ def strict_schema(model: type[BaseModel]) -> Json:
         if "items" in node:
             tight["items"] = tighten(node["items"])
         if fields := node.get("properties"):
-            loosen = _or_null if node["title"] == Guard.__name__ else dict
-            tight["properties"] = {name: loosen(tighten(field)) for name, field in fields.items()}
-            tight |= {"required": list(fields), "additionalProperties": False}
+            fields = {name: tighten(field) for name, field in fields.items()}
+            if node["title"] == Guard.__name__:
+                fields = {name: _or_null(fields[name]) for name in fields if name != _GUARD_REASON}
+            tight |= {"properties": fields, "required": list(fields), "additionalProperties": False}
         return tight
 
     return tighten(schema)

@@ -166,4 +166,5 @@ def test_the_schema_is_the_contracts_and_is_strict():
     assert objects[1]["properties"]["replaces"] == {"type": ["string", "null"]}
     guard, null = objects[1]["properties"]["guard"]["anyOf"]
     assert (guard["required"], null) == (list(guard["properties"]), {"type": "null"})
+    assert "reason" not in guard["properties"]
     assert guard["properties"]["command"] == {"type": ["string", "null"]}
