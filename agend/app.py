@@ -131,6 +131,7 @@ from agend.services.reloading import Reloader
 from agend.services.secrets import Secrets
 from agend.services.status import StatusLines
 from agend.services.task_board import TaskBoard
+from agend.stored import Store
 from memory.db import Database
 from memory.journal import Journal
 from memory.knowledge import Knowledge
@@ -366,8 +367,8 @@ def _learning(app: App) -> None:
     knowledge, background = app.knowledge, app.background
     learner = Learner(knowledge, app.journal)
     RememberTool(app.journal, learner).install(app.toolbox, app.briefing)
-    notices = RuleNotices(app.chat, app.text, knowledge.rules, app.guard_offers)
-    notices.install(app.commands)
+    notices = RuleNotices(Store(app.db), app.chat, app.text, knowledge.rules, app.guard_offers)
+    notices.install(app.commands, app.bus)
     checks = RuleChecks(app.agents, background, app.model, knowledge.candidates, learner, notices)
     checks.install(app.bus)
     background.add_loop(partial(expiry.run, app.db, knowledge.rules))

@@ -81,6 +81,9 @@ class Rule:
         """Then the other stays, for the agents outside this one's scope."""
         return self.scope_key.scope.narrower_than(other.scope_key.scope)
 
+    def ends_guard_of(self, replaced: "Rule") -> bool:
+        return replaced.enforced and not self.is_exception_to(replaced)
+
 
 @dataclass(frozen=True, slots=True)
 class RuleRevision:

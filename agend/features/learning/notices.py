@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from uuid import uuid4
 
 from agend.fleet.agent import Agent
+from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
@@ -12,7 +14,8 @@ from agend.messaging.messages import Message
 from agend.services.guards.offers import GuardOffers
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.views import scope_name
-from memory.rules.policy import RuleResult, Rules
+from agend.stored import Key, Model, Store
+from memory.rules.policy import RuleResult, Rules, RulesChanged
 from memory.rules.store import ASKED, PendingReason, Rule, RuleStatus
 
 MOST_CARDS = 3  # at once. Any more wait in /memory
@@ -23,15 +26,25 @@ class AnswerCard(Action, kind="learning.answer"):
     save: bool
 
 
+class OpenCard(Model):
+    rule: str
+    words: str
+
+
+OPEN_CARDS = Key[dict[str, OpenCard]]("learning.open_cards", {})  # by the message's key
+
+
 @dataclass(eq=False, repr=False)
 class RuleNotices:
+    store: Store
     chat: Chat
     text: Translator
     rules: Rules
     guard_offers: GuardOffers
 
-    def install(self, commands: Commands) -> None:
+    def install(self, commands: Commands, bus: Bus) -> None:
         commands.on_press(AnswerCard, self._answer)
+        bus.subscribe(RulesChanged, self._update_cards)
 
     def announce(self, agent: Agent, results: Sequence[RuleResult]) -> None:
         level = agent.configured.reflection.notifications
@@ -44,12 +57,34 @@ class RuleNotices:
             words, buttons = self._notice(group, with_quotes=level == "verbose")
             self.chat.post(Message(agent.address, words), buttons)
         for rule in [r.rule for r in results if r.rule.hold in ASKED][:MOST_CARDS]:
-            answers = {self.text("learning.yes"): True, self.text("learning.no"): False}
-            row = [
-                Button(label, AnswerCard(rule=rule.id, save=save), Spends.NOTHING)
-                for label, save in answers.items()
-            ]
-            self.chat.post(Message(agent.address, self._card(rule)), [row])
+            self._ask(agent, rule)
+
+    def _ask(self, agent: Agent, rule: Rule) -> None:
+        answers = {self.text("learning.yes"): True, self.text("learning.no"): False}
+        row = [
+            Button(label, AnswerCard(rule=rule.id, save=save), Spends.NOTHING)
+            for label, save in answers.items()
+        ]
+        key, card = uuid4().hex, OpenCard(rule=rule.id, words=self._card(rule))
+        self.chat.post(Message(agent.address, card.words, key=key), [row])
+        self.store.set(OPEN_CARDS, self.store.get(OPEN_CARDS) | {key: card})
+
+    def _update_cards(self, _: RulesChanged) -> None:
+        """A rule can be decided or changed elsewhere, and Yes must mean what its card says."""
+        before, still_open = self.store.get(OPEN_CARDS), {}
+        for key, card in before.items():
+            rule = self.rules.store.get(card.rule)
+            words = self._card(rule) if rule and rule.hold in ASKED else ""
+            if words and (words == card.words or self.chat.reword(key, card.words, words)):
+                still_open[key] = OpenCard(rule=card.rule, words=words)
+            else:
+                self.chat.settle(key, self._outcome(rule))
+        if still_open != before:
+            self.store.set(OPEN_CARDS, still_open)
+
+    def _outcome(self, rule: Rule | None) -> str:
+        keys = {RuleStatus.ACTIVE: "learning.was_saved", RuleStatus.REJECTED: "learning.not_saved"}
+        return self.text(keys[rule.status] if rule and rule.status in keys else "learning.settled")
 
     def _notice(self, results: Sequence[RuleResult], with_quotes: bool = False) -> tuple[str, Rows]:
         text, lines, rows = self.text, [], [*undo_button(self.text, results)]
@@ -72,19 +107,18 @@ class RuleNotices:
         text = self.text
         lines = [text("learning.card", who=scope_name(rule.scope_key, text), rule=rule.text)]
         if older := self.rules.store.get(rule.replaces):
-            ends_guard = older.enforced and not rule.is_exception_to(older)
-            key = "learning.would_end_guard" if ends_guard else "learning.would_replace"
+            key = f"learning.would_{'end_guard' if rule.ends_guard_of(older) else 'replace'}"
             lines.append(text(key, rule=older.text))
         return "\n".join([*lines, text(f"learning.why_{rule.hold}")])
 
     def _answer(self, press: Press, action: AnswerCard) -> str:
         """The card becomes the notice that a saved rule gets."""
+        others = {k: card for k, card in self.store.get(OPEN_CARDS).items() if k != press.message}
+        self.store.set(OPEN_CARDS, others)
         rule = self.rules.store.get(action.rule)
         if rule and rule.hold and action.save:
             press.reply(*self._notice([self.rules.approve(rule)]), key=press.message)
             return ""
-        if rule and rule.hold:
-            self.rules.reject(rule)
-        outcome = self.text("learning.not_saved" if rule and rule.hold else "learning.settled")
+        outcome = self._outcome(self.rules.reject(rule).rule if rule and rule.hold else rule)
         self.chat.settle(press.message, outcome)
         return outcome

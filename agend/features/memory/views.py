@@ -146,5 +146,6 @@ def _why_it_waits(rule: Rule, rules: Rules, text: Translator) -> list[str]:
         return []
     lines = [text(f"memory.hold_{rule.hold}", agent=rule.evidence.agent)]
     if (older := rules.store.get(rule.replaces)) and older.status is RuleStatus.ACTIVE:
-        lines.append(text("memory.would_replace", id=older.id, rule=older.text))
+        key = "learning.would_end_guard" if rule.ends_guard_of(older) else "memory.would_replace"
+        lines.append(text(key, id=older.id, rule=older.text))
     return lines
