@@ -10,6 +10,7 @@ from adapters.tools import usage
 
 _NAME = re.compile(r"[A-Za-z][\w:-]*")
 _VERSIONED = re.compile(r"(python|pip)[\d.]+|(.+)@[\w.^~-]+")
+_VARIABLE = re.compile(r"\$(?:\w+|@|\{\w+(?:\[[@*]\])?\})")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +96,8 @@ class _Reader:
         call = self._call
         if self._command == "cargo" and word.startswith("+"):  # a toolchain
             return
+        if not call.operands and _VARIABLE.fullmatch(word):
+            after = after or word  # `git $OPTIONS push`: the subcommand may be still to come
         word = usage.SUBCOMMAND_ALIASES.get(self._command, {}).get(word, word)
         command = f"{self._command} {word}"
         if short := usage.LONG_FORMS.get(command):

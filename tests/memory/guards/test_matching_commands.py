@@ -21,6 +21,8 @@ LINES = [
     "git -C app push",
     "git -c user.name=push --no-pager push origin",
     "git --git-dir=.git --work-tree . push",
+    "git $OPTIONS push",
+    'options=(-C .); git "${options[@]}" push',
     "cd . && git push",
     "false || git push &\nwait",
     "bash -c 'git push'",
