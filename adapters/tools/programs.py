@@ -21,6 +21,7 @@ _TEST_RUNNERS = _words(
     "pytest py.test unittest doctest nose2 tox nox behave jest vitest mocha ava karma jasmine"
     " rspec cucumber phpunit pest ctest bats gotestsum"
 )
+_RUNS_NO_TEST = _words("--version --help --collect-only --co --listTests --no-run")
 # These run tests when their task says so. The first group takes several tasks at once.
 _BUILD_TOOLS = _words(
     "make gmake just task mvn mvnw gradle gradlew sbt rake ninja xcodebuild mage invoke turbo"
@@ -99,7 +100,7 @@ def _subcommand(command: ShellCommand) -> str:
 
 def _test_title(command: ShellCommand) -> str:
     program, arguments = command.program.partition("@")[0], command.arguments  # `npx jest@29`
-    if {"--version", "--help"} & set(arguments):
+    if _RUNS_NO_TEST & set(arguments):
         return ""
     if program in _TEST_RUNNERS or _TEST_SCRIPT.fullmatch(program):
         return program

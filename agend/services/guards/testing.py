@@ -7,8 +7,10 @@ from pathlib import Path
 
 from adapters.events import Category
 from adapters.tools.classify import Classifier
-from adapters.tools.steps import steps_in
+from adapters.tools.steps import deciding_script, steps_in
 from agend.stored import Key, Model
+
+MAX_NESTING = 3  # of brackets and shells around a test that counts
 
 
 class TestState(Model):
@@ -31,19 +33,29 @@ class LineEffects:
 
 def effects_of(command: str, directory: Path, *, passed: bool) -> LineEffects:
     """A test vouches only for what `&&` joins to it: a pipe, `;` or `||` hides its failure."""
+    return _effects(command, directory, passed, "pipefail" in command, MAX_NESTING)
+
+
+def _effects(
+    command: str, directory: Path, passed: bool, pipefail: bool, depth: int
+) -> LineEffects:
     line = LineEffects(passed)
     before_pipeline = passed
     for step in steps_in(command):
         if not step.operator.startswith("|") or step.operator == "||":
             line.passed = before_pipeline = line.passed if step.operator == "&&" else passed
-        elif "pipefail" not in command:
+        elif not pipefail:
             line.passed &= before_pipeline
         if not line.passed:
             line.untested.append(step.script)
         call = Classifier().command("", "", step.script)
         if call.category is Category.TEST:
             line.tests = True
-            line.passed |= step.operator != "||" and not step.script.startswith("!")
+            inner = deciding_script(step.script)
+            vouches = inner is None or (
+                depth > 0 and _effects(inner, directory, False, pipefail, depth - 1).passed
+            )
+            line.passed |= vouches and step.operator != "||"
         elif call.category is Category.EDIT and changes_work(call.paths, directory):
             line.edits, line.passed, passed = True, False, False
     return line
