@@ -51,7 +51,7 @@ def list_guards(agent: str | None, as_json: bool) -> None:
 @guard.command(cls=TakesWords)
 @click.argument("words", metavar="[COMMAND]", nargs=-1)
 @click.option("--command", help="A program, its subcommands, and options that must be present.")
-@click.option("--edit", metavar="GLOB", help="Files that no file tool or patch may write.")
+@click.option("--edit", metavar="GLOB", help="Files that may not be written.")
 @click.option("--tool", metavar="GLOB", help="Tools that may not be called.")
 @click.option("--finish", is_flag=True, help="Send back a turn that edited files without a test.")
 @click.option("--action", type=click.Choice(["deny", "ask"]), help="Default: deny.")

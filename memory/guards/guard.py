@@ -25,7 +25,7 @@ class Guard(BaseModel):
     edit: str = Field(
         "",
         max_length=MAX_PATTERN_CHARS,
-        description="A glob of files that no file tool or patch may write: `migrations/**`.",
+        description="A glob of files that may not be written: `migrations/**`.",
     )
     tool: str = Field(
         "", max_length=MAX_PATTERN_CHARS, description="A glob of tool names: `mcp__prod__*`."
