@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -28,10 +29,13 @@ needs_opencode = pytest.mark.skipif(
 EVERY_BACKEND = ["claude-code", "codex", pytest.param("opencode", marks=needs_opencode)]
 # Every character that a glob, a rule, TOML or a shell could take for its own.
 AWKWARD_NAME = """[2026] 商店 (it's "a*b?" {c,d} $e \\f) #!"""
+# Codex makes no helper for its sandbox in a HOME that is inside TMPDIR, and bwrap 0.8 needs it.
+CLI_TEMPORARY = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 
 def clean_environment(home):
     """Nothing of the developer's own: no login, no settings, no proxy."""
     home.mkdir(parents=True, exist_ok=True)
     (home / ".gitconfig").write_text("[user]\nname = Test\nemail = test@example.invalid\n")
-    return {"PATH": PATH, "HOME": str(home), "LANG": "C.UTF-8", "SHELL": "/bin/bash", "TZ": "UTC"}
+    folders = {"PATH": PATH, "HOME": str(home), "TMPDIR": CLI_TEMPORARY.name}
+    return folders | {"LANG": "C.UTF-8", "SHELL": "/bin/bash", "TZ": "UTC"}
