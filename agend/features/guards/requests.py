@@ -14,6 +14,7 @@ from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers
 from agend.services.guards.views import effect, unenforced
 from agend.services.knowledge.scopes import requested_scope, scopes_of
+from memory.scopes import Scope
 
 
 @dataclass(eq=False, repr=False)
@@ -55,7 +56,11 @@ class GuardRequests:
 
     def _test(self, params: Json) -> Json:
         agent, call = self._agent(params), ToolCall("", command=params["command"])
-        verdict = self.in_force.verdict(agent.configured if agent else None, call)
+        settings = agent.configured if agent else None
+        guards = self.in_force.of(settings)
+        if not agent:
+            guards = [one for one in guards if one.scope_key.scope is Scope.USER]
+        verdict = self.in_force.verdict(settings, call, guards)
         if not (by := verdict.by):
             return {"text": "allow", "result": {"verdict": "allow", "reason": "", "guard": None}}
         reason, warnings = self.redact(by.reason), self.listing.warnings(agent, ENGLISH)
