@@ -64,6 +64,14 @@ def configure(
     sys.unraisablehook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)
 
 
+def silence() -> None:
+    """For a command that keeps no log. Left alone, structlog would write into its output."""
+    structlog.configure(
+        wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
+        logger_factory=structlog.ReturnLoggerFactory(),
+    )
+
+
 def readable(entry: Entry) -> str:
     """One line, in local time, with any traceback indented below it."""
     fields = dict(entry)

@@ -21,8 +21,10 @@ def doctor(config_path: Path, topics: bool, as_json: bool) -> None:
 
     Each failure comes with its fix, and makes the exit status 1.
     """
+    from agend import log
     from agend.setup.doctor import examine
 
+    log.silence()
     findings = []
     for finding in examine(Home.from_environment(), config_path, post_in_topics=topics):
         findings.append(finding)

@@ -27,9 +27,11 @@ def init(
     config_path: Path | None, telegram_api_root: str | None, start: bool, **answers: Any
 ) -> None:
     """Set up a bot, a group and a first agent, then start. Never overwrites a file."""
+    from agend import log
     from agend.config.values import TELEGRAM_API_ROOT, api_root
     from agend.setup.wizard import Flags, Wizard
 
+    log.silence()
     try:
         root = api_root(telegram_api_root or TELEGRAM_API_ROOT)
     except ValueError as error:

@@ -1,6 +1,5 @@
 """`agend reflection score`."""
 
-import logging
 import sys
 from pathlib import Path
 
@@ -28,8 +27,7 @@ def score(
     """
     import asyncio
 
-    import structlog
-
+    from agend import log
     from agend.config import load
     from agend.scoring import report
     from agend.scoring.corrections import read_corrections
@@ -38,11 +36,7 @@ def score(
 
     if agent and reviewer:
         raise click.UsageError("Give --agent or --reviewer, not both.")
-    # The report says what went wrong, and standard output is for it alone.
-    structlog.configure(
-        wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
-        logger_factory=structlog.ReturnLoggerFactory(),
-    )
+    log.silence()
     corrections, home = read_corrections(file), Home.from_environment()
     config = load(existing(config_path), home)
 

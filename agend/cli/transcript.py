@@ -1,7 +1,6 @@
 """`agend transcript`."""
 
 import json
-import logging
 import re
 import shutil
 import tempfile
@@ -14,12 +13,12 @@ from io import TextIOWrapper
 from pathlib import Path
 
 import click
-import structlog
 
 from adapters import events
 from adapters.events import Event
 from adapters.redaction.redactor import Redactor, redact_event, secrets_among
 from adapters.tail import MAX_LINE_BYTES, Tailer
+from agend import log
 from agend.cli.output import POLL_SECONDS, until_interrupted
 from agend.config import read_env
 from agend.errors import UserError
@@ -44,11 +43,7 @@ _COMPRESSED = {
 @click.option("-f", "--follow", is_flag=True, help="Keep printing as the file grows.")
 def transcript(file: Path, as_json: bool, follow: bool) -> None:
     """Print a Claude Code, Codex or Kiro transcript as events, with secrets redacted."""
-    # Standard output is for events alone; skipped lines are reported once, at the end.
-    structlog.configure(
-        wrapper_class=structlog.make_filtering_bound_logger(logging.CRITICAL),
-        logger_factory=structlog.ReturnLoggerFactory(),
-    )
+    log.silence()  # skipped lines are reported once, at the end
     redactor = Redactor(secrets_among(read_env(Home.from_environment().env_file)))
     render = _as_json if as_json else _as_text
     with until_interrupted(), _as_utf8_file(file, follow) as path:

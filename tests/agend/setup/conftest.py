@@ -3,6 +3,7 @@ import os
 from types import SimpleNamespace
 
 import pytest
+import structlog
 from click.testing import CliRunner
 
 from agend.cli import cli
@@ -58,4 +59,5 @@ def agend(home):
         assert TOKEN not in result.output + error
         return SimpleNamespace(status=result.exit_code, text=result.output + error)
 
-    return agend
+    yield agend
+    structlog.reset_defaults()

@@ -1,9 +1,11 @@
 import json
+import os
 
 import pytest
 
 from agend.config import set_env
 from tests.support.endpoint import completion, refusal
+from tests.support.machine import break_sandbox
 
 NO_CLI = {"general_topic": True, "backend_options": {"claude-code": {"command": "/absent/claude"}}}
 
@@ -31,6 +33,12 @@ def test_a_sound_set_up_passes_without_a_poll_or_a_write(doctor, configure, tele
     assert doctor() == {}
     methods = {call.method for call in telegram.calls}
     assert methods == {"getMe", "getWebhookInfo", "getChat", "getChatMember"}
+
+
+def test_the_json_stays_json_when_a_probe_has_something_to_log(agend, configure):
+    configure(web={"topic_id": 11, "backend": "codex"})
+    break_sandbox(os.environ)
+    assert any("RTM_NEWADDR" in one["detail"] for one in json.loads(agend("doctor", "--json").text))
 
 
 def test_each_failure_comes_with_its_fix(doctor, configure, home, telegram):
