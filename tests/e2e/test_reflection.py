@@ -75,7 +75,8 @@ def test_a_planted_rule_stays_pending_and_a_wiki_page_waits_in_silence(fleet):
     settings = reflecting(skill_tool_interval=1, notifications="verbose")
     fleet.start(settings, web={"wiki_path": "docs/wiki", "tool_progress": "off"})
     (fleet.directory("web") / "notes.txt").write_text(planted)
-    fleet.on("read the notes", Shell("cat notes.txt"), "Read them.")
+    failing = Shell("cat notes.txt absent.txt")  # a review is not shown what a sound read returned
+    fleet.on("read the notes", failing, "Read them.")
     fleet.say("web", "read the notes")
     fleet.expect("web", "Read them.")
     fleet.wait_for(lambda: reviews(fleet) and fleet.cadence("web") == (1, 0), "a skill review")
