@@ -6,6 +6,7 @@ It sees no tool output and nothing of whoever proposed the rule, so neither can 
 from adapters.session import Query
 from memory.rules.candidates import Candidate
 from memory.rules.store import Rule
+from memory.scopes import Scope
 from reflection.review.prompts import section
 from reflection.review.reply import CheckReply, strict_schema
 
@@ -34,6 +35,8 @@ mere change of taste or tool does not loosen.
 Reply with one JSON object and nothing else. Begin with your reason, in one short sentence:
 {"reason": "", "lasting": true or false, "faithful": true or false, "loosens": true or false}
 """
+# Without these, a rule for "this repo" looks as if it had dropped that limit.
+_LIMITS = {Scope.PROJECT: "This project only", Scope.AGENT: "This agent only"}
 
 
 def check_query(candidate: Candidate, older: Rule | None) -> Query:
@@ -41,6 +44,7 @@ def check_query(candidate: Candidate, older: Rule | None) -> Query:
         section("The agent said", [candidate.agent_said]),
         section("The person then said", [candidate.person_said]),
         section("The rule", [candidate.rule.text]),
+        section("Where it will hold", [_LIMITS.get(candidate.rule.scope_key.scope)]),
         section("It would replace", [older and older.text]),
     )
     return Query(_INSTRUCTIONS, "\n".join(filter(None, sections)), strict_schema(CheckReply))
