@@ -122,7 +122,7 @@ class AcpSession:
         try:
             async with asyncio.timeout(CANCEL_SECONDS):
                 while not turn.ended.is_set():
-                    self._process.notify("session/cancel", sessionId=self.id)
+                    self._cancel()
                     self._withdraw_all()
                     await wait_for(turn.ended, CANCEL_REPEAT_SECONDS)
         except TimeoutError:
@@ -149,6 +149,9 @@ class AcpSession:
     async def _compact(self, turn: AcpTurn) -> Json:
         """Plain ACP has no compaction."""
         return {}
+
+    def _cancel(self) -> None:
+        self._process.notify("session/cancel", sessionId=self.id)
 
     async def _settle(self) -> None:
         """Runs after the agent's last word in a turn, before `TurnEnded`."""
@@ -189,9 +192,9 @@ class AcpSession:
         except Exception as error:  # whatever goes wrong, the turn must end
             log.exception("turn failed")
             failure = Failure(Cause.OTHER, repr(error))
-        await self._settle()
         if turn.ending_commands:
             await asyncio.wait([turn.ending_commands])
+        await self._settle()
         self._withdraw_all()
         self._emit_all(turn.last_events(reply, failure))
         self._turn = None

@@ -48,6 +48,7 @@ class OpencodeSession(AcpSession):
         self._failing_since = 0.0
         self._error: Json = {}
         self._error_told = asyncio.Event()
+        self._abort: asyncio.Task[None] | None = None
 
     @property
     def gate_problem(self) -> str:
@@ -88,6 +89,17 @@ class OpencodeSession(AcpSession):
                 if self._server and await self._server.is_missing(f"/session/{self.id}"):
                     raise BackendError(Failure(Cause.RESUME_FAILED, str(error))) from error
             raise
+
+    def _cancel(self) -> None:
+        """ACP's cancel has no reply, and OpenCode can carry it out late, on the next prompt."""
+        if not self._server:
+            super()._cancel()
+        elif not self._abort or self._abort.done():
+            self._abort = self._tasks.spawn(self._post(f"/session/{self.id}/abort", {}))
+
+    async def _settle(self) -> None:
+        while self._abort and not self._abort.done():
+            await asyncio.wait([self._abort])
 
     def _list_commands(self, commands: list[Json]) -> None:
         super()._list_commands([*commands, {"name": "compact"}])

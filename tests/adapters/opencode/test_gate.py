@@ -89,12 +89,13 @@ async def test_under_full_it_stops_every_kind_of_call(start, env, work, tmp_path
     assert not session.gate_problem
     assert "npm_config_fetch_retries=" not in (work / "beside").read_text()
 
-    play(TASK, Shell("touch wait2"))
-    await session.send(Prompt("Go"))
-    verdict = await gate.held()
-    await session.interrupt()
-    assert (await until(session, TurnEnded))[-1] == TurnEnded(Outcome.CANCELLED)
-    assert verdict.cancelled()
+    for _ in range(6):  # a cancel that is carried out late would swallow the next prompt
+        play(TASK, Shell("touch wait2"))
+        await session.send(Prompt("Go"))
+        verdict = await gate.held()
+        await session.interrupt()
+        assert (await until(session, TurnEnded))[-1] == TurnEnded(Outcome.CANCELLED)
+        assert verdict.cancelled()
 
     play(Shell("touch wait3"))
     await session.send(Prompt("Go"))
