@@ -43,7 +43,8 @@ class Model:
         kind, number = last[1], int(last[2])
         if request.text[: last.start()].endswith(f"{CONTINUE_PROMPT}Please "):
             return f"Finished {number} (reply {serial})"
-        if kind == "TOOL":
+        # A CLI that outlives a kill refuses every call, since it cannot ask the guards. Try once.
+        if kind == "TOOL" and last[0] in request.new_text:
             self.commands.add(number)
             pause = dice.choice((0, 0.1, 0.5))
             return Shell(f"echo RAN-{number} >> {RUNS}; sleep {pause}; echo RAN-{number}")
