@@ -116,7 +116,7 @@ def test_without_buttons_a_sandboxed_agent_repairs_a_skill_where_it_lives(
     fleet.start(reflecting(skill_write_approval=False), web=web)
     fleet.on(UPDATE, edit, "Checked.")
     propose(fleet, "web", "Sign it", name="lint")
-    report = fleet.expect("web", "Published skill lint v2 · User").text
+    report = fleet.expect("web", "Published skill lint v2 · All agents").text
     assert "+Sign it." in report and "\n~/.agents/skills/lint\n" in report
     assert "Sign it." in main.read_text() and list(main.parent.iterdir()) == [main]
     assert list((fleet.home / "skills").iterdir()) == []

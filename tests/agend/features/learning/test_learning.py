@@ -74,7 +74,7 @@ async def rules(fleet):
 async def test_the_check_is_told_of_a_limit_that_the_scope_keeps(fleet, rules, scope):
     await correct(fleet, scope=scope)
     (query,) = checks(fleet)
-    assert (f"This {scope} only" in query.prompt) == (scope != "user")
+    assert (f"This {scope} only" in query.text) == (scope != "user")
 
 
 async def test_a_correction_is_one_silent_line_and_reaches_another_agents_next_turn(fleet, rules):
