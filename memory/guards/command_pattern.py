@@ -9,6 +9,7 @@ from functools import lru_cache
 from adapters.tools.invocation import Invocation, Operand, invocation, subcommand_count
 
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+_PASTED_SPACE = re.compile("[\xa0\u3000]")
 _MISTAKES = (
     (
         r"^[\^/].*[$/]$|^\^|\\|\.[*+]|\(.*\|.*\)",
@@ -60,7 +61,7 @@ def parse(pattern: str) -> CommandPattern:
         if re.search(mistake, unquoted):
             raise ValueError(f"a guard's command {advice}")
     try:
-        program, *arguments = shlex.split(pattern)
+        program, *arguments = shlex.split(_PASTED_SPACE.sub(" ", pattern))
     except ValueError:
         raise ValueError("a guard's command has a quote that is not closed") from None
     if not re.fullmatch(r"\S*[^\s/]", program):

@@ -15,6 +15,11 @@ def covers(pattern: str, line: str) -> bool:
     return bool(matching([Guard(command=pattern)], ToolCall("Bash", line), Path("/srv/shop")))
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_a_pasted_space_in_a_guard_parts_its_words(space):
+    assert covers(f"git{space}stash{space}drop", "git stash drop")
+
+
 # Bash itself says which of these push.
 LINES = [
     "git push",
