@@ -52,6 +52,8 @@ def test_an_agent_remembers_a_correction_unasked_and_in_the_same_turn(fleet, bac
     assert notice.silent and "call the remember tool" in fleet.requests("不是")[0].text
     [check] = [request for request in fleet.model.requests if is_check(request.text)]
     assert "I installed it" in check.new_text and "add lodash" not in check.text
+    fleet.expect("web", "好的。")
+    assert not any("remember" in text for text in fleet.shown("web"))
 
 
 @pytest.mark.parametrize("backend", ["claude-code", "codex"])

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from adapters.events import ToolStarted
+from adapters.transport.mcp import SERVER
 from agend.background import Background
 from agend.features.progress import render
 from agend.features.progress.fold import Progress, fold, noted
@@ -25,6 +26,8 @@ from agend.services.status import StatusLines
 from agend.wording import duration
 from memory.db import Database
 
+# A rule has its own notice. The tool's name is as each CLI spells it.
+REMEMBER = {"remember", f"mcp__{SERVER}__remember", f"{SERVER}_remember", f"@{SERVER}/remember"}
 FIRST_SHOWN_SECONDS = 3  # a turn that is quicker, and calls no tool, costs only its answer
 TICK_SECONDS = 10  # how often the clock moves when nothing else does
 
@@ -67,6 +70,8 @@ class ProgressMessages:
         if (live := self._following(seen.agent, seen.turn)) is None:
             return
         if isinstance(seen.event, ToolStarted):
+            if seen.event.name in REMEMBER:
+                return
             self._offer_cancel(live)
 
         def advance() -> None:
