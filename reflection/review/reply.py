@@ -3,7 +3,7 @@
 import json
 from collections.abc import Awaitable, Callable, Iterator
 from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
 import structlog
 from pydantic import (
@@ -14,6 +14,7 @@ from pydantic import (
     ValidatorFunctionWrapHandler,
     WrapValidator,
     field_validator,
+    model_validator,
 )
 
 from adapters.session import Json, Query, QueryReply
@@ -66,6 +67,13 @@ class SkillItem(_Model):
     change: Text
     summary: Text = ""
     quote: Text = ""
+
+    @model_validator(mode="after")
+    def _is_in_words(self) -> Self:
+        """A weak model copies a record of its input here, which would reach the chat as a card."""
+        if (self.summary or self.change).startswith('{"'):
+            raise ValueError("it is JSON, not words")
+        return self
 
 
 class WikiItem(_Model):

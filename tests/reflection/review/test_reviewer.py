@@ -100,6 +100,12 @@ async def test_one_malformed_item_does_not_fail_the_review(bench, malformed):
     assert [(r.text, r.guard) for r in bench.rules.active()] == [(good["text"], None)]
 
 
+async def test_a_skill_that_only_echoes_a_record_is_not_proposed(bench):
+    echo = SKILL | {"name": "ma4dh", "summary": '{"text": "Work on a branch."}'}
+    findings = await bench.review(proposing(skills=[echo, SKILL]), ReviewKind.SKILL)
+    assert [proposal.name for proposal in findings.proposals] == [SKILL["name"]]
+
+
 async def test_a_bad_item_is_skipped_and_no_secret_is_kept(bench):
     items = [memory(" "), memory(f"Use {SECRET}"), memory("A \ud800guess", f"key {SECRET}")]
     skills = [SKILL | {"name": "../../escape"}, SKILL | {"name": "Go Live", "change": SECRET}]
