@@ -46,7 +46,15 @@ class BareClaude(Bare):
 
     def turn(self, text: str) -> float:
         frame = {"type": "user", "message": {"role": "user", "content": text}}
-        return self.timed(frame, lambda reply: reply["type"] == "result")
+        return self.timed(frame, self._ends)
+
+    def _ends(self, reply: Json) -> bool:
+        """Under `full` the CLI still asks about some commands, and waits for the answer."""
+        if reply["type"] == "control_request":
+            allow = {"behavior": "allow", "updatedInput": reply["request"]["input"]}
+            response = {"subtype": "success", "request_id": reply["request_id"], "response": allow}
+            self.send({"type": "control_response", "response": response})
+        return bool(reply["type"] == "result")
 
 
 class BareCodex(Bare):
