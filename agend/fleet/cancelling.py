@@ -32,7 +32,7 @@ class Cancelling:
         commands.on_press(CancelTurn, self._press)
 
     def cancel(self, agent: Agent) -> bool:
-        """Stop the turn or job, and hold what waits behind it. False when there is no work."""
+        """Stop the turn or job, and hold what waits behind it. False if that stops nothing."""
         if not (agent.running or agent.job or agent.next_work()):
             return False
         stopped = self.jobs.cancel(agent)
@@ -53,6 +53,8 @@ class Cancelling:
         if call.agent.has_background_work:
             self.background.spawn(partial(self.sessions.sleep, call.agent))
             call.reply(call.text("turn.background_stopped"))
+        elif call.agent.job or call.agent.next_work():
+            call.reply(call.text("turn.cannot_cancel"))
         elif not self._hold_queue(call.agent):  # of an agent that takes no turns for now
             call.reply(call.text("turn.nothing_to_cancel"))
 

@@ -10,6 +10,10 @@ class Slow(Job, kind="slow"):
     pass
 
 
+class Needed(Job, kind="needed", cancellable=False):
+    pass
+
+
 async def hold_a_turn(fleet):
     await fleet.start()
     fleet.on("work", gate := Gate(), "Done.")
@@ -56,6 +60,26 @@ async def test_a_cancel_that_comes_before_the_work_has_begun_still_stops_it(flee
     fleet.say("web", "/cancel")
     await fleet.idle()
     assert [message.text.split()[1] for message in fleet.posted] == ["Cancelled.", "Held,"]
+    assert fleet.prompts() == []
+
+
+async def test_a_job_that_must_finish_says_so_and_still_holds_the_queue(fleet):
+    gate = Gate()
+
+    async def needed(*_):
+        await gate()
+
+    fleet.app.jobs.add(Needed, needed)
+    await fleet.start()
+    fleet.agent("web").submit(Needed().as_work())
+    assert "cannot be cancelled" in fleet.say("web", "/cancel").text  # before it begins
+    await gate.reached.wait()
+    assert "cannot be cancelled" in fleet.say("web", "/cancel").text
+
+    fleet.say("web", "then deploy")
+    assert "then deploy" in fleet.say("web", "/cancel").text
+    gate.open()
+    await fleet.idle()
     assert fleet.prompts() == []
 
 
