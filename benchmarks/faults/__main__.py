@@ -35,7 +35,7 @@ def main(kills, seed, mount, keep):
     for name, figure in result.figures.items():
         click.echo(f"{name:34}{figure}")
     click.echo("\n".join(result.problems) or "Every check held.")
-    if result.problems or keep:
+    if result.problems or result.figures["tracebacks"] or keep:
         click.echo(f"The chat and the log are in {root}.")
     else:
         shutil.rmtree(root)
