@@ -54,6 +54,7 @@ class TurnFinished:
     raw_answer: str = ""  # unredacted, so only for an agent that waits for it
     sent: bool = True  # the CLI had the prompt
     heard: bool = True  # the model said or did something
+    cut_off: bool = False  # the CLI died or was stopped, so it may have done more than was heard
     steered: bool = False
     cancelled: bool = False  # the person asked to stop it, though it may have ended first
     retried: bool = False  # the core has queued the same work again
@@ -63,7 +64,7 @@ class TurnFinished:
         return self.ended.outcome is Outcome.COMPLETED
 
     def again(self) -> Work:
-        return self.turn.work.again(begun=self.heard)
+        return self.turn.work.again(begun=self.heard or self.cut_off)
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,7 +8,7 @@ from functools import partial
 import structlog
 
 from adapters import events
-from adapters.events import Event, Outcome, TurnEnded
+from adapters.events import Cause, Event, Outcome, TurnEnded
 from adapters.redaction.redactor import Redactor, redact_event, redactor_for
 from adapters.session import Prompt
 from agend.background import Background
@@ -139,6 +139,7 @@ class TurnTracker:
             *(agent, turn, ended, raw_answer),
             sent=running.sent,
             heard=running.heard,
+            cut_off=_was_cut_off(running, ended),
             steered=running.steered,
             cancelled=running.cancelled,
         )
@@ -149,6 +150,11 @@ class TurnTracker:
 
 def _become(agent: Agent, running: RunningTurn | None) -> None:
     agent.running, agent.last_heard = running, time.monotonic()
+
+
+def _was_cut_off(running: RunningTurn, ended: TurnEnded) -> bool:
+    crashed = ended.failure is not None and ended.failure.cause is Cause.CRASHED
+    return running.sent and (crashed or running.restarted or running.halted is not None)
 
 
 def _note(running: RunningTurn, event: Event) -> Event:

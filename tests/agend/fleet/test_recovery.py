@@ -1,6 +1,8 @@
+import pytest
+
 from adapters.events import Cause, Failure
 from agend.fleet.work import CONTINUE_PROMPT
-from tests.support.memory_backend import Gate
+from tests.support.memory_backend import Gate, Run
 
 
 async def cut_off(fleet, *agents):
@@ -20,6 +22,40 @@ async def test_a_turn_that_a_restart_cut_off_runs_again_only_on_continue(fleet):
     fleet.press(notice, "Continue")
     await fleet.expect("web", "OK")
     assert fleet.prompts()[-1].text == CONTINUE_PROMPT + "work for web"
+
+
+async def test_a_retry_after_a_crash_allows_for_a_command_that_was_never_reported(fleet):
+    await fleet.start()
+    fleet.on("deploy", Run("make deploy", unseen=True), gate := Gate())
+    fleet.say("web", "deploy")
+    await gate.reached.wait()
+    fleet.session("web").crash()
+    fleet.press(await fleet.expect("web", "crashed"), "Retry")
+    await fleet.expect("web", "OK")
+    assert fleet.prompts()[-1].text == CONTINUE_PROMPT + "deploy"
+
+
+async def test_so_does_a_turn_whose_cli_was_stopped_to_tighten_its_permissions(fleet):
+    fleet.script.can_restrict = False
+    await fleet.start(permissions="full")
+    fleet.on("deploy", Run("make deploy", unseen=True), gate := Gate())
+    fleet.say("web", "deploy")
+    await gate.reached.wait()
+    fleet.configure(permissions="workspace")
+    await fleet.expect("web", "OK")
+    assert fleet.prompts()[-1].text == CONTINUE_PROMPT + "deploy"
+
+
+@pytest.mark.parametrize("fails_at", ["the start", "the provider"])
+async def test_a_request_that_never_reached_the_model_is_retried_as_it_was(fleet, fails_at):
+    await fleet.start()
+    if fails_at == "the start":
+        fleet.script.open_failures.append(Failure(Cause.CRASHED))
+    else:
+        fleet.on("deploy", Failure(Cause.UNREACHABLE))
+    fleet.press(await fleet.answer_to("web", "deploy"), "Retry")
+    await fleet.expect("web", "OK")
+    assert fleet.prompts()[-1].text == "deploy"
 
 
 async def test_several_share_one_message_in_which_each_button_acts_alone(fleet):

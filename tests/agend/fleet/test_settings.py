@@ -138,4 +138,5 @@ async def test_a_turn_that_is_taken_again_goes_before_its_steer(fleet):
     fleet.say("web", "/steer but not the users table")
     fleet.configure(permissions="ask")
     await fleet.until(lambda: len(fleet.prompts()) == 3)
-    assert [one.text for one in fleet.prompts()[1:]] == ["migrate", "but not the users table"]
+    _, retry, steer = fleet.prompts()
+    assert (retry.text, steer.text) == (CONTINUE_PROMPT + "migrate", "but not the users table")
