@@ -40,7 +40,7 @@ class CodexStream:
     questions: dict[str, QuestionAsked] = field(default_factory=dict)
     _answer: list[str] = field(default_factory=list)
     _commentary: str = ""
-    _may_go_on: bool = False  # a command asked for in a turn can start after it, unless killed
+    _expects_late_calls: bool = False  # a command asked for in a turn can start after it
     _totals: dict[str, Json] = field(default_factory=dict)  # token usage, by thread id
     _limits: dict[str, LimitReported] = field(default_factory=dict)
 
@@ -52,7 +52,7 @@ class CodexStream:
             yield from self._usage(params, in_turn)
         elif subagent:
             yield from _follow(subagent, method, params)
-        elif method == "item/started" and (in_turn or self._may_go_on):
+        elif method == "item/started" and (in_turn or self._expects_late_calls):
             yield from self._started(params["item"])
         elif method == "item/completed":
             yield from self._completed(params["item"], in_turn)
@@ -71,14 +71,14 @@ class CodexStream:
         answer = "\n\n".join(filter(None, parts))
         events: list[Event] = [RequestWithdrawn(request_id) for request_id in self.questions]
         self.questions, self.steers, self._answer, self._commentary = {}, set(), [], ""
-        self._may_go_on = completed
+        self._expects_late_calls = completed
         return events, answer
 
     def abandon_work(self) -> list[Event]:
         """Everything that was running has been killed."""
         events: list[Event] = [ToolFinished(call, ok=False) for call in sorted(self.running_calls)]
         self.running_calls.clear()
-        self._may_go_on = False
+        self._expects_late_calls = False
         for subagent in self.subagents.values():
             subagent.running = False
         return events
