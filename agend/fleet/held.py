@@ -1,6 +1,6 @@
 """Work that waits until the person says Run or Discard."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from adapters.redaction.redactor import Redactor
@@ -10,6 +10,8 @@ from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import WorkDiscarded
 from agend.fleet.inbox import Inbox, Stage
+from agend.fleet.retries import explain_masks
+from agend.fleet.turn import PROGRESS_KEY, Turn
 from agend.fleet.work import Work
 from agend.locales import Translator
 from agend.messaging.address import GENERAL
@@ -75,6 +77,12 @@ class HeldWork:
 
     def _hold_for_removed(self, name: str) -> None:
         inbox = Inbox(self.db, name, self.redact)
+        for work in inbox.at(Stage.RUNNING):  # cut off by a stop, so Run must not repeat it
+            self.chat.settle(PROGRESS_KEY + Turn(work).id, self.text("progress.cut_off"))
+            if work.text:
+                rest = work.again(begun=True)
+                inbox.add(replace(rest, text=explain_masks(rest.text)), Stage.HELD, first=True)
+                inbox.remove(work)
         for work in [work for stage in Stage for work in inbox.at(stage)]:
             if work.text:
                 inbox.move([work], Stage.HELD)
