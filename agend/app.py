@@ -37,6 +37,7 @@ from agend.features.guards.gate import GuardGate
 from agend.features.guards.listing import GuardListing
 from agend.features.guards.requests import GuardRequests
 from agend.features.guards.testing import TestTracker
+from agend.features.help import commands as help_commands
 from agend.features.learning import expiry
 from agend.features.learning.checks import RuleChecks
 from agend.features.learning.notices import RuleNotices
@@ -254,6 +255,10 @@ def _status(app: App) -> None:
     report.install(app.bus, app.server)
 
 
+def _help(app: App) -> None:
+    help_commands.install(app.commands)
+
+
 def _progress(app: App) -> None:
     ProgressMessages(app.db, app.chat, app.text, app.background).install(app.bus, app.status)
 
@@ -431,7 +436,7 @@ def _reflection(app: App) -> None:
     app.briefing.add("wiki", partial(point_to_wiki, home))
 
 
-# Their order is that of the command menu, and decides nothing else.
+# Their order is that of the commands within each group of /help, and decides nothing else.
 FEATURES: tuple[Callable[[App], None], ...] = (
     _status,
     _progress,
@@ -448,4 +453,5 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _skills,
     _reflection,
     _spawning,
+    _help,
 )

@@ -5,7 +5,7 @@ from functools import partial
 
 from agend.background import Background
 from agend.fleet.agent import Agent
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.driver import TurnDriver
 from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
@@ -27,7 +27,7 @@ class Cancelling:
     held: HeldWork
 
     def install(self, commands: Commands) -> None:
-        commands.add("cancel", self._command, "turn.cancel_command", anyone=True)
+        commands.add("cancel", self._command, "turn.cancel_command", Group.DAILY, anyone=True)
         commands.add("stop", self._command, None, anyone=True)
         commands.on_press(CancelTurn, self._press)
 

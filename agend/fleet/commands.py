@@ -6,6 +6,7 @@ in one transaction. A `UserError` or `Declined` undoes what it wrote, and is sho
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 from typing import Any, TypeVar
 
 from agend.errors import UserError
@@ -18,9 +19,6 @@ from agend.messaging.chat import Chat
 from agend.messaging.messages import Incoming, Message, Priority
 
 A = TypeVar("A", bound=Action)
-
-# The most used go first. The rest stay in the order that they were added.
-_MENU_RANKS = {"status": -4, "steer": -3, "cancel": -2, "new": -1, "help": 1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,10 +64,24 @@ class Press(Context):
     message: str  # the key of the message; reply with `key=press.message` to redraw it
 
 
+class Group(StrEnum):
+    """The sections of /help, in their order. The menu follows it."""
+
+    DAILY = auto()
+    AGENT = auto()  # one agent's conversation and settings
+    FLEET = auto()
+    LEARNING = auto()
+    MORE = auto()
+
+
 @dataclass(frozen=True, slots=True)
 class Command:
+    name: str
     run: Callable[[Call], None]
-    description: str | None  # a locale key; None keeps it out of the menu and /help
+    description: str  # a locale key; empty keeps it out of the menu and /help
+    group: Group
+    args: str  # such as "[AGENT|all]". Each word in capitals is an `arg_` key in help.toml
+    first: bool  # leads its group, whose other commands keep the order that they were added in
     anyone: bool  # also for people admitted only because access is open
 
 
@@ -85,11 +97,14 @@ class Commands:
         name: str,
         run: Callable[[Call], None],
         description: str | None,
+        group: Group = Group.MORE,
+        args: str = "",
         *,
+        first: bool = False,
         anyone: bool = False,
     ) -> None:
         assert name not in self.by_name, name
-        self.by_name[name] = Command(run, description, anyone)
+        self.by_name[name] = Command(name, run, description or "", group, args, first, anyone)
 
     def on_press(self, action: type[A], handle: Callable[[Press, A], str]) -> None:
         """`handle` returns a short acknowledgement."""
@@ -105,6 +120,9 @@ class Commands:
         handlers = self._replies.items()
         return next((handle for prefix, handle in handlers if (key or "").startswith(prefix)), None)
 
+    def listed(self) -> list[Command]:
+        shown = (command for command in self.by_name.values() if command.description)
+        return sorted(shown, key=lambda one: (list(Group).index(one.group), not one.first))
+
     def menu(self) -> list[tuple[str, str]]:
-        ranked = sorted(self.by_name.items(), key=lambda item: _MENU_RANKS.get(item[0], 0))
-        return [(name, self._text(one.description)) for name, one in ranked if one.description]
+        return [(command.name, self._text(command.description)) for command in self.listed()]

@@ -10,7 +10,7 @@ from adapters.events import Outcome
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import Steered, TurnFinished
 from agend.fleet.held import HeldWork
@@ -40,7 +40,7 @@ class Steering:
     _in_order: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
 
     def install(self, commands: Commands, bus: Bus) -> None:
-        commands.add("steer", self._command, "turn.steer_command", anyone=True)
+        commands.add("steer", self._command, "turn.steer_command", Group.DAILY, "TEXT", anyone=True)
         bus.subscribe(Steered, lambda e: self._tell(e.agent, e.work, "turn.steer_delivered"))
         bus.subscribe(TurnFinished, self._settle_undelivered)
 

@@ -94,7 +94,7 @@ def test_commands_are_understood_as_people_type_them(fleet):
     fleet.say("筆記", f"/status@{BOT_NAME}")
     fleet.expect("筆記", "筆記 · 💤 Sleeping")
     fleet.say("web", "／help")
-    fleet.expect("web", "/steer — ")
+    fleet.expect("web", "/steer TEXT — ")
     fleet.say("web", "/canel")
     fleet.expect("web", "Did you mean /cancel?")
     fleet.say("general", "/status")

@@ -13,7 +13,7 @@ from agend.features.context.summaries import PATIENCE_SECONDS, Summaries
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import FleetStarted
@@ -55,9 +55,11 @@ class ContextCommands:
     gatekeeper: GatekeeperMode
 
     def install(self, commands: Commands, bus: Bus, jobs: Jobs, agents: Agents) -> None:
-        commands.add("new", _ask_for_new, "context.about_new")
-        commands.add("context", self._ask_to_see, "context.about_context")
-        commands.add("compact", partial(queue_job, job=Compact()), "context.about_compact")
+        commands.add("new", _ask_for_new, "context.about_new", Group.DAILY, "[clean]")
+        commands.add("context", self._ask_to_see, "context.about_context", Group.AGENT)
+        commands.add(
+            "compact", partial(queue_job, job=Compact()), "context.about_compact", Group.AGENT
+        )
         commands.on_press(CompactNow, _press_compact)
         jobs.add(NewConversation, self._start_anew)
         jobs.add(Compact, self._compact)

@@ -10,7 +10,7 @@ from agend.features.context.jobs import queue_job, refuse_if_attached
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
 from agend.fleet.backends import Backends
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.retries import Retries
@@ -40,7 +40,7 @@ class Handovers:
     summaries: Summaries
 
     def install(self, commands: Commands, jobs: Jobs) -> None:
-        commands.add("backend", self._choose, "context.about_backend")
+        commands.add("backend", self._choose, "context.about_backend", Group.AGENT, "[NAME]")
         commands.on_press(ContinueOn, _press)
         jobs.add(Handover, self._hand_over)
 

@@ -10,7 +10,7 @@ from adapters.session import Json
 from agend.errors import UserError
 from agend.features.cooperation.members import Members
 from agend.fleet.agent import Agent
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
 from agend.locales import Translator
 from agend.services.task_board import (
@@ -54,7 +54,7 @@ class TaskCommands:
     def install(self, toolbox: Toolbox, commands: Commands) -> None:
         about = "The fleet's shared task board. It tells nobody: to hand work over, delegate."
         toolbox.add(Tool("task", about, ToolSet.STANDARD, TaskArgs, self._tool))
-        commands.add("tasks", self._command, "cooperation.tasks_command")
+        commands.add("tasks", self._command, "cooperation.tasks_command", Group.FLEET)
 
     def _tool(self, agent: Agent, args: TaskArgs) -> Json:
         match args.action:

@@ -7,7 +7,7 @@ from typing import Literal
 from agend.features.guards.editor import GuardEditor, exists_for_guard
 from agend.features.guards.listing import GuardEntry, GuardListing, removal
 from agend.features.guards.typed import guard_from, pattern_from
-from agend.fleet.commands import Call, Commands, Context, Press
+from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import turn_to
@@ -49,7 +49,7 @@ class GuardCommands:
     offers: GuardOffers
 
     def install(self, commands: Commands) -> None:
-        commands.add("guards", self._run, "guards.command")
+        commands.add("guards", self._run, "guards.command", Group.LEARNING, "[add|remove]")
         commands.on_press(ShowGuards, self._turn_page)
         commands.on_press(ShowGuard, self._open)
         commands.on_press(ChangeGuard, self._change)

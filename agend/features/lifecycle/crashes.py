@@ -17,7 +17,7 @@ from agend.fleet.agent import Agent, Hold, State
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import Cancelling
-from agend.fleet.commands import Commands, Context
+from agend.fleet.commands import Commands, Context, Group
 from agend.fleet.events import SessionClosed
 from agend.fleet.sessions import SessionManager
 from agend.health import Health, Issue
@@ -56,7 +56,7 @@ class Crashes:
     _counts: Counter[str] = field(default_factory=Counter)
 
     def install(self, commands: Commands, bus: Bus, health: Health) -> None:
-        commands.add("restart", self._restart, "lifecycle.restart_command")
+        commands.add("restart", self._restart, "lifecycle.restart_command", Group.AGENT)
         commands.on_press(Restart, self._press)
         bus.subscribe(SessionClosed, self._closed)
         health.add_check(self._issues)

@@ -4,7 +4,7 @@ from functools import partial
 
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.overrides import Setting
 
 EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -12,8 +12,8 @@ MAX_MODEL_CHARS = 200
 
 
 def install(commands: Commands, redact: Redactor) -> None:
-    commands.add("model", partial(_model, redact), "lifecycle.model_command")
-    commands.add("effort", _effort, "lifecycle.effort_command")
+    commands.add("model", partial(_model, redact), "lifecycle.model_command", Group.AGENT, "[NAME]")
+    commands.add("effort", _effort, "lifecycle.effort_command", Group.AGENT, "[LEVEL]")
 
 
 def _model(redact: Redactor, call: Call) -> None:

@@ -8,7 +8,7 @@ from agend.features.lifecycle.waking import Waking
 from agend.fleet.agent import Agent, Hold, State
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.events import AgentsChanged
 from agend.fleet.sessions import SessionManager
 from agend.locales import Translator
@@ -29,8 +29,8 @@ class Pausing:
     waking: Waking
 
     def install(self, commands: Commands, bus: Bus) -> None:
-        commands.add("pause", self._pause, "lifecycle.pause_command")
-        commands.add("wake", self._wake, "lifecycle.wake_command")
+        commands.add("pause", self._pause, "lifecycle.pause_command", Group.FLEET)
+        commands.add("wake", self._wake, "lifecycle.wake_command", Group.FLEET)
         bus.subscribe(AgentsChanged, self._restore)
 
     def _pause(self, call: Call) -> None:

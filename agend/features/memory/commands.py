@@ -9,7 +9,7 @@ from agend.features.memory import views
 from agend.features.memory.actions import ListPage, OpenRule
 from agend.features.memory.screens import RuleScreens
 from agend.fleet.agents import Agents
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.locales import Translator
 from agend.messaging.parsing import first_word
 from agend.services.knowledge.actions import undo_button
@@ -41,7 +41,7 @@ class MemoryCommands:
         }
 
     def install(self, commands: Commands) -> None:
-        commands.add("memory", self._run, "memory.command")
+        commands.add("memory", self._run, "memory.command", Group.LEARNING, "[add|pending]")
 
     def _run(self, call: Call) -> None:
         word, rest = first_word(call.args)

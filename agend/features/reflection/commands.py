@@ -7,7 +7,7 @@ from agend.errors import UserError
 from agend.features.reflection.overview import ReviewOverview
 from agend.features.reflection.proposals import PendingProposals
 from agend.features.reflection.scheduler import ReviewScheduler
-from agend.fleet.commands import Call, Commands, Context, Press
+from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action
 from agend.messaging.parsing import first_word
 from agend.services.knowledge.actions import DecideProposal, ShowProposal
@@ -51,7 +51,7 @@ class ReflectionCommands:
         }
 
     def install(self, commands: Commands) -> None:
-        commands.add("reflection", self._run, "reflection.command")
+        commands.add("reflection", self._run, "reflection.command", Group.LEARNING, "[pending|run]")
         commands.on_press(ShowPendingProposals, self._list.press)
         commands.on_press(OpenProposal, self._open)
         commands.on_press(ShowProposal, self._press_details)

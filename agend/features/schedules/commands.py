@@ -9,7 +9,7 @@ from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule
 from agend.features.schedules.syntax import parse_addition
 from agend.features.schedules.timing import show
-from agend.fleet.commands import Call, Commands, Context, Press
+from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import turn_to
 from agend.messaging.parsing import first_word
@@ -34,7 +34,7 @@ class ScheduleCommands:
     editor: ScheduleEditor
 
     def install(self, commands: Commands) -> None:
-        commands.add("schedules", self._command, "schedules.command")
+        commands.add("schedules", self._command, "schedules.command", Group.FLEET, "[add]")
         commands.on_press(ShowSchedules, self._press)
 
     def _command(self, call: Call) -> None:

@@ -11,7 +11,7 @@ from agend.features.sharing.copies import Copies
 from agend.features.sharing.policy import FilePolicy
 from agend.features.sharing.scanning import scan
 from agend.fleet.agent import Agent
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.spec import Specs
 from agend.git import MAX_OUTPUT_BYTES, Git, GitError, Output
 from agend.locales import Translator
@@ -47,7 +47,7 @@ class DiffCommand:
     env: Mapping[str, str]
 
     def install(self, commands: Commands) -> None:
-        commands.add("diff", self._ask, "sharing.diff_command")
+        commands.add("diff", self._ask, "sharing.diff_command", Group.DAILY, "[AGENT]")
 
     def _ask(self, call: Call) -> None:
         self.background.spawn(partial(self._show, call, call.subject(call.args) or call.agent))

@@ -8,7 +8,7 @@ from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from agend.features.skills.changes import ChangeMemo, ShowRevisionDiff, SkillChanges, UndoRevision
 from agend.fleet.agents import Agents
-from agend.fleet.commands import Call, Commands, Context, Press
+from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button
 from agend.messaging.parsing import first_word
 from agend.services.knowledge import views
@@ -45,7 +45,9 @@ class SkillCommands:
 
     def install(self, commands: Commands) -> None:
         listing = PagedList(ShowSkills, self._entries)
-        commands.add("skills", partial(self._run, listing), "skills.command")
+        commands.add(
+            "skills", partial(self._run, listing), "skills.command", Group.LEARNING, "[show NAME]"
+        )
         commands.on_press(ShowSkills, listing.press)
         commands.on_press(UndoRevision, self._press_undo)
         commands.on_press(RestoreRevision, self._press_restore)

@@ -17,7 +17,7 @@ from agend.errors import UserError
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks, SpawnPlan
 from agend.fleet.agent import Agent
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.spec import least
 from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
 from agend.messaging.address import Address
@@ -68,7 +68,9 @@ class SpawnRequests:
     def install(self, toolbox: Toolbox, commands: Commands) -> None:
         about = "Ask the person to add an agent to the fleet."
         toolbox.add(Tool("create_instance", about, ToolSet.FULL, SpawnArgs, self._tool))
-        commands.add("spawn", self._command, "cooperation.spawn_command")
+        commands.add(
+            "spawn", self._command, "cooperation.spawn_command", Group.FLEET, "NAME PATH [BACKEND]"
+        )
         commands.on_press(ApproveSpawn, self._approve)
         commands.on_press(DenySpawn, self._deny)
 

@@ -1,1 +1,1 @@
-"""Seeing how the fleet is: /status, /help, and the report behind `agend health`."""
+"""Seeing how the fleet is: /status, and the report behind `agend health`."""

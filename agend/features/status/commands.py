@@ -1,12 +1,11 @@
-"""/status, /help, and the /start that Telegram sends when a chat is opened."""
+"""/status."""
 
 from dataclasses import dataclass
-from functools import partial
 
 from adapters.registry import BACKENDS
 from agend.fleet.agent import Agent, State
 from agend.fleet.agents import Agents
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.inbox import Stage
 from agend.fleet.spec import waiting_settings
 from agend.locales import Translator
@@ -20,9 +19,15 @@ class StatusCommands:
     status: StatusLines
 
     def install(self, commands: Commands) -> None:
-        commands.add("status", self._show, "fleet.status_command", anyone=True)
-        commands.add("help", partial(_help, commands), "fleet.help_command", anyone=True)
-        commands.add("start", partial(_help, commands), None, anyone=True)
+        commands.add(
+            "status",
+            self._show,
+            "fleet.status_command",
+            Group.DAILY,
+            "[AGENT]",
+            first=True,
+            anyone=True,
+        )
 
     def _show(self, call: Call) -> None:
         agent = call.subject(call.args)
@@ -55,9 +60,3 @@ class StatusCommands:
             *(f"{agent.name} · {self.status.activity(agent)}" for agent in awake),
             f"{self.text('fleet.sleeping')}: {', '.join(asleep)}" if asleep else "",
         ]
-
-
-def _help(commands: Commands, call: Call) -> None:
-    lines = [f"/{name} — {description}" for name, description in commands.menu()]
-    intro, outro = call.text("fleet.help_intro"), call.text("fleet.help_outro")
-    call.reply("\n".join([intro, "", *lines, "", outro]))

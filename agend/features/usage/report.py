@@ -8,7 +8,7 @@ from agend.features.usage.meter import DAYS_KEPT, Meter
 from agend.features.usage.store import SubscriptionLimit, total
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
-from agend.fleet.commands import Call, Commands
+from agend.fleet.commands import Call, Commands, Group
 from agend.locales import Translator
 from agend.wording import duration
 
@@ -24,7 +24,7 @@ class UsageReport:
     limit: DailyLimit
 
     def install(self, commands: Commands) -> None:
-        commands.add("usage", self._show, "usage.command")
+        commands.add("usage", self._show, "usage.command", Group.FLEET, "[AGENT]")
 
     def _show(self, call: Call) -> None:
         text, meter, agent = self.text, self.meter, call.subject(call.args)

@@ -2,12 +2,6 @@ from adapters.events import Cause, Failure
 from tests.support.memory_backend import Gate
 
 
-def test_the_menu_begins_with_what_is_used_most(fleet):
-    names = [name for name, _ in fleet.app.router.menu()]
-    assert (names[:4], names[-1]) == (["status", "steer", "cancel", "new"], "help")
-    assert all(f"/{name} — " in fleet.say("web", "/help").text for name in names)
-
-
 async def test_general_shows_the_busy_agents_first(fleet):
     await fleet.start()
     fleet.on("work", gate := Gate())
