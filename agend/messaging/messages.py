@@ -67,10 +67,11 @@ class ProgressView:
     address: Address
     key: str
     text: str  # plain
-    line: str  # the same in one line, for the board that shows every busy agent
+    line: str  # what it is doing, for the board. With no clock: each change costs a write
     buttons: Keyboard = ()
     final: bool = False  # the digest; dropped if the message was never shown
     kept: bool = False  # but this digest is shown even then
+    waiting: bool = False  # for the person
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,9 +57,7 @@ class ProgressMessages:
         bus.subscribe(TurnFinished, self._finished)
         bus.subscribe(TurnInterrupted, self._interrupted)
         status.add("activity", lambda agent: view.text if (view := self._view_of(agent)) else "")
-        status.add_activity(
-            "turn", lambda agent: view.line if (view := self._view_of(agent)) else ""
-        )
+        status.add_activity("turn", self._activity)
 
     def _began(self, began: TurnBegan) -> None:
         hidden = began.turn.work.silent or began.turn.origin is Origin.UPKEEP
@@ -140,6 +138,10 @@ class ProgressMessages:
         if live.buttons is not None:
             self.chat.show(self._view(live, ending))
 
+    def _activity(self, agent: Agent) -> str:
+        view = self._view_of(agent)
+        return " · ".join(filter(None, [view.text.partition("\n")[0], view.line])) if view else ""
+
     def _view_of(self, agent: Agent | None) -> ProgressView | None:
         live = self._live.get(agent.name) if agent else None
         return self._view(live) if live else None
@@ -161,8 +163,9 @@ class ProgressMessages:
             agent.address,
             PROGRESS_KEY + live.turn.id,
             text="\n".join(lines),
-            line=" · ".join(filter(None, [*heading, render.latest(progress, text)])),
+            line=render.latest(progress, text),
             buttons=() if ending else live.buttons or (),
             final=bool(ending),
             kept=bool(progress.notes),
+            waiting=bool(agent.waiting_for),
         )

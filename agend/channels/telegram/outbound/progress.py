@@ -1,7 +1,7 @@
 """Live progress: a message for each busy agent, or one pinned board when they are too many."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,11 +10,11 @@ import structlog
 
 from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.destination import Destination
-from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite, can_serve
+from agend.channels.telegram.outbound.board import board, board_is_needed, row_of
+from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.parts import Part
-from agend.channels.telegram.outbound.render import NAME_UNITS, PART_UNITS, single
+from agend.channels.telegram.outbound.render import single
 from agend.channels.telegram.outbound.store import OutboxKind, OutboxStore
-from agend.channels.telegram.outbound.styled import shorten
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
 from agend.messaging.address import SharedThread
@@ -24,24 +24,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 BOARD = "/board"  # its key
-BOARD_LINES = 60
-BOARD_LINE_UNITS = 160
 _ABOUT_THE_MESSAGE = (ApiProblem.REFUSED, ApiProblem.MESSAGE_GONE)
-
-
-def board_is_needed(per_minute: int, busy: int, is_open: bool) -> bool:
-    """An open board stays for one agent fewer, since opening and closing cost four writes."""
-    return not can_serve(per_minute, busy + is_open)
-
-
-def board(lines: Sequence[str], text: Translator) -> Part:
-    shown = lines[:BOARD_LINES]
-    width = min(BOARD_LINE_UNITS, PART_UNITS // (len(shown) + 2))
-    rows = [text("telegram.board", count=len(lines))]
-    rows += (shorten(" ".join(line.split()), width - 1) for line in shown)
-    if len(lines) > len(shown):
-        rows.append(text("telegram.board_more", count=len(lines) - len(shown)))
-    return single("\n".join(rows))
 
 
 class LiveProgress:
@@ -105,17 +88,13 @@ class LiveProgress:
         if self._board_open:
             if shown and shown.message_id != self._pinned:
                 yield self._pinning(shown.message_id, pinned=True)
-            lines = sorted(map(self._line, self._views.values()))
-            yield from self._redraw(SharedThread.GENERAL, BOARD, board(lines, self._text))
+            rows = [row_of(view, self._topics) for view in self._views.values()]
+            yield from self._redraw(SharedThread.GENERAL, BOARD, board(rows, self._text))
         elif shown:  # this also closes a board that a crash left behind
             closed = single(self._text("telegram.board_closed"))
             if self._drawn.get(BOARD) == closed:
                 yield self._pinning(shown.message_id, pinned=False)
             yield from self._redraw(SharedThread.GENERAL, BOARD, closed)
-
-    def _line(self, view: ProgressView) -> str:
-        name = shorten(self._topics.name(view.address.thread), NAME_UNITS)
-        return f"{name} · {view.line}" if name else view.line
 
     def _redraw(self, destination: Destination, key: str, part: Part) -> Iterator[PendingWrite]:
         if self._drawn.get(key) != part:

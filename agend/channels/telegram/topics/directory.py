@@ -9,6 +9,7 @@ from agend.messaging.address import AgentThread, SharedThread, Thread, parse_thr
 from memory.db import Database
 
 NO_CHAT = 0
+SUPERGROUP_PREFIX = "-100"  # of its id in the Bot API, and not in links
 CLOSED_RETRY_SECONDS = 300  # in case the news of a reopening was missed
 
 
@@ -50,6 +51,13 @@ class Topics:
         if destination is SharedThread.GENERAL and self.dispatcher:
             destination = self.dispatcher
         return self._names.get(destination, destination.value)
+
+    def link(self, thread: Thread) -> str:
+        """Opens its topic, for the group's members. Empty when there is none to open."""
+        topic, chat = self.topic_of(thread), str(self.chat)
+        if not (topic and chat.startswith(SUPERGROUP_PREFIX)):
+            return ""
+        return f"https://t.me/c/{chat.removeprefix(SUPERGROUP_PREFIX)}/{topic}"
 
     def shares_name(self, thread: Thread) -> bool:
         return list(self._names.values()).count(self.name(thread)) > 1

@@ -4,8 +4,8 @@ from statistics import median
 
 import pytest
 
+from agend.channels.telegram.outbound.board import Row, board
 from agend.channels.telegram.outbound.pacing import PendingWrite
-from agend.channels.telegram.outbound.progress import board
 from agend.locales import Translator
 from agend.messaging.messages import KeyboardButton
 from tests.support.telegram import GENERAL_TOPIC
@@ -205,9 +205,12 @@ async def test_faults_and_a_restart_lose_nothing_and_stay_within_the_allowance(s
 
 
 def test_the_board_fits_one_message_however_many_are_busy():
-    text = board([f"agent{n} " + "😀" * 200 for n in range(240)], Translator()).body.text
+    rows = [Row(f"agent{n}", "😀" * 200, waiting=n > 229) for n in range(240)]
+    text = board(rows, Translator()).body.text
     assert utf16_length(text) <= 4096
-    assert text.endswith("and 180 more")
+    assert text.startswith("✋ Waiting for you: 10\nagent230 · 😀")
+    assert "⏳ Working: 230\n" in text
+    assert "and 180 more" in text
 
 
 async def test_a_digest_that_cannot_be_stored_is_still_shown(bridge, telegram):
