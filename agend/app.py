@@ -159,7 +159,7 @@ class App:
     ) -> None:
         """`env` is the environment of the CLIs, and `withheld` the secrets kept out of it."""
         self.home, self.db, self.redact, self.clock = home, db, redact, clock
-        self.config = live = LiveConfig(config)
+        self.config = live = LiveConfig(config, clock)
         self.text = text = self.config.text
         self.channels: list[Channel] = []
 
@@ -364,7 +364,7 @@ def _memory(app: App) -> None:
     screens = RuleScreens(app.db, app.agents, rules, app.guard_offers)
     MemoryCommands(app.agents, rules, screens).install(app.commands)
     RuleTaps(rules, screens).install(app.commands)
-    MemoryRequests(app.db, app.redact, app.agents, rules).install(app.server)
+    MemoryRequests(app.db, app.text, app.redact, app.agents, rules).install(app.server)
     decisions.install(app.knowledge, app.toolbox)
 
 
@@ -431,7 +431,7 @@ def _reflection(app: App) -> None:
     planner.install(app.bus, background)
     pending, overview = PendingProposals(knowledge, text), ReviewOverview(agents, journal, reviewer)
     ReflectionCommands(db, pending, overview, reviews).install(app.commands)
-    reflection_requests.install(app.server, agents, knowledge, overview, reviews)
+    reflection_requests.install(app.server, text, agents, knowledge, overview, reviews)
     app.status.add("reflection", pending.status)
     app.briefing.add("wiki", partial(point_to_wiki, home))
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
 
 from pydantic import (
     AfterValidator,
@@ -238,7 +239,8 @@ class CostGuard(Settings):
     daily_limit_usd: Annotated[float, about("Each agent's daily cap; 0 is off.", ge=0)] = 0
     warn_at_percentage: Annotated[float, about("When to warn.", ge=0, le=100)] = 80
     timezone: Annotated[
-        values.TimeZone | None, about("Where the day ends; the system's zone when absent.")
+        values.TimeZone | None,
+        about("Your zone; when absent, the scheduler's if set, else the system's."),
     ] = None
 
 
@@ -268,6 +270,13 @@ class Defaults(Settings):
     warm_cap: Annotated[int, about("The most agents awake at once; 0 is no cap.", ge=0)] = 0
     scheduler: Scheduler = Scheduler()
     max_hops: Annotated[int, about("Agent-to-agent messages before you are asked.", ge=1)] = 8
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """The person's. None, when fleet.yaml names no zone, is the system's."""
+        is_written = "default_timezone" in self.scheduler.model_fields_set
+        name = self.cost_guard.timezone or (is_written and self.scheduler.default_timezone)
+        return ZoneInfo(name) if name else None
 
 
 class Team(Settings):

@@ -1,9 +1,13 @@
 """A CLI's failure in plain words."""
 
+import re
+
 from adapters.events import Failure
 from adapters.registry import BACKENDS
 from agend.fleet.agent import Agent
 from agend.locales import Translator
+
+_CLOCK_TIME = re.compile(r"\d:\d\d|\d ?[ap]m\b", re.IGNORECASE)
 
 
 def explain(agent: Agent, failure: Failure, text: Translator) -> tuple[str, str]:
@@ -12,10 +16,15 @@ def explain(agent: Agent, failure: Failure, text: Translator) -> tuple[str, str]
     backend, directory = BACKENDS[settings.backend].title, settings.working_directory
     reason = text(f"failure.{failure.cause}", backend=backend, directory=directory)
     if failure.resets_at:
-        when = failure.resets_at.astimezone().strftime("%Y-%m-%d %H:%M %Z")
+        when = text.upcoming(failure.resets_at.timestamp())
         reason += " " + text("failure.resets_at", when=when)
     if failure.needed:
         reason += " " + text("failure.needed", version=failure.needed)
     if failure.fix:
         return reason, text("failure.run", command=failure.fix)
     return reason, text(f"failure.{failure.cause}_remedy")
+
+
+def own_words(failure: Failure) -> str:
+    """The CLI's, unless they would give the time of the reset again, in its machine's zone."""
+    return "" if failure.resets_at and _CLOCK_TIME.search(failure.detail) else failure.detail

@@ -11,7 +11,7 @@ from adapters.events import Cause, Failure, Outcome
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus, isolated
 from agend.fleet.events import TurnFinished
-from agend.fleet.failures import explain
+from agend.fleet.failures import explain, own_words
 from agend.fleet.retries import Continue, Retries, StartAnew
 from agend.fleet.turn import RunningTurn
 from agend.fleet.work import Origin
@@ -122,7 +122,7 @@ class Outcomes:
 
     def _failure_message(self, agent: Agent, failure: Failure) -> Message:
         reason, remedy = explain(agent, failure, self._text)
-        words, details = f"⚠️ {reason}\n{remedy}", shorten(failure.detail, DETAIL_CHARS)
+        words, details = f"⚠️ {reason}\n{remedy}", shorten(own_words(failure), DETAIL_CHARS)
         return Message(agent.address, words, Priority.ANSWER, details=details, buzz=True)
 
     def _ways_on(self, finished: TurnFinished, failure: Failure) -> tuple[Button, ...]:

@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from adapters.events import Cause
 from agend.background import Background
@@ -26,7 +24,6 @@ from memory.db import Database
 
 RESET_MARGIN_SECONDS = 2
 CLOCK_CHECK_SECONDS = 30  # timers stand still while a laptop sleeps; the wall clock does not
-DAY_SECONDS = 24 * 3600
 
 
 class ContinueAtReset(Action, kind="continue_at_reset"):
@@ -60,7 +57,7 @@ class UsageLimits:
         buttons = self.handovers.buttons(finished.agent, again)
         if failure.resets_at:
             at = failure.resets_at.timestamp()
-            label = self.config.text("context.continue_at", time=self._local(at))
+            label = self.config.text("context.continue_at", time=self.config.text.upcoming(at))
             buttons.append(Button(label, ContinueAtReset(at=at, then=again)))
         return Addition(buttons=tuple(buttons))
 
@@ -68,7 +65,7 @@ class UsageLimits:
         agent = press.agent
         agent.store.set(_WAITING, {**agent.store.get(_WAITING), press.message: action})
         self.background.spawn(partial(self._continue_at, agent, press.message, action.at))
-        return press.text("context.will_continue", time=self._local(action.at))
+        return press.text("context.will_continue", time=press.text.upcoming(action.at))
 
     def _wait_again(self, _: FleetStarted) -> None:
         for agent in self.agents.values():
@@ -89,8 +86,3 @@ class UsageLimits:
                     agent.submit(due.then, stage=Stage.HELD, owed=True)
 
         await self.db.persist(submit)
-
-    def _local(self, at: float) -> str:
-        zone = self.config.current.defaults.cost_guard.timezone
-        when = datetime.fromtimestamp(at, ZoneInfo(zone) if zone else None)
-        return when.strftime("%H:%M" if at - self.clock() < DAY_SECONDS else "%m-%d %H:%M")

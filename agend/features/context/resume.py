@@ -65,7 +65,7 @@ class Resuming:
         material = self.summaries.material(agent, agent.store.get(_SETTLED))
         # After a refusal, what was said since may be the very thing that the provider refused.
         if material.has_news and agent.conversation.reason is not Reason.REJECTED_INPUT:
-            return file.headings.render(extract(material), datetime.now()).strip()
+            return file.headings.render(extract(material), datetime.now(self.text.zone)).strip()
         return file.text()
 
     def _brief(self, agent: Agent, told: BriefingState) -> Brief | None:

@@ -131,7 +131,7 @@ class Summaries:
 
         def save() -> None:
             # A model's reply that has lost every decision is refused; extraction keeps them.
-            now = datetime.now()
+            now = datetime.now(self.text.zone)
             if file.save(summary, through, now) or file.save(extract(material), through, now):
                 agent.store.set(_BOARDS, boards)
                 log.info("summary written", agent=agent.name)

@@ -39,6 +39,7 @@ _TEXT = _CommandLineText()
 @dataclass(eq=False, repr=False)
 class MemoryRequests:
     db: Database
+    text: Translator
     redact: Redactor
     agents: Agents
     rules: Rules
@@ -69,7 +70,9 @@ class MemoryRequests:
         return "\n".join([views.saved(result, _TEXT), *warnings])
 
     def _show(self, params: Json) -> str:
-        return views.details(self.rules.find(params["id"]), self.rules, _TEXT)
+        return views.details(
+            self.rules.find(params["id"]), self.rules, _CommandLineText(zone=self.text.zone)
+        )
 
     def _forget(self, params: Json) -> str:
         gone = [self.rules.forget(self.rules.find(typed_id)).rule for typed_id in params["ids"]]

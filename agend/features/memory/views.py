@@ -7,7 +7,7 @@ from agend.locales import Translator
 from agend.services.guards.views import effect
 from agend.services.knowledge.lists import ListEntry
 from agend.services.knowledge.pending import Decided
-from agend.services.knowledge.views import evidence, from_home, headings, scope_name, when
+from agend.services.knowledge.views import evidence, from_home, headings, scope_name
 from agend.wording import clip
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import LIVE, PendingReason, Rule, RuleRevision, RuleStatus
@@ -87,7 +87,7 @@ def history(rule: Rule, rules: Rules, text: Translator) -> str:
     """A step names the scope and the words only where they differ from the step before."""
     lines, last = [text("memory.history")], None
     for step in rules.store.history(rule)[-HISTORY_LINES:]:
-        after, parts = step.after, [when(step.at), _action(step, text)]
+        after, parts = step.after, [text.dated(step.at), _action(step, text)]
         if not last or last.scope_key != after.scope_key:
             parts.append(scope_name(after.scope_key, text))
         lines.append(" · ".join(parts))
@@ -110,7 +110,8 @@ def details(rule: Rule, rules: Rules, text: Translator) -> str:
     ]
     for step in rules.store.history(rule)[-HISTORY_LINES:]:
         action, scope = _action(step, text), text(f"memory.scope_{step.after.scope_key.scope}")
-        lines.append(f"{when(step.at)} · {action} · {step.after.id} ({scope}) {step.after.text}")
+        when, after = text.dated(step.at), step.after
+        lines.append(f"{when} · {action} · {after.id} ({scope}) {after.text}")
     return "\n".join(lines)
 
 

@@ -6,7 +6,6 @@ from agend.features.reflection.proposals import PendingProposals
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.locales import Translator
-from agend.services.knowledge import views
 from memory.journal import Journal
 from reflection.cadence import ReviewKind, count
 from reflection.review.reviewer import LastReview, Reviewer
@@ -43,5 +42,5 @@ def _last(last: LastReview | None, text: Translator) -> str:
     if last is None:
         return text("reflection.last_never")
     outcome = "failed" if last.failures else "kept" if last.kept else "nothing"
-    date = views.when(last.at)
+    date = text.dated(last.at)
     return text(f"reflection.last_{outcome}", date=date, count=last.kept, error=last.error)

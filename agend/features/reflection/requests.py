@@ -1,5 +1,7 @@
 """What `agend reflection` asks of the fleet, running or not."""
 
+from dataclasses import replace
+
 from adapters.session import Json
 from agend.control.server import ControlServer
 from agend.features.reflection.overview import ReviewOverview
@@ -7,6 +9,7 @@ from agend.features.reflection.proposals import PendingProposals
 from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
+from agend.locales import Translator
 from agend.refusals import ENGLISH
 from agend.services.knowledge.lists import render
 from agend.services.knowledge.pending import decide_each
@@ -15,12 +18,16 @@ from memory.knowledge import Knowledge
 
 def install(
     server: ControlServer,
+    text: Translator,
     agents: Agents,
     knowledge: Knowledge,
     overview: ReviewOverview,
     reviews: ReviewScheduler,
 ) -> None:
     pending = PendingProposals(knowledge, ENGLISH)
+
+    def with_times() -> PendingProposals:
+        return PendingProposals(knowledge, replace(ENGLISH, zone=text.zone))
 
     def subject(params: Json) -> Agent | None:
         return agents.named(params["agent"]) if params.get("agent") else None
@@ -41,8 +48,10 @@ def install(
         return [one.typed for one in done], refused
 
     requests = server.requests
-    requests["reflection.overview"] = lambda params: overview.describe(subject(params), pending)
+    requests["reflection.overview"] = lambda params: overview.describe(
+        subject(params), with_times()
+    )
     requests["reflection.pending"] = waiting
-    requests["reflection.show"] = lambda params: pending.details(pending.find(params["id"]))
+    requests["reflection.show"] = lambda params: with_times().details(pending.find(params["id"]))
     requests["reflection.decide"] = decide
     requests["reflection.run"] = lambda params: reviews.request(subject(params), ENGLISH)

@@ -117,7 +117,7 @@ class SkillCommands:
         for one in revisions:
             cause = one.cause if one.version else "removed" if one.number else "absent"
             what = text(f"skills.was_{cause}", agent=one.agent, note=one.note)
-            lines.append(f"v{one.number} · {views.when(one.at)} · {clip(what, SUMMARY_CHARS)}")
+            lines.append(f"v{one.number} · {text.dated(one.at)} · {clip(what, SUMMARY_CHARS)}")
             if one.version not in (present, ""):
                 label = text("skills.back_to", number=one.number)
                 buttons.append(Button(label, RestoreRevision(id=one.id, present=present)))

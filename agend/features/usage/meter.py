@@ -1,9 +1,8 @@
-"""Use by day, in the fleet's own calendar."""
+"""Use by day, in the person's calendar."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 from agend.config.live import LiveConfig
 from agend.features.usage.store import UsageRow, UsageStore, total
@@ -19,16 +18,13 @@ class Meter:
     config: LiveConfig
     clock: Callable[[], float]  # Unix time
 
-    def local(self, moment: float) -> datetime:
-        return datetime.fromtimestamp(moment, self._zone)
-
     def today(self) -> date:
-        return self.local(self.clock()).date()
+        return self.config.text.local(self.clock()).date()
 
     def next_report_day(self) -> date:
-        settings, now = self.config.current.defaults.daily_summary, self.clock()
-        today = self.local(now).date()
-        due = datetime.combine(today, time(settings.hour, settings.minute), self._zone)
+        defaults, now = self.config.current.defaults, self.clock()
+        settings, today = defaults.daily_summary, self.config.text.local(now).date()
+        due = datetime.combine(today, time(settings.hour, settings.minute), defaults.zone)
         return today if now < due.timestamp() else today + DAY
 
     def last_days(self, days: int, agent: str | None = None) -> list[UsageRow]:
@@ -46,9 +42,3 @@ class Meter:
     def prune(self) -> None:
         kept = DAYS_KEPT * DAY
         self.store.prune(self.today() - kept + DAY, self.clock() - kept.total_seconds())
-
-    @property
-    def _zone(self) -> ZoneInfo | None:
-        """None is the system's zone."""
-        name = self.config.current.defaults.cost_guard.timezone
-        return ZoneInfo(name) if name else None

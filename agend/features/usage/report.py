@@ -47,7 +47,7 @@ class UsageReport:
         if limit.fraction is not None:
             parts.append(text("usage.limit_used", percent=round(limit.fraction * 100)))
         if limit.resets_at:
-            when = self.meter.local(limit.resets_at)
+            when = text.local(limit.resets_at)
             parts.append(text("usage.limit_resets", when=f"{when:%m-%d %H:%M}"))
         if (age := self.meter.clock() - limit.seen_at) > STALE_SECONDS:
             parts.append(text("usage.limit_age", age=duration(age)))

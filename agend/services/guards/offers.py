@@ -12,7 +12,6 @@ from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.services.guards.views import effect, kind_of, unenforced
 from agend.services.knowledge.scopes import readers_of
-from agend.services.knowledge.views import when
 from agend.stored import Model
 from memory.guards.errors import GuardDeclined
 from memory.guards.guard import Guard
@@ -100,7 +99,7 @@ class GuardOffers:
             noun=noun,
         )
         examples = [
-            f"{when(entry.at)} · {entry.agent}\n"
+            f"{text.dated(entry.at)} · {entry.agent}\n"
             + shorten(one_line(entry.text if guard.tool else entry.detail), EXAMPLE_CHARS)
             for entry in found.stopped[:MOST_EXAMPLES]
         ]

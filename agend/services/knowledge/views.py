@@ -1,17 +1,12 @@
-"""Scopes, evidence, times and paths in words."""
+"""Scopes, evidence and paths in words."""
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
 
 from agend.locales import Translator
 from memory.provenance import Evidence
 from memory.scopes import ScopeKey
-
-
-def when(at: float) -> str:
-    return f"{datetime.fromtimestamp(at):%Y-%m-%d %H:%M}"
 
 
 def from_home(path: Path | str) -> str:
@@ -33,7 +28,7 @@ def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey,
 
 
 def evidence(found: Evidence, text: Translator) -> list[str]:
-    lines = [text("memory.origin", agent=found.agent or "agend memory", date=when(found.at))]
+    lines = [text("memory.origin", agent=found.agent or "agend memory", date=text.dated(found.at))]
     if found.quote:
         source = text(f"memory.source_{found.source or 'missing'}")
         lines.append(text("memory.quote", source=source, quote=found.quote))
