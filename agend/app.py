@@ -340,7 +340,7 @@ def _schedules(app: App) -> None:
     schedules = ScheduleStore(app.db)
     runner = ScheduleRunner(schedules, chat, redact, config, agents, app.clock)
     editor = ScheduleEditor(schedules, chat, redact, config, agents, runner)
-    runner.install(app.background, app.outcomes)
+    runner.install(app.background, app.bus, app.outcomes)
     ScheduleCommands(redact, config, editor).install(app.commands)
     schedule_requests.install(app.server, editor)
     schedule_tools.install(app.toolbox, editor)

@@ -19,11 +19,14 @@ id_argument = click.argument("schedule_id", metavar="ID")
 
 def settings_options(handler: Handler) -> Handler:
     options = (
-        click.option("--cron", metavar="FIELDS", help='When to repeat, such as "0 9 * * 1-5".'),
-        click.option("--at", metavar="TIME", help="Once: 2030-01-31T09:00, 18:30 or +90m."),
+        click.option("--cron", metavar="FIELDS", help='Repeat: "0 9 * * 1-5", "weekdays 9am".'),
+        click.option("--at", metavar="TIME", help="Once: 2030-01-31T09:00, 9am or +90m."),
         click.option("--label", help="A short name."),
         click.option("--timezone", metavar="ZONE", help="An IANA name, such as Europe/Berlin."),
         click.option("--silent/--no-silent", default=None, help="Post only when the turn fails."),
+        click.option(
+            "--notify/--no-notify", default=None, help="Post, and notify, only when there is news."
+        ),
         json_option,
     )
     for option in reversed(options):
@@ -70,6 +73,15 @@ def update(schedule_id: str, as_json: bool, **changes: object) -> None:
 
 @schedule.command()
 @id_argument
+def run(schedule_id: str) -> None:
+    """Send a schedule's message now. One that repeats keeps its next time."""
+    one = ask("schedule.run", id=schedule_id)
+    spent = "" if one["cron"] else " It was to run once, so it will not run again."
+    click.echo(f"Queued schedule {one['id']} for {one['target']}.{spent}")
+
+
+@schedule.command()
+@id_argument
 def delete(schedule_id: str) -> None:
     """Delete a schedule."""
     click.echo(f"Deleted schedule {ask('schedule.delete', id=schedule_id)['id']}.")
@@ -100,7 +112,7 @@ def _row(one: Json) -> tuple[object, ...]:
     return (
         one["id"],
         one["target"],
-        (one["cron"] or "once") + (", silent" if one["silent"] else ""),
+        ", ".join([one["cron"] or "once", *filter(one.get, ("silent", "notify"))]),
         one["timezone"],
         one["next_run"] or "paused",
         clip(one["label"] or one["message"], MESSAGE_CHARS),

@@ -97,7 +97,7 @@ class Outcomes:
 
     def _tell(self, finished: TurnFinished, added: Addition, retry_notice: str | None) -> None:
         agent, work, ended = finished.agent, finished.turn.work, finished.ended
-        unheeded = added.reported or (work.silent and not finished.steered)
+        unheeded = added.reported or (work.silent and not (finished.steered or added.awaited))
         if unheeded and (finished.completed or finished.retried):
             return
         if not finished.completed:

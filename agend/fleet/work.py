@@ -38,7 +38,7 @@ class Work:
     words: str = ""  # the part of it that a listed person wrote: a user turn, and quotable
     images: tuple[str, ...] = ()
     channel: str = ""  # where the person asked
-    silent: Annotated[bool, _SILENT] = False  # unless it goes wrong, or the person steers it
+    silent: Annotated[bool, _SILENT] = False  # unless it goes wrong, or is steered or awaited
     job: str = ""  # a `Job`'s kind
     data: dict[str, Any] = field(default_factory=dict)  # read only through `tag` or `Job.of`
     id: int = 0  # given by the inbox

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
+from agend.features.schedules.cron_words import in_words
 from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
 from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule
@@ -18,7 +19,7 @@ from agend.wording import clip
 
 PAGE_ITEMS = 5  # each takes a row of buttons
 MESSAGE_CHARS = 160
-VERBS = ("pause", "resume", "delete")
+VERBS = ("run", "pause", "resume", "delete")
 
 
 class ShowSchedules(Action, kind="schedules"):
@@ -34,7 +35,7 @@ class ScheduleCommands:
     editor: ScheduleEditor
 
     def install(self, commands: Commands) -> None:
-        commands.add("schedules", self._command, "schedules.command", Group.FLEET, "[add]")
+        commands.add("schedules", self._command, "schedules.command", Group.FLEET, "[add|run]")
         commands.on_press(ShowSchedules, self._press)
 
     def _command(self, call: Call) -> None:
@@ -59,12 +60,21 @@ class ScheduleCommands:
         return note
 
     def _do(self, verb: str, typed_id: str) -> str:
+        if verb == "run":
+            return self._run(typed_id)
         if verb == "delete":
             schedule = self.editor.delete(typed_id)
         else:
             schedule = self.editor.update(typed_id, ScheduleChanges(enabled=verb == "resume"))
         when = show(schedule.due, schedule.timezone)
         return self.config.text(f"schedules.{verb}_done", title=schedule.title, when=when)
+
+    def _run(self, typed_id: str) -> str:
+        schedule, text = self.editor.run(typed_id), self.config.text
+        is_held = self.editor.agents[schedule.target].holds
+        key = "schedules.run_waits" if is_held else "schedules.run_done"
+        started = text(key, title=schedule.title, name=schedule.target)
+        return started if schedule.cron else f"{started}\n{text('schedules.run_spent')}"
 
     def _show(
         self, to: Context, asked: ShowSchedules, key: str | None = None, note: str = ""
@@ -80,7 +90,7 @@ class ScheduleCommands:
         for one in page.items:
             confirming = (asked.verb, asked.id) == ("confirm", one.id)
             toggle = "pause" if one.enabled else "resume"
-            verbs = ("keep", "delete") if confirming else (toggle, "confirm")
+            verbs = ("keep", "delete") if confirming else ("run", toggle, "confirm")
             rows.append([self._button(page.number, verb, one) for verb in verbs])
         rows.append(page.arrows(text, lambda number: ShowSchedules(page=number)))
         title = page.title(text("schedules.title", count=len(found)))
@@ -97,12 +107,13 @@ class ScheduleCommands:
             f"#{schedule.id} {clip(schedule.label, MESSAGE_CHARS)}".strip(),
             text("schedules.removed", name=schedule.target) if removed else schedule.target,
             text("schedules.silent") if schedule.silent else "",
+            text("schedules.notify") if schedule.notify else "",
             text("schedules.by", name=schedule.author) if schedule.author else "",
         ]
         when = show(schedule.due, schedule.timezone)
         timing = [
             "" if schedule.enabled else text("schedules.paused"),
-            schedule.cron or text("schedules.once", when=when),
+            in_words(schedule.cron, text) or text("schedules.once", when=when),
             text("schedules.next_run", when=when) if schedule.cron and schedule.enabled else "",
             schedule.timezone,
         ]

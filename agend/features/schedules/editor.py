@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
 from agend.features.schedules.errors import ScheduleError
+from agend.features.schedules.phrases import standard_form
 from agend.features.schedules.runner import ScheduleRunner
 from agend.features.schedules.store import PERSON, Schedule, ScheduleStore
 from agend.features.schedules.timing import moment_of, next_run, plain, zone_named
@@ -33,6 +35,7 @@ class ScheduleChanges:
     label: str | None = None
     timezone: str | None = None
     silent: bool | None = None
+    notify: bool | None = None
     enabled: bool | None = None
 
 
@@ -75,6 +78,12 @@ class ScheduleEditor:
         self.schedules.delete(schedule)
         return schedule
 
+    def run(self, typed_id: str) -> Schedule:
+        """Now, for the person, even if it is paused."""
+        schedule = self.find(typed_id)
+        self._check_target(schedule.target)
+        return self.runner.run_now(schedule)
+
     def find(self, typed_id: str, by: Agent | None = None) -> Schedule:
         match = _ID.fullmatch(plain(typed_id[:MAX_FIELD_CHARS]))
         if match is None:
@@ -95,9 +104,12 @@ class ScheduleEditor:
         new = replace(new, message=message.strip(), label=redact(new.label).strip())
         if not new.message:
             raise ScheduleError("no_message")
-        known = self.config.current.instances
-        if new.target not in known and (new.enabled or new.target != old.target):
-            raise ScheduleError("no_target", name=new.target, known=", ".join(known) or "—")
+        if changes.silent and changes.notify:
+            raise ScheduleError("silent_or_notify")
+        if changes.silent or changes.notify:
+            new = replace(new, silent=bool(changes.silent), notify=bool(changes.notify))
+        if new.enabled or new.target != old.target:
+            self._check_target(new.target)
         if (new.message, new.target) != (old.message, old.target):
             new = replace(new, author=by.name if by else PERSON)
         new = self._timed(old, new, changes)
@@ -110,15 +122,23 @@ class ScheduleEditor:
         starts_more = new.due != old.due or (new.enabled and not old.enabled)
         return replace(new, hops=by.store.get(HOPS).hops + 1) if starts_more else new
 
+    def _check_target(self, name: str) -> None:
+        if name not in (known := self.config.current.instances):
+            raise ScheduleError("no_target", name=name, known=", ".join(known) or "—")
+
     def _timed(self, old: Schedule, new: Schedule, changes: ScheduleChanges) -> Schedule:
         zone, now = zone_named(new.timezone), self.runner.clock()
-        if changes.at is not None:
-            if changes.cron is not None:
-                raise ScheduleError("one_time")
-            return replace(new, cron="", due=moment_of(changes.at, zone, now), former_due=0)
+        if changes.at is not None and changes.cron is not None:
+            raise ScheduleError("one_time")
+        phrase = standard_form(changes.at or changes.cron or "", datetime.fromtimestamp(now, zone))
+        cron, at = phrase or ("", "")
+        if changes.at is not None and not cron:
+            at = at or changes.at
+            return replace(new, cron="", at=at, due=moment_of(at, zone, now), former_due=0)
         resumed = new.enabled and not old.enabled
-        if changes.cron is not None or (new.cron and (resumed or new.timezone != old.timezone)):
-            cron = plain(new.cron)
+        moved = new.cron and (resumed or new.timezone != old.timezone)
+        if cron or changes.cron is not None or moved:
+            cron = cron or plain(new.cron)
             return replace(new, cron=cron, at="", due=next_run(cron, zone, now), former_due=0)
         return new if new.timezone == old.timezone else replace(new, at="")
 

@@ -19,4 +19,5 @@ def install(server: ControlServer, editor: ScheduleEditor) -> None:
     server.requests["schedule.list"] = listed
     server.requests["schedule.add"] = add
     server.requests["schedule.update"] = update
+    server.requests["schedule.run"] = lambda params: editor.run(params["id"]).to_json()
     server.requests["schedule.delete"] = lambda params: editor.delete(params["id"]).to_json()

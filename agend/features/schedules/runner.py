@@ -15,8 +15,10 @@ from agend.features.schedules.clock_steps import corrected
 from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule, ScheduleStore
 from agend.features.schedules.timing import next_run, zone_named
-from agend.features.schedules.turns import heading_of, runs_of, work_for
+from agend.features.schedules.turns import addition_to, runs_of, unanswered, work_for
 from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.events import TurnFinished
 from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.outcome import Outcomes
 from agend.messaging.address import GENERAL
@@ -38,9 +40,10 @@ class ScheduleRunner:
     clock: Callable[[], float]  # Unix time
     _changed: asyncio.Event = field(default_factory=asyncio.Event)
 
-    def install(self, background: Background, outcomes: Outcomes) -> None:
+    def install(self, background: Background, bus: Bus, outcomes: Outcomes) -> None:
         background.add_loop(self._run)
-        outcomes.add("schedule", heading_of)
+        outcomes.add("schedule", addition_to)
+        bus.subscribe(TurnFinished, self._say_no_news)
 
     def notify(self) -> None:
         self._changed.set()
@@ -61,6 +64,19 @@ class ScheduleRunner:
         waits = [one.due - now for one in self.schedules.enabled() if one.due > now]
         return min([*waits, MAX_SLEEP_SECONDS])
 
+    def run_now(self, schedule: Schedule) -> Schedule:
+        """One that repeats keeps its next time. One that runs once has then had its run."""
+        agent, now = self.agents[schedule.target], self.clock()
+        if runs_of(schedule, agent.inbox, Stage.QUEUED, Stage.RUNNING):
+            raise ScheduleError("under_way", id=schedule.id)
+        self.withdraw(schedule)
+        agent.submit(work_for(replace(schedule, due=now, hops=0), asked=True))
+        schedule = replace(schedule, last_run=now)
+        if schedule.cron:
+            return self.schedules.save(schedule)
+        self.schedules.delete(schedule)
+        return schedule
+
     def withdraw(self, schedule: Schedule) -> bool:
         """Take back a run that has not begun, even a removed agent's. Whether there was one."""
         inbox = Inbox(self.schedules.db, schedule.target, self.redact)
@@ -68,6 +84,11 @@ class ScheduleRunner:
         for work in waiting:
             inbox.remove(work)
         return bool(waiting)
+
+    def _say_no_news(self, finished: TurnFinished) -> None:
+        if run := unanswered(finished):
+            notice = self.config.text("schedules.no_news", title=run.title)
+            self.chat.post(Message(finished.agent.address, notice))
 
     async def _run(self) -> None:
         while True:

@@ -20,8 +20,9 @@ class Schedule:
     message: str = ""  # as its agent gets it, so redact it for people
     label: str = ""
     cron: str = ""  # empty for one that runs once
-    at: str = ""  # the time of one that runs once, as typed; empty if its zone has since changed
+    at: str = ""  # the time of one that runs once; empty if its zone has since changed
     silent: bool = False
+    notify: bool = False  # only an answer with news in it is shown, and it buzzes
     enabled: bool = True
     creator: str = PERSON
     author: str = PERSON  # who last chose its words or its target
@@ -49,6 +50,7 @@ class Schedule:
             "at": None if self.cron else due,
             "timezone": self.timezone,
             "silent": self.silent,
+            "notify": self.notify,
             "enabled": self.enabled,
             "created_by": self.creator or None,
             "next_run": due if self.enabled else None,

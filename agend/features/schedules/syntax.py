@@ -5,13 +5,16 @@ from typing import Any
 
 from agend.features.schedules.editor import ScheduleChanges
 from agend.features.schedules.errors import ScheduleError
+from agend.features.schedules.phrases import split_phrase
 from agend.features.schedules.timing import CRON_FIELDS, plain
 from agend.messaging.parsing import first_word
 
 _FIELDS = {"to": "target", "tz": "timezone", "label": "label"}
 _OPTION = re.compile(
-    r"""(?:silent|((?a:to|tz|label))[=＝](?:["“「]([^"”」]*)["”」]|(\S+)))\s+""", re.IGNORECASE
+    r"""(?:((?a:silent|notify))|((?a:to|tz|label))[=＝](?:["“「]([^"”」]*)["”」]|(\S+)))\s+""",
+    re.IGNORECASE,
 )
+_CRON_START = re.compile(r"[0-9*,/~-]+ [0-9*,/~-]+(?: |$)")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 
 
@@ -20,24 +23,32 @@ def parse_addition(typed: str, here: str | None) -> ScheduleChanges:
     options: dict[str, Any] = {"target": here}
     while match := _OPTION.match(typed):
         if match[1]:
-            options[_FIELDS[match[1].casefold()]] = match[3] or match[2]
+            options[match[1].lower()] = True
         else:
-            options["silent"] = True
+            options[_FIELDS[match[2].lower()]] = match[4] or match[3]
         typed = typed[match.end() :]
-    kind, length = _kind_of_time(plain(first_word(typed)[0]))
-    words = typed.split(maxsplit=length)
-    if len(words) <= length or options["target"] is None:
+    if not typed or options["target"] is None:
         raise ScheduleError("usage")
-    options[kind] = " ".join(words[:length])
-    return ScheduleChanges(message=words[length], **options)
+    if phrase := split_phrase(typed):
+        options["at"], message = phrase
+    else:
+        kind, length = _kind_of_time(typed)
+        words = typed.split(maxsplit=length)
+        options[kind], message = " ".join(words[:length]), "".join(words[length:])
+    if not message:
+        raise ScheduleError("usage")
+    return ScheduleChanges(message=message, **options)
 
 
-def _kind_of_time(first: str) -> tuple[str, int]:
-    """The field that a time beginning with this word belongs in, and how many words it has."""
+def _kind_of_time(typed: str) -> tuple[str, int]:
+    """The field that the time at the start belongs in, and how many words it has."""
+    first = plain(first_word(typed)[0])
     if first.startswith("@"):
         return "cron", 1
+    if _CRON_START.match(plain(typed)):
+        return "cron", CRON_FIELDS
     if _DATE.fullmatch(first):
         return "at", 2
     if first.startswith("+") or ":" in first:
         return "at", 1
-    return "cron", CRON_FIELDS
+    raise ScheduleError("no_time")

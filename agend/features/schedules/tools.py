@@ -23,6 +23,7 @@ class ScheduleArgs(Arguments):
     label: str | None = None
     timezone: str | None = Field(None, description="IANA name. By default, the fleet's.")
     silent: bool | None = Field(None, description="Post nothing unless the turn fails.")
+    notify: bool | None = Field(None, description="Post, and notify, only when there is news.")
 
 
 class CreateScheduleArgs(ScheduleArgs):

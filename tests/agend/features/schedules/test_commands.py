@@ -17,6 +17,18 @@ def morning(fleet):
         ("０　９　＊　＊　＊　跑測試！", {"cron": "0 9 * * *", "message": "跑測試！"}),
         ("2030-07-01 09:00 go", {"at": "2030-07-01T09:00:00+08:00", "message": "go"}),
         ("+5m silent to=api", {"silent": False, "target": "web", "message": "silent to=api"}),
+        ("9am go", {"at": "2030-06-01T09:00:00+08:00", "message": "go"}),
+        ("每天 ０９：００，跑測試（全部）", {"cron": "0 9 * * *", "message": "跑測試（全部）"}),
+        ("每週一早上9點整理報告", {"cron": "0 9 * * 1", "message": "整理報告"}),
+        ("9點10分析日誌", {"at": "2030-06-01T09:10:00+08:00", "message": "分析日誌"}),
+        ("18:30 Daily report", {"cron": None, "message": "Daily report"}),
+        ("9am today's news", {"cron": None, "message": "today's news"}),
+        ("9am monitor it", {"cron": None, "message": "monitor it"}),
+        ("2030-07-01 09:00-05:00 go", {"at": "2030-07-01T22:00:00+08:00", "message": "go"}),
+        (
+            "notify tz=UTC weekdays 9 AM: Go",
+            {"notify": True, "cron": "0 9 * * 1-5", "message": "Go"},
+        ),
         (
             "Silent to=api tz=UTC label=“two words” @daily go",
             {"silent": True, "target": "api", "timezone": "UTC", "label": "two words"},
@@ -33,6 +45,46 @@ def test_add_reads_options_a_time_and_the_message_as_typed(fleet, typed, expecte
 def test_an_incomplete_command_gets_examples(fleet, typed):
     assert "/schedules add 18:30" in fleet.say("web", f"/schedules {typed}").text
     assert fleet.request("schedule.list", target=None) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("sometime soon run all the tests", "cannot tell when"),
+        ("9 run the tests", "cannot tell when"),
+        ("每天 跑測試", "cannot tell when"),
+        ("every other day 9am go", "cannot tell when"),
+        ("13pm go", "“13pm” is not a time"),
+        ("daily 9am and 5pm go", "“daily 9am and 5pm” is not a time"),
+        ("9am every other day go", "“9am every other” is not a time"),
+        ("9am UTC go", "tz=UTC"),
+        ("in 1h 30m go", "is not a time"),
+        ("every 2h on weekdays go", "is not a time"),
+        ("every 45 minutes go", "does not fit evenly"),
+        ("today 7am go", "has passed"),
+        ("silent notify 9am go", "either silent or notify"),
+    ],
+)
+def test_a_time_is_understood_whole_or_refused(fleet, typed, said):
+    assert said in fleet.say("web", f"/schedules add {typed}").text
+    assert fleet.request("schedule.list", target=None) == []
+
+
+@pytest.mark.parametrize(
+    ("typed", "english", "chinese"),
+    [
+        ("0 9 * * *", "daily 09:00", "每天 09:00"),
+        ("mon-fri 9:30pm", "weekdays 21:30", "平日 21:30"),
+        ("每週一、四 9點", "every Mon, Thu 09:00", "每週一、四 09:00"),
+        ("每月1號 9點", "monthly, day 1, 09:00", "每月 1 日 09:00"),
+        ("every 15m", "every 15 minutes", "每 15 分鐘"),
+        ("*/45 * * * *", "*/45 * * * *", "*/45 * * * *"),
+    ],
+)
+def test_what_was_understood_is_said_back(fleet, typed, english, chinese):
+    assert english in fleet.say("web", f"/schedules add {typed} go").text
+    fleet.configure(locale="zh-TW")
+    assert chinese in fleet.say("web", "/schedules").text
 
 
 def test_a_refusal_is_in_the_fleets_language(fleet):
