@@ -1,4 +1,4 @@
-"""`/skills`: the list, a skill's history, and going back to an earlier version."""
+"""`/skills`: the list, a skill's text and history, and going back to an earlier version."""
 
 import re
 from dataclasses import dataclass
@@ -16,12 +16,14 @@ from agend.services.knowledge.lists import ListEntry, PagedList, ShowPage
 from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.wording import clip
-from memory.skills.bundle import version_of
-from memory.skills.catalogue import Skill, SkillLocation
-from memory.skills.errors import SkillError, StaleSkill
+from memory.files import decode
+from memory.skills.bundle import MAIN, FileKind, version_of
+from memory.skills.catalogue import Skill, SkillLocation, read_main
+from memory.skills.errors import SkillError, StaleSkill, touching
 from memory.skills.history import SkillRevision
 
 SUMMARY_CHARS = 100
+FILE_NAMES_CHARS = 300
 WHOLE_DIFF_CHARS = 30_000
 ROLLBACK_BUTTONS = 3
 
@@ -59,20 +61,24 @@ class SkillCommands:
             listing.show(call, word)
             return
         word, subject = word.lower(), _SUBJECT.fullmatch(" ".join(rest.split()))
-        if word not in ("history", "diff", "rollback") or subject is None:
+        if word not in ("show", "history", "diff", "rollback") or subject is None:
             raise UserError(call.text("skills.usage"))
         location = self._find(call, subject["name"], subject["scope"])
+        if word == "show":
+            self._show(call, location, subject["number"])
+            return
         if not (revisions := self.library.history.of(location)):
             folder = views.from_home(location.folder)
             raise SkillError("no_history", name=location.name, folder=folder)
         if word == "history":
             self._history(call, location, revisions)
         elif word == "diff":
-            self._diff(call, _numbered(revisions, subject["number"]) or revisions[0])
+            self._diff(call, _numbered(location, revisions, subject["number"]) or revisions[0])
         else:
             present = version_of(location.read())
             latest_other = next((r for r in revisions if r.version != present), revisions[0])
-            self._restore(call, _numbered(revisions, subject["number"]) or latest_other, present)
+            wanted = _numbered(location, revisions, subject["number"])
+            self._restore(call, wanted or latest_other, present)
 
     def _visible(self, context: Context) -> list[Skill]:
         """In General, every agent's."""
@@ -107,6 +113,31 @@ class SkillCommands:
             if found:
                 return found[0]
         raise SkillError("unknown", name=clip(self.redact(name), SUMMARY_CHARS))
+
+    def _show(self, call: Call, location: SkillLocation, number: str | None) -> None:
+        """As it is, or as it was. Whole, and not rendered: a comment is an instruction too."""
+        text, history = call.text, self.library.history
+        revision = _numbered(location, history.of(location), number)
+        files = history.files(revision) if revision else location.read()
+        if MAIN not in files:
+            raise SkillError("not_there", name=location.name)
+        main = "\n".join(decode(files[MAIN].content, errors="replace").splitlines())
+        if files[MAIN].kind is FileKind.LINK and not revision:
+            main = self._follow_link(call, location)
+        name = f"{location.name} v{revision.number}" if revision else location.name
+        others = clip(", ".join(sorted(files.keys() - {MAIN})), FILE_NAMES_CHARS)
+        lines = [
+            f"🧩 {name} · {views.scope_name(location.scope_key, text)}",
+            views.from_home(location.folder),
+            text("skills.other_files", names=others) if others else "",
+        ]
+        call.reply("\n".join(filter(None, lines)), details=main)
+
+    def _follow_link(self, call: Call, location: SkillLocation) -> str:
+        """Only the catalogue knows where a link may lead."""
+        with touching(location.folder):
+            listed = (read_main(one) for one in self._visible(call) if one.location == location)
+            return next(listed, "")
 
     def _history(self, call: Call, location: SkillLocation, revisions: list[SkillRevision]) -> None:
         text, present = call.text, version_of(location.read())
@@ -156,10 +187,12 @@ class SkillCommands:
         return ""
 
 
-def _numbered(revisions: list[SkillRevision], typed: str | None) -> SkillRevision | None:
+def _numbered(
+    location: SkillLocation, revisions: list[SkillRevision], typed: str | None
+) -> SkillRevision | None:
     if typed is None:
         return None
     for revision in revisions:
         if revision.number == int(typed):
             return revision
-    raise SkillError("unknown_version", name=revisions[0].location.name, number=int(typed))
+    raise SkillError("unknown_version", name=location.name, number=int(typed))

@@ -64,6 +64,8 @@ async def test_an_approved_skill_is_published_in_one_message_used_and_rolled_bac
     await fleet.expect("api", "Rolled deploy back to v1")
     assert (fleet.home.skills / "deploy" / "SKILL.md").read_text() == skill_text()
     assert "-Tag, then ship." in fleet.say("api", "/skills diff deploy 2").code
+    assert "Tag, then ship." in fleet.say("api", "/skills show deploy v1").details
+    assert "no SKILL.md to show" in fleet.say("api", "/skills show deploy 2").text
     assert "has no v9" in fleet.say("api", "/skills rollback deploy v9").text
     assert "already the same" in fleet.say("api", "/skills rollback deploy 1").text
 
