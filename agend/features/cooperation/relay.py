@@ -7,7 +7,7 @@ from adapters.redaction.redactor import Redactor
 from agend.features.cooperation.agent_message import AgentMessage, MessageKind
 from agend.fleet.agents import Agents
 from agend.locales import Translator
-from agend.messaging.address import MIRROR
+from agend.messaging.address import MIRROR, Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 from agend.wording import clip
@@ -26,19 +26,29 @@ class MessageRelay:
 
     def deliver(self, *copies: AgentMessage, owed: bool = False) -> None:
         """One message, to each of its readers. Unless it is `owed`, a full queue refuses it."""
-        first, line = copies[0], self.line_for(copies)
-        body = self.redact(first.body)
+        first = copies[0]
         if sender := self.agents.get(first.sender):
-            has_no_reader = first.kind is MessageKind.REPORT and first.target not in self.agents
-            self.chat.post(Message(sender.address, line, details=body if has_no_reader else ""))
+            self._show(sender.address, copies)
         for copy in copies:
             if target := self.agents.get(copy.target):
                 target.submit(copy.as_work(), owed=owed)
-                self.chat.post(Message(target.address, self.line_for([copy])))
-        details = shorten(body, COPY_CHARS) if body != first.subject else ""
-        self.chat.post(Message(MIRROR, line, details=details))
+                self._show(target.address, [copy])
+        self._show(MIRROR, copies)
 
     def line_for(self, copies: Sequence[AgentMessage]) -> str:
         first, targets = copies[0], clip(", ".join(copy.target for copy in copies), NAMES_CHARS)
         key = f"cooperation.line_{first.kind}"
         return self.text(key, sender=first.sender, target=targets, subject=first.subject)
+
+    def _show(self, address: Address, copies: Sequence[AgentMessage]) -> None:
+        """One line, above whatever it leaves out. Channels collapse that when it is long."""
+        first, line = copies[0], self.line_for(copies)
+        body = self.redact(first.body)
+        is_unread = first.kind is MessageKind.REPORT and first.target not in self.agents
+        if is_unread and address != MIRROR:
+            details = body  # nobody else will read it
+        elif body.split() == first.subject.split():
+            details = ""
+        else:
+            details = shorten(body, COPY_CHARS)
+        self.chat.post(Message(address, line, details=details))

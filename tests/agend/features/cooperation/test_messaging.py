@@ -151,3 +151,15 @@ async def test_a_held_message_keeps_the_stored_names(fleet):
     fleet.configure({"lead": {"permissions": "ask"}, "api": {}})
     await fleet.call("lead", "delegate_task", target_instance="api", task="Go")
     assert json.loads(fleet.db.one("SELECT letter FROM held_letters")[0])["trail"]["errand"] == 1
+
+
+@pytest.mark.parametrize(
+    ("message", "folded"),
+    [("Add\nsearch", False), ("Add search. " * 50 + "Then deploy.", True)],
+    ids=["whole", "cut"],
+)
+async def test_a_line_that_was_cut_has_the_message_under_it(fleet, message, folded):
+    await fleet.call("lead", "send_to_instance", instance_name="api", message=message)
+    for topic in ("lead", "api"):
+        (line,) = fleet.shown(topic)
+        assert (line.text.endswith("…"), line.details) == (folded, message if folded else "")
