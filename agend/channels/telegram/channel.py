@@ -81,7 +81,7 @@ class TelegramChannel:
         self._spool = Spool(home.root / "outgoing", text)
         queue = MessageQueue(db, writer, self._spool, text)
         self._progress = LiveProgress(db, writer, text)
-        self._creator = TopicCreator(db, writer, health)
+        self._creator = TopicCreator(db, writer, health, queue.greet)
         self._writeback = ConfigWriteback(topics, home, health)
         self._media = AttachmentFetcher(api, topics, home, text, secrets, variables)
         self.outbox = Outbox(writer, queue, self._progress, self._creator, health)

@@ -76,7 +76,9 @@ class AgentBuilder:
             raise UserError(text("cooperation.name_taken", name=name))
         self.reloader.reload()
         welcome = text("cooperation.welcome", path=plan.directory)
-        self.chat.post(Message(self.agents.named(name).address, welcome))
+        self.chat.post(
+            Message(self.agents.named(name).address, f"{welcome}\n\n{text('help.tips')}")
+        )
         news = f"The person approved the agent {name}. It is ready for work."
         self._conclude(plan, text("cooperation.created", name=name), news)
 

@@ -138,7 +138,9 @@ class Outbox:
             self.wake()
 
     def _candidates(self) -> Iterator[PendingWrite]:
-        for write in (*self._queue.writes(), *self._progress.writes()):
+        # Every topic comes before any greeting.
+        stored = self._queue.writes(greetings=not self._creator.missing())
+        for write in (*stored, *self._progress.writes()):
             to = write.destination
             if not isinstance(to, UnassignedTopic) and self._creator.awaited(to):
                 # The topic is now as urgent as its message.

@@ -14,12 +14,14 @@ from agend.channels.telegram.outbound.spool import Spool
 from agend.channels.telegram.outbound.store import OutboxEntry, OutboxKind, OutboxStore, SentMessage
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
+from agend.messaging.address import Thread
 from agend.messaging.messages import Message, Priority
 from memory.db import Database
 
 log = structlog.get_logger()
 
 UPLOAD_ATTEMPTS = 8  # a line too slow for a file must not carry it again and again
+GREETING_KEY = "/greeting/"  # and the thread
 
 
 class MessageQueue:
@@ -35,6 +37,8 @@ class MessageQueue:
     def post(self, message: Message) -> None:
         attachments = self._spool.staged if message.files else []
         if parts := render(message, attachments, self._text):
+            for greeting in self._store.waiting(GREETING_KEY + message.address.thread.value):
+                self._store.set_parts(greeting, ())
             self._store.add(
                 message.address.thread, OutboxKind.MESSAGE, message.priority, message.key, parts
             )
@@ -48,6 +52,15 @@ class MessageQueue:
                 UnassignedTopic(topic), OutboxKind.MESSAGE, Priority.NOTICE, key, [hint]
             )
 
+    def greet(self, thread: Thread) -> None:
+        """Say what to try in a new topic, unless it has something else to say first."""
+        key = GREETING_KEY + thread.value
+        is_in_use = any(entry.destination == thread for entry in self._store.waiting())
+        if not is_in_use and not self._store.shown(key, self._topics.chat):
+            name, tips = self._topics.name(thread), self._text("help.tips")
+            greeting = single(f"{self._text('help.greeting', name=name)}\n\n{tips}")
+            self._store.add(thread, OutboxKind.MESSAGE, BackgroundRank.CHORE, key, [greeting])
+
     def amend(self, key: str, footer: str) -> None:
         waiting = next(iter(self._store.waiting(key)), None)
         if target := waiting or self._store.shown(key, self._topics.chat):
@@ -56,8 +69,10 @@ class MessageQueue:
                 target.destination, OutboxKind.AMENDMENT, BackgroundRank.CHORE, key, [line]
             )
 
-    def writes(self) -> Iterator[PendingWrite]:
+    def writes(self, *, greetings: bool) -> Iterator[PendingWrite]:
         entries = self._store.waiting()
+        if not greetings:
+            entries = [one for one in entries if not (one.key or "").startswith(GREETING_KEY)]
         unsent = {entry.key for entry in entries if entry.kind != OutboxKind.AMENDMENT}
         for entry in entries:
             if entry.kind != OutboxKind.AMENDMENT or entry.key not in unsent:

@@ -6,7 +6,7 @@ repeated only after polling has had time to bring that message.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from agend.channels.telegram.api import ApiError, ApiProblem
@@ -14,6 +14,7 @@ from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.styled import shorten
 from agend.channels.telegram.outbound.writer import Writer
+from agend.channels.telegram.topics.directory import written_topics
 from agend.messaging.address import Thread, parse_thread
 from memory.db import Database
 
@@ -25,11 +26,14 @@ MAX_RECREATIONS = 3  # within that time: Telegram has been known to lose every n
 
 
 class TopicCreator:
-    def __init__(self, db: Database, writer: Writer, health: ChannelHealth) -> None:
+    def __init__(
+        self, db: Database, writer: Writer, health: ChannelHealth, greet: Callable[[Thread], None]
+    ) -> None:
         self._db = db
         self._writer = writer
         self._topics, self._clock = writer.topics, writer.clock
         self._health = health
+        self._greet = greet
         requests = db.all("SELECT place FROM telegram_topic_requests")
         self._unanswered = {parse_thread(row[0]): -math.inf for row in requests}  # and since when
         self._listening_since = math.inf
@@ -41,6 +45,9 @@ class TopicCreator:
         self._listening_since = min(self._listening_since, self._clock()) if working else math.inf
         return bool(self._unanswered)
 
+    def missing(self) -> list[Thread]:
+        return [thread for thread, topic in self._topics.assigned.items() if topic is None]
+
     def awaited(self, thread: Thread) -> bool:
         """Whether output for this thread should wait for its topic to be created."""
         missing = thread in self._topics.assigned and self._topics.assigned[thread] is None
@@ -48,8 +55,7 @@ class TopicCreator:
 
     def writes(self) -> Iterator[PendingWrite]:
         """One at a time, so that hundreds of new agents do not crowd out progress."""
-        missing = [thread for thread, topic in self._topics.assigned.items() if topic is None]
-        if missing:
+        if missing := self.missing():
             yield self.write(min(missing, key=self._not_before), BackgroundRank.CHORE)
         else:
             self._health.clear("creation")
@@ -111,5 +117,8 @@ class TopicCreator:
     def _settle(self, thread: Thread, topic: int | None) -> None:
         if topic:
             self._topics.record(topic, thread)
+            # With an id in fleet.yaml, this only replaces a topic that was deleted.
+            if written_topics(self._topics.config).get(thread, topic) is None:
+                self._greet(thread)
         self._db.execute("DELETE FROM telegram_topic_requests WHERE place = ?", thread.value)
         self._db.after_commit(lambda: self._unanswered.pop(thread, None))

@@ -36,6 +36,36 @@ async def test_a_new_agent_gets_one_topic_which_is_saved_and_used(bridge, telegr
     assert len(creations(telegram)) == 1
 
 
+async def test_only_a_new_topic_is_greeted_silently_and_once(bridge, telegram):
+    bridge.settings["instances"]["docs"] = {}
+    bridge.start()
+    topic = await telegram.aio.expect_topic("docs")
+    greeting = await telegram.aio.expect("This is docs", topic)
+    await bridge.drained()
+    await bridge.restart()
+    telegram.delete_topic(WEB)
+    bridge.post("after the restart")
+    answer = await telegram.aio.expect("after the restart")
+    await bridge.drained()
+    assert greeting.silent
+    assert telegram.sent() == [greeting, answer]
+
+
+async def test_greetings_wait_for_answers_and_topics_and_skip_a_topic_in_use(bridge, telegram):
+    bridge.settings["instances"] |= {name: {} for name in ("a", "b", "c", "d")}
+    outbox = bridge.build().outbox
+    for _ in range(3):
+        await outbox.perform(outbox.next())
+    for name in ("b", "web"):
+        bridge.post(f"answer of {name}", name)
+    bridge.start(bridge.channel)
+    await telegram.aio.expect("This is d")
+    await bridge.drained()
+    said = [call.params.get("text", "topic").split(".")[0] for call in telegram.writes[3:]]
+    assert said[:3] == ["answer of b", "answer of web", "topic"]
+    assert sorted(said[3:]) == [f"👋 This is {name}" for name in "acd"]
+
+
 async def test_a_topic_is_not_created_again_when_the_file_cannot_be_written(
     bridge, telegram, monkeypatch
 ):
