@@ -81,6 +81,7 @@ from agend.features.spawning.asking import SpawnRequests
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks
 from agend.features.status.commands import StatusCommands
+from agend.features.status.fleet import FleetStatus
 from agend.features.status.report import HealthReport
 from agend.features.usage.daily_limit import DailyLimit
 from agend.features.usage.daily_summary import DailyReport
@@ -128,6 +129,8 @@ from agend.services.knowledge.scopes import budget_of
 from agend.services.knowledge.skill_lending import SkillLending
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.services.knowledge.skill_proposals import SkillProposals
+from agend.services.overview.records import TurnRecords
+from agend.services.overview.service import Overview
 from agend.services.reloading import Reloader
 from agend.services.secrets import Secrets
 from agend.services.status import StatusLines
@@ -167,7 +170,7 @@ class App:
         self.bus = bus = Bus(db)
         self.background = background = Background(db)
         self.journal = journal = Journal(db, redact)
-        self.messages = MessageStore(db)
+        self.messages = MessageStore(db, clock)
         self.chat = chat = Chat(db, self.messages, redact)
         self.agents = agents = Agents(text)
         self.backends = backends = Backends(env, load)
@@ -204,7 +207,7 @@ class App:
         held = HeldWork(db, bus, chat, text, redact)
         steering = Steering(db, chat, text, background, self.driver, held)
         self.approvals = approvals = Approvals(db, chat, text, redact, journal, background)
-        self.cancelling = Cancelling(background, sessions, self.driver, jobs, held)
+        self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)
         self.router = Router(
             db, chat, text, redact, agents, commands, retries, self.driver, steering, approvals
         )
@@ -227,6 +230,10 @@ class App:
         secrets.install(bus)
         self.model = BackgroundModel(db, bus, redact, live, backends, secrets)
         self.guards = GuardsInForce(db, live)
+        records = TurnRecords(db, clock)
+        records.install(bus)
+        self.overview = Overview(chat, text, redact, agents, self.messages, records)
+        self.overview.install(self.cancelling)
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
@@ -250,8 +257,11 @@ class App:
 
 
 def _status(app: App) -> None:
-    StatusCommands(app.text, app.agents, app.status).install(app.commands)
-    report = HealthReport(app.db, app.redact, app.config, app.agents, app.status, app.health)
+    agents, status, overview = app.agents, app.status, app.overview
+    fleet = FleetStatus(app.text, overview, status)
+    fleet.install(app.commands)
+    StatusCommands(app.text, agents, status, overview, fleet).install(app.commands)
+    report = HealthReport(app.db, app.redact, app.config, agents, status, overview, app.health)
     report.install(app.bus, app.server)
 
 
@@ -271,7 +281,9 @@ def _lifecycle(app: App) -> None:
     Pausing(db, text, agents, background, sessions, waking).install(commands, bus)
     crashes = Crashes(db, chat, text, agents, background, sessions, app.cancelling, waking)
     crashes.install(commands, bus, app.health)
-    Hangs(db, chat, text).install(commands, bus, app.health, background)
+    hangs = Hangs(db, chat, text)
+    hangs.install(commands, bus, app.health, background)
+    app.overview.add("hang", hangs.finding)
     LateResults(db, chat, text, agents, background).install(bus)
     attaching = Attaching(
         text, agents, background, app.backends, app.specs, sessions, app.transcripts
@@ -298,8 +310,10 @@ def _context(app: App) -> None:
     ).install(commands, bus, jobs, agents)
     handovers = Handovers(chat, text, app.backends, sessions, app.retries, summaries)
     handovers.install(commands, jobs)
-    limits = UsageLimits(db, app.config, agents, app.clock, background, app.retries, handovers)
-    limits.install(commands, bus, outcomes)
+    limits = UsageLimits(
+        db, chat, app.config, agents, app.clock, background, app.retries, handovers
+    )
+    limits.install(commands, bus, outcomes, app.overview, app.cancelling)
     Failover(text, app.clock).install(bus, outcomes)
     LoopAlerts(db, chat, text, redact, app.cancelling, summaries).install(commands, bus)
 
@@ -308,7 +322,8 @@ def _usage(app: App) -> None:
     meter = Meter(UsageStore(app.db), app.config, app.clock)
     limit = DailyLimit(app.db, app.chat, app.text, app.config, app.agents, meter)
     limit.install(app.commands, app.bus, app.health)
-    summary = DailyReport(app.db, app.chat, app.config, meter)
+    app.overview.add("cost_guard", limit.finding)
+    summary = DailyReport(app.db, app.chat, app.config, meter, app.overview)
     UsageTracker(app.db, meter, limit, summary).install(app.bus, app.background)
     UsageReport(app.text, app.agents, meter, limit).install(app.commands)
 

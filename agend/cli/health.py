@@ -1,14 +1,21 @@
 """agend health, status and ls"""
 
+from itertools import groupby
+
 import click
 
 from agend.cli.client import FleetDown, ask, ask_running
 from agend.cli.options import json_option
 from agend.cli.output import table, to_json
 from agend.control.protocol import Json
+from agend.errors import UserError
 from agend.home import Home
+from agend.locales import Translator
 from agend.printable import printable
+from agend.wording import age, some_of
 from memory import integrity
+
+FILES_SHOWN = 5
 
 
 @click.command()
@@ -30,13 +37,9 @@ def health(ctx: click.Context, as_json: bool) -> None:
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show what each agent is doing, those that wait for you first."""
+    """Show who needs you, who failed, who is working and who has finished."""
     report = ask_running("health")
-    rows = [
-        (name, agent["state"], agent["queued"], agent["activity"])
-        for name, agent in report["instances"].items()
-    ]
-    click.echo(to_json(report) if as_json else table(("AGENT", "STATE", "QUEUED", "NOW"), rows))
+    click.echo(to_json(report) if as_json else _overview(report["instances"]))
 
 
 @click.command()
@@ -69,3 +72,26 @@ def _summary(report: Json) -> str:
         who = f"{issue['agent']}: " if issue["agent"] else ""
         lines += ["", f"✗ {who}{issue['reason']}", f"  {issue['remedy']}"]
     return printable("\n".join(lines))
+
+
+def _overview(agents: Json) -> str:
+    if not all("group" in agent for agent in agents.values()):
+        raise UserError("An older version of AgEnD is running. Run `agend restart`.")
+    text, sections = Translator(), []
+    for group, members in groupby(agents, lambda name: agents[name]["group"]):
+        blocks = [_block(name, agents[name], text) for name in members]
+        heading = text("overview.heading", group=text(f"overview.{group}"), count=len(blocks))
+        sections.append("\n".join([heading, *blocks]))
+    return printable("\n\n".join(sections) or "The fleet has no agents.")
+
+
+def _block(name: str, agent: Json, text: Translator) -> str:
+    title = [
+        name,
+        agent["since"] and age(agent["since"], text),
+        agent["queued"] and f"{agent['queued']} queued",
+        agent["link"],
+    ]
+    changed = agent["changed"] and f"Changed: {some_of(agent['changed'], FILES_SHOWN)}"
+    details = filter(None, [agent["last_line"], *agent["notes"], changed])
+    return "\n    ".join(["  " + " · ".join(filter(None, title)), *details])

@@ -6,6 +6,9 @@ from agend.errors import UserError
 from agend.fleet.agent import Agent, State
 from agend.locales import Translator
 from agend.messaging.address import AgentThread, Thread
+from agend.wording import some_of
+
+NAMES_SHOWN = 20
 
 
 class Agents(Mapping[str, Agent]):
@@ -30,9 +33,19 @@ class Agents(Mapping[str, Agent]):
 
     def named(self, name: str) -> Agent:
         if name not in self:
-            known = ", ".join(self) or "—"
+            known = some_of(list(self), NAMES_SHOWN) or "—"
             raise UserError(self._text("fleet.unknown_agent", name=name, known=known))
         return self[name]
+
+    def typed(self, name: str) -> Agent:
+        return self.find(name) or self.named(name)
+
+    def find(self, typed: str) -> Agent | None:
+        """By its name or its topic's. A phone adds capitals, so case only breaks a tie."""
+        if typed in self:
+            return self[typed]
+        alike = [agent for agent in self.values() if typed.casefold() in _spellings(agent)]
+        return alike[0] if len(alike) == 1 else None
 
     def at(self, thread: Thread) -> Agent | None:
         if isinstance(thread, AgentThread):
@@ -41,3 +54,7 @@ class Agents(Mapping[str, Agent]):
 
     def by_urgency(self) -> list[Agent]:
         return sorted(self.values(), key=lambda agent: list(State).index(agent.state))
+
+
+def _spellings(agent: Agent) -> list[str]:
+    return [name.casefold() for name in (agent.name, agent.configured.display_name) if name]

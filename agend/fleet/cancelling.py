@@ -1,16 +1,19 @@
 """/cancel and the Cancel button."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 from agend.background import Background
 from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.driver import TurnDriver
 from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.jobs import Jobs
 from agend.fleet.sessions import SessionManager
+from agend.fleet.targets import means_all, report, targets
 from agend.messaging.buttons import Action
 
 
@@ -20,16 +23,24 @@ class CancelTurn(Action, kind="cancel", anyone=True):
 
 @dataclass(eq=False, repr=False)
 class Cancelling:
+    agents: Agents
     background: Background
     sessions: SessionManager
     driver: TurnDriver
     jobs: Jobs
     held: HeldWork
+    _waits: dict[str, Callable[[Agent], str]] = field(default_factory=dict)
 
     def install(self, commands: Commands) -> None:
-        commands.add("cancel", self._command, "turn.cancel_command", Group.DAILY, anyone=True)
+        commands.add(
+            "cancel", self._command, "turn.cancel_command", Group.DAILY, "[AGENT|all]", anyone=True
+        )
         commands.add("stop", self._command, None, anyone=True)
         commands.on_press(CancelTurn, self._press)
+
+    def also_drop(self, name: str, drop: Callable[[Agent], str]) -> None:
+        """For what waits outside the queue. `drop` returns what to say, if there was any."""
+        self._waits[name] = drop
 
     def cancel(self, agent: Agent) -> bool:
         """Stop the turn or job, and hold what waits behind it. False if that stops nothing."""
@@ -48,15 +59,41 @@ class Cancelling:
         return bool(waiting)
 
     def _command(self, call: Call) -> None:
-        if self.cancel(call.agent):
+        chosen = targets(call, self.agents, "cancel")
+        if means_all(call, self.agents):
+            stopped = [one for one in chosen if self._stop_everything(one)]
+            call.reply(report(call, cancelled=stopped) or call.text("turn.nothing_to_cancel"))
+        elif chosen == [call.agent_here]:
+            self._cancel_here(call, call.agent)
+        else:
+            stopped = [one for one in chosen if self._stop_work(one) or self._drop_waits(one)]
+            rest = [one for one in chosen if one not in stopped]
+            call.reply(report(call, cancelled=stopped, not_running=rest))
+
+    def _cancel_here(self, call: Call, agent: Agent) -> None:
+        """A turn's end and a held queue are announced here in any case."""
+        if self.cancel(agent):
             return
-        if call.agent.has_background_work:
-            self.background.spawn(partial(self.sessions.sleep, call.agent))
+        if self._stop_background(agent):
             call.reply(call.text("turn.background_stopped"))
-        elif call.agent.job or call.agent.next_work():
+        elif agent.job or agent.next_work():
             call.reply(call.text("turn.cannot_cancel"))
-        elif not self._hold_queue(call.agent):  # of an agent that takes no turns for now
-            call.reply(call.text("turn.nothing_to_cancel"))
+        elif not self._hold_queue(agent):  # of an agent that takes no turns for now
+            call.reply(self._drop_waits(agent) or call.text("turn.nothing_to_cancel"))
+
+    def _stop_everything(self, agent: Agent) -> bool:
+        return any([self._stop_work(agent), self._drop_waits(agent)])
+
+    def _stop_work(self, agent: Agent) -> bool:
+        return self.cancel(agent) or self._stop_background(agent) or self._hold_queue(agent)
+
+    def _stop_background(self, agent: Agent) -> bool:
+        if agent.has_background_work:
+            self.background.spawn(partial(self.sessions.sleep, agent))
+        return agent.has_background_work
+
+    def _drop_waits(self, agent: Agent) -> str:
+        return "\n".join(filter(None, [drop(agent) for _, drop in sorted(self._waits.items())]))
 
     def _press(self, press: Press, action: CancelTurn) -> str:
         running = press.agent.running

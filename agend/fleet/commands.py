@@ -46,7 +46,7 @@ class Context:
 
     def subject(self, name: str = "") -> Agent | None:
         """The agent that is named, else this thread's. None, in General, is the whole fleet."""
-        return self._agents.named(name) if name else None if self.in_general else self.agent
+        return self._agents.typed(name) if name else None if self.in_general else self.agent
 
     def reply(self, text: str, buttons: Rows = (), **fields: Any) -> None:
         """`fields` are further fields of `Message`."""

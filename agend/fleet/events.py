@@ -58,6 +58,7 @@ class TurnFinished:
     steered: bool = False
     cancelled: bool = False  # the person asked to stop it, though it may have ended first
     retried: bool = False  # the core has queued the same work again
+    awaited: bool = False  # by a person who did not begin the turn. Set only for observers
 
     @property
     def completed(self) -> bool:

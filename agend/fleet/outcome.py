@@ -68,7 +68,9 @@ class Outcomes:
                 finished = replace(finished, retried=True)
                 retry = finished.agent.submit(finished.again(), owed=True)
                 finished.agent.inbox.put_in_front(retry)  # of the steers that were meant for it
-            self._tell(finished, self._additions(finished), notice)
+            added = self._additions(finished)
+            self._tell(finished, added, notice)
+            finished = replace(finished, awaited=added.awaited)
         self._bus.publish(finished)
 
     def post_early_answer(self, agent: Agent, answer: str) -> None:

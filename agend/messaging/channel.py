@@ -33,6 +33,9 @@ class Channel(Protocol):
     def serves(self, thread: Thread) -> bool:
         """Whether it shows this thread now. Asked as each message is stored."""
 
+    def link_to(self, thread: Thread) -> str:
+        """A URL that opens the thread, or empty."""
+
     async def stage(self, files: Sequence[Path]) -> None:
         """Copy what it needs of the next message's files, which may go once that is accepted."""
 

@@ -6,6 +6,7 @@ from uuid import uuid4
 import structlog
 
 from adapters.redaction.redactor import Redactor
+from agend.messaging.address import Address
 from agend.messaging.buttons import Buttons, Rows
 from agend.messaging.delivery import Delivery
 from agend.messaging.messages import Amendment, Message, Outgoing, Priority, ProgressView
@@ -30,6 +31,10 @@ class Chat:
     def keep_for(self, channel: str) -> None:
         """Keep what would have notified a person there, for a channel that is not being run."""
         self._absent.append(channel)
+
+    def link_to(self, address: Address) -> str:
+        links = (delivery.channel.link_to(address.thread) for delivery in self._deliveries)
+        return next(filter(None, links), "")
 
     def post(self, message: Message, buttons: Rows = ()) -> None:
         """Stored in the caller's transaction, if there is one, and delivered once that commits."""

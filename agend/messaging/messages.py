@@ -43,6 +43,7 @@ class Message:
     buzz_on: str = ""  # the one channel that may; empty for each
     key: str | None = None  # a later message with the same key replaces this one in place
     asks_for_text: bool = False  # opens the reply box; the reply comes with `replies_to=key`
+    mentions: tuple[str, ...] = ()  # agents. A name that heads a line of plain `text` is a link
 
     def buzzes_on(self, channel: str) -> bool:
         return self.buzz and self.buzz_on in ("", channel)

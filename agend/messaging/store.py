@@ -2,14 +2,15 @@
 
 import json
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
 from agend.messaging.address import Thread
-from agend.messaging.messages import Outgoing
+from agend.messaging.messages import Message, Outgoing, Priority
 from agend.stored import Codec
 from memory.db import Database
 
@@ -21,14 +22,21 @@ MOST_CAUGHT_UP = 100
 _CODEC = Codec[Annotated[Outgoing, Field(union_mode="left_to_right")]]()
 
 
+@dataclass(frozen=True, slots=True)
+class Posted:
+    at: float
+    message: Message
+
+
 class MessageStore:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, clock: Callable[[], float] = time.time) -> None:
         self._db = db
+        self._clock = clock
 
     def add(self, outgoing: Outgoing, channels: Iterable[str], *, unseen: bool) -> None:
         message_id = self._db.insert(
             "INSERT INTO messages (at, thread, key, unseen, body) VALUES (?, ?, ?, ?, ?)",
-            *(time.time(), outgoing.address.thread.value, outgoing.key, unseen),
+            *(self._clock(), outgoing.address.thread.value, outgoing.key, unseen),
             _CODEC.dumps(outgoing),
         )
         for channel in channels:
@@ -52,6 +60,16 @@ class MessageStore:
         row = self._db.one("SELECT body FROM messages WHERE key = ? ORDER BY id DESC", key)
         return _CODEC.loads(row[0]) if row else None
 
+    def open_requests(self) -> dict[Thread, Posted]:
+        """In each thread, the oldest approval or question whose buttons still work."""
+        rows = self._db.all(
+            "SELECT at, body FROM messages WHERE key IN (SELECT message FROM buttons)"
+            " AND json_extract(body, '$.priority') = ? ORDER BY id DESC",
+            Priority.APPROVAL,
+        )
+        posts = ((at, _CODEC.loads(body)) for at, body in rows)
+        return {m.address.thread: Posted(at, m) for at, m in posts if isinstance(m, Message)}
+
     def take(self, channel: str, message_id: int) -> None:
         """It counts as delivered once the caller's transaction commits."""
         sql = "DELETE FROM undelivered WHERE channel = ? AND message = ?"
@@ -72,5 +90,5 @@ class MessageStore:
         self._db.execute(
             "DELETE FROM messages WHERE (at < ? OR id <= (SELECT MAX(id) FROM messages) - ?)"
             " AND id NOT IN (SELECT message FROM undelivered)",
-            *(time.time() - KEPT_SECONDS, MOST_KEPT),
+            *(self._clock() - KEPT_SECONDS, MOST_KEPT),
         )

@@ -53,6 +53,9 @@ class MemoryChannel:
     def serves(self, thread):
         return True
 
+    def link_to(self, thread):
+        return f"{self.name}://{thread.value}"
+
     async def stage(self, files):
         self.staged = [path.read_bytes() for path in files]
 

@@ -95,6 +95,9 @@ class TelegramChannel:
     def serves(self, thread: Thread) -> bool:
         return self._topics.exists(thread)
 
+    def link_to(self, thread: Thread) -> str:
+        return self._topics.link(thread)
+
     async def stage(self, files: Sequence[Path]) -> None:
         await self._spool.stage(files)
 

@@ -42,6 +42,9 @@ class TerminalChannel:
     def serves(self, thread: Thread) -> bool:
         return thread in self._clients.values()
 
+    def link_to(self, thread: Thread) -> str:
+        return ""
+
     async def stage(self, files: Sequence[Path]) -> None:
         """A terminal shows only their paths."""
 

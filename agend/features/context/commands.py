@@ -19,6 +19,7 @@ from agend.fleet.driver import TurnDriver
 from agend.fleet.events import FleetStarted
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.sessions import SessionManager
+from agend.fleet.targets import refuse_args
 from agend.fleet.work import Job, NewConversation
 from agend.locales import Translator
 from agend.messaging.address import Address
@@ -57,15 +58,14 @@ class ContextCommands:
     def install(self, commands: Commands, bus: Bus, jobs: Jobs, agents: Agents) -> None:
         commands.add("new", _ask_for_new, "context.about_new", Group.DAILY, "[clean]")
         commands.add("context", self._ask_to_see, "context.about_context", Group.AGENT)
-        commands.add(
-            "compact", partial(queue_job, job=Compact()), "context.about_compact", Group.AGENT
-        )
+        commands.add("compact", _ask_to_compact, "context.about_compact", Group.AGENT)
         commands.on_press(CompactNow, _press_compact)
         jobs.add(NewConversation, self._start_anew)
         jobs.add(Compact, self._compact)
         bus.subscribe(FleetStarted, lambda _: self._show_unanswered(agents))
 
     def _ask_to_see(self, call: Call) -> None:
+        refuse_args(call, "context")
         call.agent.store.set(_ASKED_ON, call.address.channel)
         self.background.spawn(partial(self._show, call.agent, call.address))
 
@@ -126,6 +126,11 @@ def _ask_for_new(call: Call) -> None:
     if call.args.lower() not in ("", "clean"):
         raise UserError(call.text("context.new_usage"))
     queue_job(call, NewConversation(clean=bool(call.args)))
+
+
+def _ask_to_compact(call: Call) -> None:
+    refuse_args(call, "compact")
+    queue_job(call, Compact())
 
 
 def _press_compact(press: Press, _: CompactNow) -> str:

@@ -12,6 +12,7 @@ from agend.features.context.handover import Handovers
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
+from agend.fleet.cancelling import Cancelling
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import FleetStarted, TurnFinished
 from agend.fleet.inbox import Stage
@@ -19,6 +20,10 @@ from agend.fleet.outcome import Addition, Outcomes
 from agend.fleet.retries import Retries
 from agend.fleet.work import Work
 from agend.messaging.buttons import Action, Button
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Amendment
+from agend.services.overview.entries import Finding, Standing
+from agend.services.overview.service import Overview
 from agend.stored import Key
 from memory.db import Database
 
@@ -29,6 +34,7 @@ CLOCK_CHECK_SECONDS = 30  # timers stand still while a laptop sleeps; the wall c
 class ContinueAtReset(Action, kind="continue_at_reset"):
     at: float
     then: Work
+    since: float | None = None  # when the limit was hit
 
 
 _WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the key of the notice
@@ -37,6 +43,7 @@ _WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the k
 @dataclass(eq=False, repr=False)
 class UsageLimits:
     db: Database
+    chat: Chat
     config: LiveConfig
     agents: Agents
     clock: Callable[[], float]
@@ -44,10 +51,19 @@ class UsageLimits:
     retries: Retries
     handovers: Handovers
 
-    def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
+    def install(
+        self,
+        commands: Commands,
+        bus: Bus,
+        outcomes: Outcomes,
+        overview: Overview,
+        cancelling: Cancelling,
+    ) -> None:
         outcomes.add("usage_limit", self._buttons)
         commands.on_press(ContinueAtReset, self._press)
         bus.subscribe(FleetStarted, self._wait_again)
+        overview.add("usage_limit", self._finding)
+        cancelling.also_drop("usage_limit", self._give_up)
 
     def _buttons(self, finished: TurnFinished) -> Addition | None:
         failure = finished.ended.failure
@@ -58,7 +74,7 @@ class UsageLimits:
         if failure.resets_at:
             at = failure.resets_at.timestamp()
             label = self.config.text("context.continue_at", time=self.config.text.upcoming(at))
-            buttons.append(Button(label, ContinueAtReset(at=at, then=again)))
+            buttons.append(Button(label, ContinueAtReset(at=at, then=again, since=self.clock())))
         return Addition(buttons=tuple(buttons))
 
     def _press(self, press: Press, action: ContinueAtReset) -> str:
@@ -66,6 +82,20 @@ class UsageLimits:
         agent.store.set(_WAITING, {**agent.store.get(_WAITING), press.message: action})
         self.background.spawn(partial(self._continue_at, agent, press.message, action.at))
         return press.text("context.will_continue", time=press.text.upcoming(action.at))
+
+    def _finding(self, agent: Agent) -> Finding | None:
+        if not (waiting := agent.store.get(_WAITING).values()):
+            return None
+        first, text = min(waiting, key=lambda run: run.at), self.config.text
+        line = text("context.waits_for_reset", time=text.upcoming(first.at))
+        return Finding(Standing.FAILED, line, first.since)
+
+    def _give_up(self, agent: Agent) -> str:
+        waiting, words = agent.store.get(_WAITING), self.config.text("context.will_not_continue")
+        agent.store.delete(_WAITING)
+        for key in waiting:
+            self.chat.amend(Amendment(agent.address, key, words))
+        return words if waiting else ""
 
     def _wait_again(self, _: FleetStarted) -> None:
         for agent in self.agents.values():

@@ -17,11 +17,12 @@ from agend.fleet.agent import Agent, Hold, State
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import Cancelling
-from agend.fleet.commands import Commands, Context, Group
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.events import SessionClosed
 from agend.fleet.sessions import SessionManager
 from agend.health import Health, Issue
 from agend.locales import Translator
+from agend.messaging.address import Address
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
@@ -56,7 +57,7 @@ class Crashes:
     _counts: Counter[str] = field(default_factory=Counter)
 
     def install(self, commands: Commands, bus: Bus, health: Health) -> None:
-        commands.add("restart", self._restart, "lifecycle.restart_command", Group.AGENT)
+        commands.add("restart", self._command, "lifecycle.restart_command", Group.AGENT, "[AGENT]")
         commands.on_press(Restart, self._press)
         bus.subscribe(SessionClosed, self._closed)
         health.add_check(self._issues)
@@ -65,8 +66,11 @@ class Crashes:
         if closed.crashed:
             self.background.spawn(partial(self._recover, closed.agent, closed.seconds_open))
 
-    def _press(self, press: Context, _: Restart) -> str:
-        self._restart(press)
+    def _command(self, call: Call) -> None:
+        self._restart(call.subject(call.args) or call.agent, call.address)
+
+    def _press(self, press: Press, _: Restart) -> str:
+        self._restart(press.agent, press.address)
         return self.text("lifecycle.restarting")
 
     def _issues(self) -> Iterator[Issue]:
@@ -97,14 +101,14 @@ class Crashes:
                 if not agent.holds:
                     await self.sessions.wake(agent)
 
-    def _restart(self, asked: Context) -> None:
-        self.cancelling.cancel(asked.agent)
-        self.background.spawn(partial(self._start_again, asked.agent))
+    def _restart(self, agent: Agent, asked_at: Address) -> None:
+        self.cancelling.cancel(agent)
+        self.background.spawn(partial(self._start_again, agent, asked_at))
 
-    async def _start_again(self, agent: Agent) -> None:
+    async def _start_again(self, agent: Agent, asked_at: Address) -> None:
         del self._counts[agent.name]
         async with agent.between_turns():
             agent.release(GAVE_UP)
             agent.release(BACKING_OFF)
             await self.sessions.sleep(agent)
-            await self.waking.wake_and_report(agent, self.text("lifecycle.restarted"))
+            await self.waking.wake_and_report(agent, self.text("lifecycle.restarted"), asked_at)

@@ -22,6 +22,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.services.overview.entries import Finding, Standing
 from agend.wording import clip, duration
 from memory.db import Database
 
@@ -62,6 +63,11 @@ class Hangs:
         bus.subscribe(TurnInterrupted, self._finished)
         health.add_check(self._issues)
         background.add_loop(self._watch)
+
+    def finding(self, agent: Agent) -> Finding | None:
+        if (watch := self._watches.get(agent.name)) and watch.alert:
+            return Finding(Standing.NEEDS_YOU, watch.alert, self.text.clock() - watch.silence)
+        return None
 
     def _began(self, began: TurnBegan) -> None:
         if began.turn.origin is not Origin.OUTSIDE:

@@ -3,12 +3,17 @@
 from dataclasses import dataclass
 
 from adapters.registry import BACKENDS
+from agend.features.status.fleet import FleetStatus
 from agend.fleet.agent import Agent, State
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.inbox import Stage
 from agend.fleet.spec import waiting_settings
+from agend.fleet.targets import means_all
 from agend.locales import Translator
+from agend.services.overview import views
+from agend.services.overview.entries import Standing
+from agend.services.overview.service import Overview
 from agend.services.status import StatusLines
 
 
@@ -17,6 +22,8 @@ class StatusCommands:
     text: Translator
     agents: Agents
     status: StatusLines
+    overview: Overview
+    fleet: FleetStatus
 
     def install(self, commands: Commands) -> None:
         commands.add(
@@ -24,15 +31,26 @@ class StatusCommands:
             self._show,
             "fleet.status_command",
             Group.DAILY,
-            "[AGENT]",
+            "[AGENT|all]",
             first=True,
             anyone=True,
         )
 
     def _show(self, call: Call) -> None:
-        agent = call.subject(call.args)
-        lines = self._of_agent(agent) if agent else self._of_fleet()
-        call.reply("\n".join(filter(None, [*lines, *self.status.lines(agent)])))
+        if not means_all(call, self.agents) and (agent := call.subject(call.args)):
+            lines = [*self._standing(agent), *self._of_agent(agent), *self.status.lines(agent)]
+            call.reply("\n".join(filter(None, lines)))
+        else:
+            self.fleet.show(call)
+
+    def _standing(self, agent: Agent) -> list[str]:
+        """One that asked or failed is not called idle. A turn's progress speaks for itself."""
+        entry, state = self.overview.entry(agent), self.text(f"fleet.{agent.state}")
+        if agent.state not in (State.IDLE, State.SLEEPING):
+            return [f"{agent.name} · {state}"]
+        if entry.standing in (Standing.NEEDS_YOU, Standing.FAILED):
+            state = self.text(f"overview.{entry.standing}")
+        return [f"{agent.name} · {state}", *views.details(entry)]
 
     def _of_agent(self, agent: Agent) -> list[str]:
         text, settings = self.text, agent.settings
@@ -41,7 +59,6 @@ class StatusCommands:
         queued = agent.inbox.count(Stage.QUEUED) - bool(agent.job)
         held = agent.inbox.count(Stage.HELD)
         return [
-            f"{agent.name} · {text(f'fleet.{agent.state}')}",
             " · ".join(filter(None, [*runs_on, settings.permissions])),
             text("fleet.settings_wait", keys=", ".join(waiting)) if waiting else "",
             f"📁 {settings.working_directory}",
@@ -49,14 +66,4 @@ class StatusCommands:
             text("fleet.queued", count=queued) if queued else "",
             text("fleet.held", count=held) if held else "",
             *(hold.explanation for hold in agent.holds.values()),
-        ]
-
-    def _of_fleet(self) -> list[str]:
-        agents = self.agents.by_urgency()
-        asleep = [agent.name for agent in agents if agent.state is State.SLEEPING]
-        awake = (agent for agent in agents if agent.state is not State.SLEEPING)
-        return [
-            self.text("fleet.agents", count=len(agents)),
-            *(f"{agent.name} · {self.status.activity(agent)}" for agent in awake),
-            f"{self.text('fleet.sleeping')}: {', '.join(asleep)}" if asleep else "",
         ]

@@ -10,13 +10,14 @@ from adapters.redaction.redactor import Redactor
 from adapters.session import Json
 from agend.config.live import LiveConfig
 from agend.control.server import ControlServer
-from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.events import TurnFinished
 from agend.fleet.failures import explain
 from agend.fleet.inbox import Stage
 from agend.health import Health, Issue
+from agend.services.overview.entries import Entry
+from agend.services.overview.service import Overview
 from agend.services.status import StatusLines
 from memory.db import Database
 
@@ -38,6 +39,7 @@ class HealthReport:
     config: LiveConfig
     agents: Agents
     status: StatusLines
+    overview: Overview
     health: Health
     _started_at: float = field(default_factory=time.time)
     _failures: dict[str, Failure] = field(default_factory=dict)  # of each agent's last turn
@@ -75,13 +77,14 @@ class HealthReport:
             "started_at": self._started_at,
             "config": str(self.config.current.path),
             "instances": {
-                agent.name: self._describe(agent) | {"healthy": agent.name not in troubled}
-                for agent in self.agents.by_urgency()
+                entry.agent: self._describe(entry) | {"healthy": entry.agent not in troubled}
+                for entry in self.overview.entries()
             },
             "issues": [asdict(issue) for issue in issues],
         }
 
-    def _describe(self, agent: Agent) -> Json:
+    def _describe(self, entry: Entry) -> Json:
+        agent = self.agents[entry.agent]
         settings = agent.settings
         return {
             "state": agent.state,
@@ -91,4 +94,10 @@ class HealthReport:
             "working_directory": str(settings.working_directory),
             "topic_id": settings.topic_id,
             "queued": agent.inbox.count(Stage.QUEUED),
+            "group": entry.standing,
+            "since": entry.since,
+            "last_line": entry.line,
+            "notes": list(entry.notes),
+            "changed": list(entry.changed),
+            "link": entry.link or None,
         }

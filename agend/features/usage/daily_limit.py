@@ -23,6 +23,7 @@ from agend.messaging.address import GENERAL
 from agend.messaging.buttons import Action, Button, Rows
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.services.overview.entries import Finding, Standing
 from agend.stored import Key, Store
 from memory.db import Database
 
@@ -84,6 +85,11 @@ class DailyLimit:
         state = self._state(agent)
         resume = ResumeSpending(agent=agent.name, day=state.day)
         return [[Button(self.text("usage.resume"), resume)]] if state.paused else []
+
+    def finding(self, agent: Agent) -> Finding | None:
+        if HOLD in agent.holds and not agent.turn:
+            return Finding(Standing.NEEDS_YOU, self._say(agent, "usage.over"))
+        return None
 
     def _resume(self, _: Press, action: ResumeSpending) -> str:
         """Allows one more limit's worth, so that a runaway agent is stopped again."""

@@ -1,34 +1,60 @@
-"""`daily_summary`: the work of the last 24 hours, in General."""
+"""`daily_summary`: the work of the last 24 hours and where each agent stands, in General."""
 
+from datetime import date
 from functools import partial
 
 from agend.config.live import LiveConfig
-from agend.features.usage.figures import breakdown
+from agend.features.usage.figures import breakdown, each_agent
 from agend.features.usage.meter import DAY, Meter
-from agend.features.usage.store import total
+from agend.features.usage.store import UsageRow, total
 from agend.messaging.address import GENERAL
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.services.overview import views
+from agend.services.overview.entries import Entry, Standing
+from agend.services.overview.service import Overview
 from agend.stored import Key, Store
 from memory.db import Database
 
 _LAST_POSTED = Key[str]("daily_summary", "")
+_AT_REST = (Standing.FINISHED, Standing.IDLE)
 
 
 class DailyReport:
-    def __init__(self, db: Database, chat: Chat, config: LiveConfig, meter: Meter) -> None:
+    def __init__(
+        self, db: Database, chat: Chat, config: LiveConfig, meter: Meter, overview: Overview
+    ) -> None:
         self._db, self._chat, self._config, self._meter = db, chat, config, meter
+        self._overview = overview
         # A summary whose time passed before this start is dropped: it would read as a greeting.
         self._awaited = meter.next_report_day()
 
     def post_if_due(self) -> None:
-        upcoming, text, store = self._meter.next_report_day(), self._config.text, Store(self._db)
+        upcoming, store = self._meter.next_report_day(), Store(self._db)
         day, due = upcoming - DAY, upcoming > self._awaited
         self._db.after_commit(partial(setattr, self, "_awaited", upcoming))
         if not (due and self._config.current.defaults.daily_summary.enabled):
             return
-        rows = self._meter.store.reported_on(day)
-        if total(rows).turns and store.get(_LAST_POSTED) != str(day):
+        rows, entries = self._meter.store.reported_on(day), self._overview.entries()
+        start = self._meter.clock() - DAY.total_seconds()
+        news = [
+            one for one in entries if one.standing != Standing.IDLE and (one.since or 0) > start
+        ]
+        if (total(rows).turns or news) and store.get(_LAST_POSTED) != str(day):
             store.set(_LAST_POSTED, str(day))
-            lines = [text("usage.daily", day=day), *breakdown(rows, text, by_agent=True)]
-            self._chat.post(Message(GENERAL, "\n".join(lines)))
+            # An old failure or question is listed, though it is no reason to write.
+            listed = [one for one in entries if one in news or one.standing not in _AT_REST]
+            self._chat.post(self._summary(day, rows, listed))
+
+    def _summary(self, day: date, rows: list[UsageRow], listed: list[Entry]) -> Message:
+        text, shown = self._config.text, views.sample(listed)
+        opening = [text("usage.daily", day=day), *breakdown(rows, text, by_agent=False)]
+        sections = ["\n".join(opening), *views.sections(shown, listed, text)]
+        if rest := len(listed) - len(shown):
+            sections.append(text("overview.more", count=rest))
+        return Message(
+            GENERAL,
+            "\n\n".join(sections),
+            details="\n".join(each_agent(rows, text, views.ENTRIES_IN_A_MESSAGE)),
+            mentions=tuple(entry.agent for entry in shown),
+        )

@@ -45,18 +45,24 @@ def describe(totals: Totals, text: Translator) -> str:
 
 
 def breakdown(rows: list[UsageRow], text: Translator, *, by_agent: bool) -> list[str]:
-    """The agents' own work, the dearest first, and then the background calls apart from it."""
+    """The agents' own work, and then the background calls apart from it."""
     work = [row for row in rows if row.purpose == WORK]
     lines = [text("usage.work", figures=describe(total(work), text))]
     if by_agent:
-        agents = sorted(
-            totals_by(work, lambda row: row.agent).items(),
-            key=lambda item: (-item[1].cost_usd, -item[1].input_tokens),
-        )
-        lines += [f"• {name} · {describe(one, text)}" for name, one in agents[:MAX_AGENTS_LISTED]]
-        if len(agents) > MAX_AGENTS_LISTED:
-            lines.append(text("usage.more_agents", count=len(agents) - MAX_AGENTS_LISTED))
+        lines += each_agent(rows, text, MAX_AGENTS_LISTED)
     for purpose, totals in totals_by(rows, lambda row: row.purpose).items():
         if purpose != WORK:
             lines.append(text(f"usage.{purpose}", figures=describe(totals, text)))
+    return lines
+
+
+def each_agent(rows: list[UsageRow], text: Translator, limit: int) -> list[str]:
+    """Their own work, the dearest first."""
+    agents = sorted(
+        totals_by([row for row in rows if row.purpose == WORK], lambda row: row.agent).items(),
+        key=lambda item: (-item[1].cost_usd, -item[1].input_tokens),
+    )
+    lines = [f"• {name} · {describe(one, text)}" for name, one in agents[:limit]]
+    if len(agents) > limit:
+        lines.append(text("usage.more_agents", count=len(agents) - limit))
     return lines

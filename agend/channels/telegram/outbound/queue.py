@@ -14,7 +14,7 @@ from agend.channels.telegram.outbound.spool import Spool
 from agend.channels.telegram.outbound.store import OutboxEntry, OutboxKind, OutboxStore, SentMessage
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
-from agend.messaging.address import Thread
+from agend.messaging.address import AgentThread, Thread
 from agend.messaging.messages import Message, Priority
 from memory.db import Database
 
@@ -36,7 +36,8 @@ class MessageQueue:
 
     def post(self, message: Message) -> None:
         attachments = self._spool.staged if message.files else []
-        if parts := render(message, attachments, self._text):
+        links = {name: self._topics.link(AgentThread(name)) for name in message.mentions}
+        if parts := render(message, attachments, self._text, links):
             for greeting in self._store.waiting(GREETING_KEY + message.address.thread.value):
                 self._store.set_parts(greeting, ())
             self._store.add(

@@ -1,6 +1,6 @@
 """From what the fleet wants to say to the parts that Telegram accepts. No I/O."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -10,6 +10,7 @@ from agend.channels.telegram.outbound.styled import (
     ELLIPSIS,
     Styled,
     clip,
+    concat,
     encodable,
     join,
     shorten,
@@ -31,9 +32,14 @@ COLLAPSE_PAST_CHARACTERS = 300
 MAX_FILE_CHARACTERS = 10_000_000  # within the 50 MB upload limit in any script
 
 
-def render(message: Message, attachments: Sequence[Part], text: Translator) -> list[Part]:
-    """The phone buzzes once, and the buttons come last."""
-    parts = [*_words(message, text), *attachments]
+def render(
+    message: Message,
+    attachments: Sequence[Part],
+    text: Translator,
+    links: Mapping[str, str] | None = None,
+) -> list[Part]:
+    """The phone buzzes once, and the buttons come last. `links` are by agent."""
+    parts = [*_words(message, text, links or {}), *attachments]
     if not parts and (message.buttons or message.asks_for_text):
         parts = [Part(styled(ELLIPSIS))]
     if parts:
@@ -91,10 +97,10 @@ def _in_pieces(part: Part, body: Styled, limit: int) -> list[Part]:
     return [*map(Part, earlier), replace(part, body=last)]
 
 
-def _words(message: Message, text: Translator) -> list[Part]:
+def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list[Part]:
     sections = (message.preface, message.text, message.code, message.details, message.footer)
     if sum(map(len, sections)) <= 2 * MAX_PARTS * PART_UNITS:  # markup may be half of it
-        pieces = list(islice(split(_compose(message), PART_UNITS), MAX_PARTS + 1))
+        pieces = list(islice(split(_compose(message, links), PART_UNITS), MAX_PARTS + 1))
         if len(pieces) <= MAX_PARTS:
             return [Part(piece) for piece in pieces]
     content = encodable("\n\n".join(section for section in sections if section))
@@ -109,7 +115,7 @@ def _words(message: Message, text: Translator) -> list[Part]:
         footer="",
     )
     caption = [
-        clip(_compose(opening), OPENING_UNITS),
+        clip(_compose(opening, links), OPENING_UNITS),
         styled(text("telegram.rest_in_file"), "italic"),
         styled(shorten(message.footer, FOOTER_UNITS)),
     ]
@@ -117,16 +123,27 @@ def _words(message: Message, text: Translator) -> list[Part]:
     return [Part(clip(join(caption), MAX_CAPTION_UNITS), File(name, content=content))]
 
 
-def _compose(message: Message) -> Styled:
+def _compose(message: Message, links: Mapping[str, str]) -> Styled:
     return join(
         [
             _preface(message.preface),
-            from_markdown(message.text) if message.markdown else styled(message.text),
+            from_markdown(message.text) if message.markdown else _linked(message.text, links),
             styled(message.code, "pre"),
             styled(message.details, "expandable_blockquote" if _long(message.details) else ""),
             styled(message.footer),
         ]
     )
+
+
+def _linked(text: str, links: Mapping[str, str]) -> Styled:
+    if not links:
+        return styled(text)
+    pieces = []
+    for line in text.splitlines(keepends=True):
+        name = line.rstrip("\n").partition(" · ")[0]
+        link = links.get(name, "")
+        pieces += [styled(name, "text_link" if link else "", link), styled(line[len(name) :])]
+    return concat(pieces)
 
 
 def _preface(text: str) -> Styled:

@@ -185,7 +185,8 @@ async def test_the_summary_comes_once_covers_the_late_evening_and_skips_an_idle_
 
     first, second = fleet.posted
     assert (first.address, first.buzz) == (GENERAL, False)
-    assert "2030-06-01\nWork · turns: 1 · 10 tokens in, 1 out · $1.00\n• web" in first.text
+    assert "2030-06-01\nWork · turns: 1 · 10 tokens in, 1 out · $1.00" in first.text
+    assert first.details.startswith("• web · turns: 1")
     assert "2030-06-02\nWork · turns: 1 · 10 tokens in, 1 out · $2.00" in second.text
 
 

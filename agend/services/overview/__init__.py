@@ -1,0 +1,1 @@
+"""Where every agent stands: for /status, `agend status` and the daily summary."""

@@ -1,0 +1,40 @@
+import pytest
+
+from agend.services.overview.last_line import LastLine, last_line
+
+
+@pytest.mark.parametrize(
+    ("answer", "line"),
+    [
+        ("Done.\n\n**Should I drop `legacy` too?**", "Should I drop legacy too?"),
+        ("I fixed tax(). Want me to push? I can also wait.", "Want me to push? I can also wait."),
+        ("Which one?\n\n1. Redis\n2. **SQLite**\n", "Which one?"),
+        ("Two things:\n- Keep the index?\n- Rename it?", "Rename it?"),
+        ("Shall I run this?\n```sh\nrm -r build\n```", "Shall I run this?"),
+        ("改好了。要順便刪掉舊欄位嗎？🙂", "要順便刪掉舊欄位嗎？🙂"),
+        ("要部署嗎?請告訴我", "要部署嗎?請告訴我"),
+        ("Je continue ?", "Je continue ?"),
+        ('Shall I call it "v2"?\n\n---', 'Shall I call it "v2"?'),
+        ("It works. " * 300 + "Merge it?", "Merge it?"),
+    ],
+)
+def test_an_answer_ends_on_a_question(answer, line):
+    assert last_line(answer) == LastLine(line, asks=True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "line"),
+    [
+        ("Why did it fail?\n\nThe cache was *stale*.", "The cache was stale."),
+        ("## What changed?\n- price.py\n- tax.py", "tax.py"),
+        ("See https://x.test/a?b=1", "See https://x.test/a?b=1"),
+        ("It now uses `a?.b` and `ok?`", "It now uses a?.b and ok?"),
+        ('The dialog asks "Are you sure?" first.', 'The dialog asks "Are you sure?" first.'),
+        ("Added:\n```ruby\nuser.admin?\n```", "Added:"),
+        ("Results:\n| a | ok? |\n|---|---|\n| 1 | 2 |", "Results:"),
+        ("", ""),
+        ("```\nonly code?", ""),
+    ],
+)
+def test_other_question_marks_ask_nothing(answer, line):
+    assert last_line(answer) == LastLine(line)
