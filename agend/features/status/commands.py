@@ -31,7 +31,7 @@ class StatusCommands:
             self._show,
             "fleet.status_command",
             Group.DAILY,
-            "[AGENT|all]",
+            "[AGENT]",
             first=True,
             anyone=True,
         )

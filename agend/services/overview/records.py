@@ -93,7 +93,7 @@ class TurnRecords:
             return
         if finished.completed or finished.heard:
             agent.store.delete(FAULT)
-        if finished.turn.work.silent and not finished.steered:
+        if finished.turn.work.silent and not (finished.steered or finished.awaited):
             return  # nobody was to read its answer
         line = last_line(ended.answer)
         said = Said(now, line.text, cancelled=ended.outcome is Outcome.CANCELLED)
