@@ -44,3 +44,9 @@ async def test_histories_follow_the_zone_in_the_chat_and_on_the_command_line(fle
     when = f"{datetime.fromtimestamp(added.at + 14 * 3600, UTC):%Y-%m-%d %H:%M}"
     assert when in fleet.say("web", f"/memory show {rule['id']}").text
     assert when in fleet.request("memory.show", id=rule["id"])
+
+
+def test_a_schedule_names_its_zone_only_when_that_is_not_the_persons(fleet):
+    fleet.configure(scheduler={"default_timezone": TAIPEI})
+    assert TAIPEI not in fleet.say("web", "/schedules add @daily Go").text
+    assert fleet.say("web", f"/schedules add tz={BERLIN} @daily Go").text.count(BERLIN) == 1

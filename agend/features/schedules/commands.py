@@ -66,7 +66,7 @@ class ScheduleCommands:
             schedule = self.editor.delete(typed_id)
         else:
             schedule = self.editor.update(typed_id, ScheduleChanges(enabled=verb == "resume"))
-        when = show(schedule.due, schedule.timezone)
+        when = f"{show(schedule.due, schedule.timezone)} {self._other_zone(schedule)}".strip()
         return self.config.text(f"schedules.{verb}_done", title=schedule.title, when=when)
 
     def _run(self, typed_id: str) -> str:
@@ -115,7 +115,12 @@ class ScheduleCommands:
             "" if schedule.enabled else text("schedules.paused"),
             in_words(schedule.cron, text) or text("schedules.once", when=when),
             text("schedules.next_run", when=when) if schedule.cron and schedule.enabled else "",
-            schedule.timezone,
+            self._other_zone(schedule),
         ]
         lines = [" · ".join(filter(None, parts)) for parts in (heading, timing)]
         return "\n".join([*lines, clip(self.redact(schedule.message), MESSAGE_CHARS)])
+
+    def _other_zone(self, schedule: Schedule) -> str:
+        """Its zone is named only where its times are not the person's."""
+        is_theirs = show(schedule.due, schedule.timezone) == self.config.text.dated(schedule.due)
+        return "" if is_theirs else schedule.timezone
