@@ -84,6 +84,8 @@ class ToolStarted:
     detail: str = ""  # the command line, query or arguments
     paths: tuple[str, ...] = ()  # files read or written, as the agent spelled them
     fingerprint: int = field(default=0, compare=False)  # of the arguments that are not shown here
+    description: str = ""  # what the call is for, in the model's words, where the CLI asks for that
+    bookkeeping: bool = False  # such as a to-do list or a plan file: nothing for a person to follow
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,6 +141,7 @@ class RequestWithdrawn:
 class PlanStep:
     text: str
     done: bool
+    active: bool = False  # the agent says that it is on this one
 
 
 @dataclass(frozen=True, slots=True)

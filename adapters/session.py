@@ -151,6 +151,10 @@ class Session(Protocol):
     def gate_problem(self) -> str:
         """Why the gate is not in place, or could last not be reached. Empty when all is well."""
 
+    @property
+    def can_steer(self) -> bool:
+        """False when `steer` is sure to be refused."""
+
     def events(self) -> AsyncIterator[Event]:
         """Everything that happens, for one reader. Resuming replays nothing."""
 

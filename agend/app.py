@@ -205,7 +205,7 @@ class App:
 
         # From the person to the queue.
         held = HeldWork(db, bus, chat, text, redact)
-        steering = Steering(db, chat, text, background, self.driver, held)
+        steering = Steering(db, bus, chat, text, background, self.driver, held)
         self.approvals = approvals = Approvals(db, chat, text, redact, journal, background)
         self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)
         self.router = Router(
@@ -216,7 +216,7 @@ class App:
         )
 
         held.install(commands)
-        steering.install(commands, bus)
+        steering.install(commands)
         self.cancelling.install(commands)
         approvals.install(commands, bus)
         Recovery(chat, text, agents, retries, sessions).install(commands, bus, jobs)

@@ -71,6 +71,10 @@ class AcpSession:
         return False
 
     @property
+    def can_steer(self) -> bool:
+        return False
+
+    @property
     def gate_problem(self) -> str:
         return ""
 

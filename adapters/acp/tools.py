@@ -12,6 +12,7 @@ from adapters.events import Category, PlanStep, PlanUpdated, ToolStarted
 from adapters.gate import absolute
 from adapters.session import Json, ToolCall
 from adapters.tools.classify import Classifier
+from adapters.tools.plans import plan_step
 
 _KINDS = {
     "execute": Category.COMMAND,
@@ -101,6 +102,16 @@ class AcpToolCall:
         return ToolCall(self.name, self.command, absolute(written, directory), self.arguments)
 
     def started(self, classifier: Classifier) -> ToolStarted:
+        return replace(self._classified(classifier), description=self._description)
+
+    @property
+    def _description(self) -> str:
+        """Kiro adds a purpose to any call. In an MCP tool, the other keys are that tool's data."""
+        own = ("description", "explanation") if self.category is not Category.OTHER else ()
+        said = (text_at(self.arguments, key) for key in ("__tool_use_purpose", *own))
+        return next(filter(None, said), "")
+
+    def _classified(self, classifier: Classifier) -> ToolStarted:
         if self.command:
             directory = "".join(text_at(self.arguments, key) for key in _DIRECTORY_KEYS)
             return classifier.command(self.id, self.name, self.command, directory)
@@ -161,4 +172,5 @@ def plan_in(result: Any) -> PlanUpdated | None:
 
 
 def plan_steps(entries: list[Json]) -> list[PlanStep]:
-    return [PlanStep(text_at(e, "content"), e.get("status") == "completed") for e in entries]
+    kept = (entry for entry in entries if entry.get("status") != "cancelled")
+    return [plan_step(text_at(entry, "content"), entry.get("status")) for entry in kept]

@@ -75,6 +75,10 @@ class ClaudeSession:
         return self._stream.has_background_work and not self._gone
 
     @property
+    def can_steer(self) -> bool:
+        return True
+
+    @property
     def gate_problem(self) -> str:
         return self._gate.problem if self._gate else ""
 

@@ -9,6 +9,7 @@ from adapters.claude.prompts import blocks_of, texts_of
 from adapters.events import Category, Event, PlanStep, PlanUpdated, ToolFinished, ToolStarted
 from adapters.session import Json
 from adapters.tools.classify import Classifier
+from adapters.tools.plans import plan_step
 
 SHELLS = ("Bash", "PowerShell", "Monitor")
 MAX_REMEMBERED = 1000  # calls, and steps of a plan
@@ -33,6 +34,7 @@ _TOOLS = {
 def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -> ToolStarted:
     if name in SHELLS:
         call = classifier.command(call_id, name, str(arguments.get("command", "")))
+        call = replace(call, description=str(arguments.get("description") or ""))
         # Its result says only that it has started, which must not pass for a passed test.
         is_detached = name == "Monitor" or arguments.get("run_in_background")
         if is_detached and call.category is Category.TEST:
@@ -99,7 +101,7 @@ class ToolCalls:
         match name, arguments, outcome:
             case "TodoWrite", {"todos": list(todos)}, _:
                 self._plan = {
-                    f"todo {n}": PlanStep(str(t.get("content", "")), t.get("status") == "completed")
+                    f"todo {n}": plan_step(str(t.get("content", "")), t.get("status"))
                     for n, t in enumerate(blocks_of(todos))
                 }
             case "TaskCreate", {"subject": str(text)}, {"task": {"id": str(key)}}:
@@ -109,8 +111,8 @@ class ToolCalls:
                 self._plan.pop(key, None)
             case "TaskUpdate", {"taskId": str(key)}, _ if key in self._plan:
                 step, status = self._plan[key], arguments.get("status")
-                done = status == "completed" if status else step.done
-                self._plan[key] = PlanStep(str(arguments.get("subject") or step.text), done)
+                text = str(arguments.get("subject") or step.text)
+                self._plan[key] = plan_step(text, status) if status else replace(step, text=text)
             case _:
                 return False
         return True

@@ -8,13 +8,13 @@ from pathlib import PurePosixPath
 from adapters.events import (
     Category,
     LimitReported,
-    PlanStep,
     PlanUpdated,
     ToolFinished,
     ToolStarted,
 )
 from adapters.session import Json
 from adapters.tools.classify import Classifier
+from adapters.tools.plans import plan_step
 
 SHELLS = {"bash", "zsh", "sh"}
 RELAY_TOOL = "call_added_tool"  # see `instructions.py`
@@ -109,7 +109,7 @@ def text_of(content: str | list[Json] | None) -> str:
 
 
 def plan_updated(steps: list[Json]) -> PlanUpdated:
-    return PlanUpdated(tuple(PlanStep(s["step"], s["status"] == "completed") for s in steps))
+    return PlanUpdated(tuple(plan_step(s["step"], s["status"]) for s in steps))
 
 
 def limits_reported(snapshot: Json) -> list[LimitReported]:

@@ -74,6 +74,10 @@ class CodexSession:
         return bool(self._stream.running_calls) or any(each.running for each in subagents)
 
     @property
+    def can_steer(self) -> bool:
+        return True
+
+    @property
     def gate_problem(self) -> str:
         return self._gate.problem
 

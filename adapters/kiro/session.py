@@ -51,6 +51,10 @@ class KiroSession(AcpSession):
     def has_background_work(self) -> bool:
         return self._subagents_working and not self._stopping
 
+    @property
+    def can_steer(self) -> bool:
+        return True
+
     async def steer(self, steer_id: str, text: str) -> bool:
         async with self._steering:
             if not self._steerable or not self._turn or self._turn.cancelled:

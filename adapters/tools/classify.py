@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from adapters.events import Category, ToolStarted
+from adapters.tools.bookkeeping import is_bookkeeping
 from adapters.tools.programs import ProgramCall, action_of
 from adapters.tools.shell import commands_in
 
@@ -65,7 +66,8 @@ class Classifier:
         category, page = self._refine(kind, paths)
         subject = page or subject or (_name(paths[0]) if paths else "") or name
         return ToolStarted(
-            call_id, name, category, subject, detail, paths, _fingerprint(arguments or {})
+            *(call_id, name, category, subject, detail, paths, _fingerprint(arguments or {})),
+            bookkeeping=is_bookkeeping(name, paths),
         )
 
     def _rank(self, action: ProgramCall) -> tuple[bool, int, bool]:

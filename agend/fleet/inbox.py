@@ -7,6 +7,7 @@ QUEUED ──▶ RUNNING ──▶ gone        RUNNING is stored before the CLI 
 HELD ◀───────┘                     After a cancel or a removal, until the person says Run.
 """
 
+import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from enum import StrEnum
@@ -27,6 +28,7 @@ class Stage(StrEnum):
 
 class Inbox:
     def __init__(self, db: Database, agent: str, redact: Callable[[str], str]) -> None:
+        self.changed = asyncio.Event()  # for whoever shows the queue, who also clears it
         self._db = db
         self._agent = agent
         self._redact = redact
@@ -36,6 +38,7 @@ class Inbox:
             "INSERT INTO inbox (agent, state, first, work) VALUES (?, ?, ?, ?)",
             *(self._agent, stage, first, _CODEC.dumps(work)),
         )
+        self._db.after_commit(self.changed.set)
         return replace(work, id=work_id)
 
     def at(self, stage: Stage, limit: int = -1) -> list[Work]:
@@ -51,6 +54,7 @@ class Inbox:
     def move(self, works: Iterable[Work], stage: Stage) -> None:
         for work in works:
             self._db.execute("UPDATE inbox SET state = ? WHERE id = ?", stage, work.id)
+        self._db.after_commit(self.changed.set)
 
     def put_in_front(self, work: Work) -> None:
         """Ahead even of what was added as `first`."""
@@ -66,5 +70,6 @@ class Inbox:
 
     def remove(self, work: Work) -> None:
         self._db.execute("DELETE FROM inbox WHERE id = ?", work.id)
+        self._db.after_commit(self.changed.set)
         if self._redact(work.text) != work.text:
             self._db.scrub()

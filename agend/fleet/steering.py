@@ -1,18 +1,20 @@
-"""/steer: words that enter the running turn, or else run next. Never dropped, never doubled."""
+"""Steers: words that enter the running turn, or else run next. Never dropped, never doubled."""
 
 import asyncio
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 
 from adapters.events import Outcome
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
-from agend.fleet.commands import Call, Commands, Group
+from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.driver import TurnDriver
-from agend.fleet.events import Steered, TurnFinished
+from agend.fleet.events import Noted, Steered, TurnFinished
 from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.prompts import work_from
@@ -20,6 +22,7 @@ from agend.fleet.turn import PROGRESS_KEY, RunningTurn
 from agend.fleet.work import Origin, Work
 from agend.locales import Translator
 from agend.messaging.address import Address
+from agend.messaging.buttons import Action
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from memory.db import Database
@@ -28,9 +31,32 @@ PROMPT_KEY = "steer:"
 PROMPT_SECONDS = 120  # how long after a bare /steer the person's next message is taken as its text
 
 
+class SteerQueued(Action, kind="steer_queued", anyone=True):
+    """Names no message: a button is redrawn slowly, and must work for those that came since."""
+
+    turn: str
+
+
+def steerable(agent: Agent, queue: Sequence[Work]) -> list[Work]:
+    """The messages in the queue that the running turn could take now."""
+    if not (_open_turn(agent) and agent.cli and agent.cli.session.can_steer):
+        return []
+    # What waits behind a job, such as /new, is meant for the conversation as that leaves it.
+    ahead = takewhile(lambda work: not work.job, queue)
+    # A CLI's command, or work that a feature has tagged, means something only as a turn.
+    return [w for w in ahead if w.origin is Origin.PERSON and not (w.data or w.text[:1] == "/")]
+
+
+def _open_turn(agent: Agent) -> RunningTurn | None:
+    running = agent.running
+    is_open = running and running.turn.origin is not Origin.UPKEEP and not running.cancelled
+    return running if is_open else None
+
+
 @dataclass(eq=False, repr=False)
 class Steering:
     db: Database
+    bus: Bus
     chat: Chat
     text: Translator
     background: Background
@@ -38,11 +64,13 @@ class Steering:
     held: HeldWork
     _prompted: dict[tuple[Address, str], float] = field(default_factory=dict)  # with the user
     _in_order: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    _tapped: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # in this turn
 
-    def install(self, commands: Commands, bus: Bus) -> None:
+    def install(self, commands: Commands) -> None:
         commands.add("steer", self._command, "turn.steer_command", Group.DAILY, "TEXT", anyone=True)
-        bus.subscribe(Steered, lambda e: self._tell(e.agent, e.work, "turn.steer_delivered"))
-        bus.subscribe(TurnFinished, self._settle_undelivered)
+        commands.on_press(SteerQueued, self._steer_queued)
+        self.bus.subscribe(Steered, self._confirm)
+        self.bus.subscribe(TurnFinished, self._settle_undelivered)
 
     def claim(self, call: Call) -> bool:
         """Whether a plain message is a steer: a reply to progress, or to a bare /steer."""
@@ -64,27 +92,49 @@ class Steering:
         call.reply(self.text("turn.steer_prompt"), key=key, asks_for_text=True)
 
     def _steer(self, agent: Agent, call: Call) -> None:
-        work, running = work_from(call.incoming, call.args, with_quote=False), agent.running
-        if running is None or running.turn.origin is Origin.UPKEEP or running.cancelled:
+        work, running = work_from(call.incoming, call.args, with_quote=False), _open_turn(agent)
+        if running is None:
             agent.submit(work, first=True)
-            self._tell(agent, work, "turn.steer_idle")
+            self._tell(agent, [work], "turn.steer_idle")
         else:
             work = agent.submit(work, first=True, stage=Stage.STEERING)
-            self.background.spawn(partial(self._offer, agent, running, work))
+            self.background.spawn(partial(self._offer, agent, running, [work]))
 
-    async def _offer(self, agent: Agent, running: RunningTurn, work: Work) -> None:
+    def _steer_queued(self, press: Press, action: SteerQueued) -> str:
+        agent, running = press.agent, press.agent.running
+        works = steerable(agent, agent.inbox.at(Stage.QUEUED))
+        if not (works and running and running.turn.id == action.turn):
+            return self.text("fleet.stale_button")
+        agent.inbox.move(works, Stage.STEERING)
+        self._tapped[agent.name].update(work.id for work in works)
+        self.background.spawn(partial(self._offer, agent, running, works))
+        return self.text("progress.steer_pending")
+
+    async def _offer(self, agent: Agent, running: RunningTurn, works: list[Work]) -> None:
+        """After one refusal the rest are not offered, so that the model reads them in order."""
+        left = list(works)
         async with self._in_order[agent.name]:
-            session = await self.driver.handed_over(agent, running)
-            if session is None or running.cancelled:
-                return  # the end of the turn decides what becomes of it
-            if await session.steer(str(work.id), work.text):
-                return
+            while left:
+                session = await self.driver.handed_over(agent, running)
+                if session is None or running.cancelled:
+                    return  # the end of the turn decides what becomes of them
+                if not await session.steer(str(left[0].id), left[0].text):
+                    break
+                del left[0]
 
         def refused() -> None:
-            if work in agent.inbox.at(Stage.STEERING):
-                self._run_next(agent, work, "turn.steer_refused")
+            if _open_turn(agent) is running:
+                self._run_next(agent, left, "turn.steer_refused")
 
-        await self.db.persist(refused)
+        if left:
+            await self.db.persist(refused)
+
+    def _confirm(self, steered: Steered) -> None:
+        """Whoever tapped is looking at the progress, where a line costs no message."""
+        if steered.work.id in self._tapped[steered.agent.name]:
+            self.bus.publish(Noted(steered.agent, self.text("turn.steer_taken")))
+        else:
+            self._tell(steered.agent, [steered.work], "turn.steer_delivered")
 
     def _settle_undelivered(self, finished: TurnFinished) -> None:
         agent, steers = finished.agent, finished.agent.inbox.at(Stage.STEERING)
@@ -92,12 +142,13 @@ class Steering:
         if stopped or finished.cancelled:
             self.held.hold(agent, steers)
         else:
-            for work in steers:
-                self._run_next(agent, work, "turn.steer_too_late")
+            self._run_next(agent, steers, "turn.steer_too_late")
+        self._tapped.pop(agent.name, None)
 
-    def _run_next(self, agent: Agent, work: Work, why: str) -> None:
-        agent.requeue([work])
-        self._tell(agent, work, why)
+    def _run_next(self, agent: Agent, works: list[Work], why: str) -> None:
+        agent.requeue(works)
+        self._tell(agent, works, why)
 
-    def _tell(self, agent: Agent, work: Work, what: str) -> None:
-        self.chat.post(Message(agent.address.on(work.channel), self.text(what), Priority.REPLY))
+    def _tell(self, agent: Agent, works: list[Work], what: str) -> None:
+        for channel in {work.channel for work in works}:
+            self.chat.post(Message(agent.address.on(channel), self.text(what), Priority.REPLY))

@@ -83,7 +83,8 @@ class Chat:
 
     def show(self, view: ProgressView) -> None:
         """Progress is not stored: only the newest matters."""
-        view = replace(view, text=self._redact(view.text), line=self._redact(view.line))
+        text, line, step = map(self._redact, (view.text, view.line, view.step))
+        view = replace(view, text=text, line=line, step=step)
         for delivery in self._deliveries:
             try:
                 delivery.channel.show(view)

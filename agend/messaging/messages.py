@@ -73,6 +73,10 @@ class ProgressView:
     final: bool = False  # the digest; dropped if the message was never shown
     kept: bool = False  # but this digest is shown even then
     waiting: bool = False  # for the person
+    # Parts of the above, for a channel that does not redraw it all.
+    step: str = ""  # where the agent is in its plan
+    receipt: str = ""  # what has become of the messages sent during the turn
+    steer: KeyboardButton | None = None  # hands them to the turn
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,7 +35,7 @@ class UseTool:
     async def __call__(self, session):
         (tool,) = [tool for tool in session.spec.tools if tool.name == self.name]
         call_id = f"call-{next(_ids)}"
-        session.emit(events.ToolStarted(call_id, self.name, Category.OTHER, self.name))
+        session.emit(Classifier().tool(call_id, self.name, Category.OTHER))
         self.reply = await tool.call(self.arguments)
         session.emit(events.ToolFinished(call_id, self.reply.ok, self.reply.text))
 
@@ -96,6 +96,7 @@ class Script:
 
 class MemorySession:
     transcript = None
+    can_steer = True
 
     def __init__(self, backend, spec, script):
         self.backend, self.spec, self.access, self._script = backend, spec, spec.access, script
@@ -130,8 +131,8 @@ class MemorySession:
         self._turn = asyncio.create_task(self._play([*steps, events.Compacted()]))
 
     async def steer(self, steer_id, text):
-        self.offered.append((steer_id, text))
-        return self._turn is not None
+        self.offered += [(steer_id, text)] if self.can_steer else []
+        return self.can_steer and self._turn is not None
 
     async def interrupt(self):
         self._end(TurnEnded(Outcome.CANCELLED))

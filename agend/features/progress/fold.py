@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from adapters.events import (
+    AssistantText,
     Category,
     Event,
     PlanStep,
@@ -10,11 +11,14 @@ from adapters.events import (
     ToolFinished,
     ToolStarted,
 )
+from agend.features.progress.sentence import last_sentences
 
 RECENT_CALLS = 3
 MAX_OPEN_CALLS = 50  # a transcript may never give a call's result
 MAX_NOTES = 5
 MAX_SUBJECTS = 200  # in one category
+# Their names say more than a description would.
+NAMED = (Category.SKILL, Category.WIKI, Category.TEST, Category.EDIT)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +28,8 @@ class Item:
     category: Category
     subject: str
     times: int = 1
-    ok: bool | None = None  # of the latest; None while it runs
+    running: bool = True  # the latest
+    verdicts: tuple[bool, ...] = ()  # the latest, after the other one if that has come too
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,14 +39,18 @@ class Progress:
     recent: tuple[ToolStarted, ...] = ()
     calls: int = 0
     plan: tuple[PlanStep, ...] = ()
+    said: str = ""
     notes: tuple[tuple[str, int], ...] = ()  # AgEnD's own lines, each with how often it came
 
 
 def fold(progress: Progress, event: Event) -> Progress:
     match event:
-        case ToolStarted():
-            earlier = _item_of(progress, event)
-            item = Item(event.category, event.subject, earlier.times + 1 if earlier else 1)
+        case AssistantText(text):
+            return replace(progress, said=last_sentences(text) or progress.said)
+        case ToolStarted(bookkeeping=False):
+            item = Item(event.category, _subject_of(event))
+            if earlier := _item_of(progress, event):
+                item = replace(earlier, times=earlier.times + 1, running=True)
             return replace(
                 progress,
                 items=_with(progress.items, item),
@@ -56,7 +65,7 @@ def fold(progress: Progress, event: Event) -> Progress:
             done = _item_of(progress, call)
             return replace(
                 progress,
-                items=tuple(replace(i, ok=ok) if i is done else i for i in progress.items),
+                items=tuple(_ended(i, ok=ok) if i is done else i for i in progress.items),
                 running=tuple(other for other in progress.running if other is not call),
             )
         case PlanUpdated(steps):
@@ -70,8 +79,18 @@ def noted(progress: Progress, line: str) -> Progress:
     return replace(progress, notes=(*notes.items(), (line, times))[-MAX_NOTES:])
 
 
+def _subject_of(call: ToolStarted) -> str:
+    described = "" if call.category in NAMED else call.description.strip().rstrip(".。")
+    return described or call.subject
+
+
+def _ended(item: Item, *, ok: bool) -> Item:
+    other = (not ok,) if (not ok) in item.verdicts else ()
+    return replace(item, running=False, verdicts=(*other, ok))
+
+
 def _item_of(progress: Progress, call: ToolStarted) -> Item | None:
-    key = (call.category, call.subject)
+    key = (call.category, _subject_of(call))
     return next((item for item in progress.items if (item.category, item.subject) == key), None)
 
 
