@@ -53,9 +53,12 @@ class Client:
     async def _prompt(self, agent: str) -> None:
         from prompt_toolkit import PromptSession
         from prompt_toolkit.formatted_text import StyleAndTextTuples
+        from prompt_toolkit.key_binding import KeyBindings
         from prompt_toolkit.patch_stdout import patch_stdout
 
-        session: PromptSession[str] = PromptSession()
+        keys = KeyBindings()
+        keys.add("c-s")(lambda _: self._steer())
+        session: PromptSession[str] = PromptSession(key_bindings=keys)
         self._redraw = session.app.invalidate
 
         def prompt() -> StyleAndTextTuples:
@@ -81,6 +84,11 @@ class Client:
     def _send(self, line: str) -> None:
         if line.strip():
             self._connection.send(self._view.interpret(line.strip()))
+
+    def _steer(self) -> None:
+        """A key, because a number typed just too late could answer an approval."""
+        if self._view.steer:
+            self._connection.send({"tap": self._view.steer})
 
     async def _drain(self) -> None:
         """Wait until the agent has nothing left to do, or needs the person."""

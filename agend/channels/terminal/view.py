@@ -1,5 +1,6 @@
 """The chat as lines of text, with buttons as numbered choices."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from textwrap import indent
@@ -9,6 +10,8 @@ import click
 from agend.control.protocol import Json
 from agend.messaging.messages import Priority
 from agend.printable import printable
+
+_HEADING = re.compile(r"^#{1,6} +(.*)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,7 @@ class View:
         """With `redraws`, the caller keeps `progress` on screen; else its new lines are written."""
         self.choices: dict[int, Choice] = {}
         self.progress = ""
+        self.steer: str | None = None  # the token that hands what is queued to the turn
         self._write = write
         self._redraws = redraws
         self._lines_written: set[str] = set()
@@ -61,6 +65,7 @@ class View:
             indent(_dim(message["details"]), "  │ "),
             *(f"📎 {printable(path)}" for path in message["files"]),
             _dim(message["footer"]),
+            indent(_dim(_HEADING.sub(r"\1", message.get("appendix", ""))), "  │ "),
             *(self._offer(row, message) for row in message["buttons"]),
         ]
         self._write("\n".join(filter(None, parts)) + "\n")
@@ -81,10 +86,14 @@ class View:
     def _progress(self, view: Json) -> None:
         heading, *lines = view["text"].splitlines()
         self.progress = "" if view["final"] else printable(view["text"])
+        if steer := view.get("steer"):
+            self.progress += f"   [Ctrl-S] {printable(steer['label'])}"
+        self.steer = steer and steer["token"]
         if self._redraws:
             news = [view["text"]] if view["final"] else []
         else:
-            lines = [line.removesuffix("…") for line in lines]  # or each would come twice
+            lines = [line.rstrip("→…") for line in lines]  # or each would come twice
+            lines = [f"📋 {view['step']}", *lines] if view.get("step") else lines
             news = [line for line in lines if line not in self._lines_written]
             news = [*news, heading] if view["final"] else news
             self._lines_written = set() if view["final"] else set(lines)

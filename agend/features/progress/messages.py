@@ -1,44 +1,36 @@
 """Follows each turn, and shows it."""
 
-import asyncio
 import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
-from adapters.events import ToolStarted
+from adapters.events import AssistantText, ToolStarted
+from adapters.tasks import wait_for
 from adapters.transport.mcp import SERVER
 from agend.background import Background
-from agend.features.progress import render
-from agend.features.progress.fold import Progress, fold, noted
+from agend.features.progress.fold import fold, noted
+from agend.features.progress.live import Live, gist, view_of
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import CancelTurn
 from agend.fleet.events import Noted, Observed, Steered, TurnBegan, TurnFinished, TurnInterrupted
 from agend.fleet.inbox import Stage
+from agend.fleet.steering import SteerQueued
 from agend.fleet.turn import PROGRESS_KEY, Turn
 from agend.fleet.work import Origin
 from agend.locales import Translator
 from agend.messaging.buttons import Button, Spends
 from agend.messaging.chat import Chat
-from agend.messaging.messages import Keyboard, ProgressView
+from agend.messaging.messages import ProgressView
 from agend.services.status import StatusLines
-from agend.wording import duration
 from memory.db import Database
 
 # A rule has its own notice. The tool's name is as each CLI spells it.
 REMEMBER = {"remember", f"mcp__{SERVER}__remember", f"{SERVER}_remember", f"@{SERVER}/remember"}
 FIRST_SHOWN_SECONDS = 3  # a turn that is quicker, and calls no tool, costs only its answer
 TICK_SECONDS = 10  # how often the clock moves when nothing else does
-
-
-@dataclass(slots=True)
-class Live:
-    agent: Agent
-    turn: Turn
-    hidden: bool  # nobody is waiting for it
-    progress: Progress = field(default_factory=Progress)
-    buttons: Keyboard | None = None  # None until it is first shown
+REMARK_SECONDS = 1  # if the turn ends within this time, the remark was its answer
 
 
 @dataclass(eq=False, repr=False)
@@ -63,25 +55,34 @@ class ProgressMessages:
         hidden = began.turn.work.silent or began.turn.origin is Origin.UPKEEP
         live = self._live[began.agent.name] = Live(began.agent, began.turn, hidden)
         self.background.spawn(partial(self._tick, live))
+        if began.turn.origin is not Origin.OUTSIDE:  # which gives way to whatever is queued
+            self.background.spawn(partial(self._follow_queue, live))
 
     def _observed(self, seen: Observed) -> None:
         if (live := self._following(seen.agent, seen.turn)) is None:
             return
-        if isinstance(seen.event, ToolStarted):
-            if seen.event.name in REMEMBER:
-                return
-            self._offer_cancel(live)
+        event = seen.event
+        if isinstance(event, AssistantText):
+            self.db.after_commit(partial(setattr, live, "remark", event))
+            self.background.spawn(partial(self._show_remark, live, event))
+            return
+        if isinstance(event, ToolStarted) and event.name in REMEMBER:
+            return
+        if isinstance(event, ToolStarted) and not event.bookkeeping:
+            self._open(live)
 
         def advance() -> None:
-            live.progress = fold(live.progress, seen.event)
-            self._show(live)
+            if isinstance(event, ToolStarted):
+                live.take_remark()
+            live.progress = fold(live.progress, event)
+            self._show_news(live)
 
         self.db.after_commit(advance)
 
     def _noted(self, note: Noted) -> None:
         if (live := self._live.get(note.agent.name)) is None:
             return
-        self._offer_cancel(live)
+        self._open(live)
 
         def advance() -> None:
             live.progress = noted(live.progress, note.line)
@@ -113,30 +114,52 @@ class ProgressMessages:
         return live if live and turn and live.turn.id == turn.id else None
 
     async def _tick(self, live: Live) -> None:
-        pause = FIRST_SHOWN_SECONDS
-        while True:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(pause):
-                    await live.turn.finished.wait()
-            if live.turn.finished.is_set():
-                return
+        await wait_for(live.turn.finished, FIRST_SHOWN_SECONDS)
+        while not live.turn.finished.is_set():
             with suppress(sqlite3.OperationalError):  # the disk is full: try at the next tick
-                self._offer_cancel(live)
+                self._open(live)
             self._show(live)
-            pause = TICK_SECONDS
+            await wait_for(live.turn.finished, TICK_SECONDS)
 
-    def _offer_cancel(self, live: Live) -> None:
+    async def _show_remark(self, live: Live, remark: AssistantText) -> None:
+        await wait_for(live.turn.finished, REMARK_SECONDS)
+        if live.remark is remark and not live.turn.finished.is_set():
+            live.take_remark()
+            self._show_news(live)
+
+    async def _follow_queue(self, live: Live) -> None:
+        """The turn's own end is a change to the inbox too."""
+        inbox = live.agent.inbox
+        while not live.turn.finished.is_set():
+            inbox.changed.clear()
+            earlier, live.queue = live.queued, inbox.at(Stage.QUEUED)
+            live.steers = inbox.count(Stage.STEERING)
+            if live.queued > earlier:  # now somebody is waiting for it
+                live.hidden = False
+            self._show_news(live)
+            await inbox.changed.wait()
+
+    def _open(self, live: Live) -> None:
+        """Both buttons are stored now: storing them anew would break those on the screen."""
         if live.buttons is not None or live.hidden or live.agent.configured.tool_progress == "off":
             return
         turn = live.turn
+        steer = Button(self.text("progress.steer_now"), SteerQueued(turn=turn.id), Spends.NOTHING)
         cancel = Button(self.text("turn.cancel"), CancelTurn(turn=turn.id), Spends.NOTHING)
-        rows = [] if turn.origin is Origin.OUTSIDE else [[cancel]]
+        rows = [] if turn.origin is Origin.OUTSIDE else [[steer, cancel]]
         buttons = self.chat.buttons.offer(PROGRESS_KEY + turn.id, live.agent.address, rows)
         self.db.after_commit(partial(setattr, live, "buttons", buttons))
 
+    def _show_news(self, live: Live) -> None:
+        """The clock alone is worth a write only at a tick."""
+        if live.buttons is not None and gist(view_of(live, self.text)) != live.shown:
+            self._show(live)
+
     def _show(self, live: Live, ending: str = "") -> None:
         if live.buttons is not None:
-            self.chat.show(self._view(live, ending))
+            view = view_of(live, self.text, ending)
+            live.shown = gist(view)
+            self.chat.show(view)
 
     def _activity(self, agent: Agent) -> str:
         view = self._view_of(agent)
@@ -144,28 +167,4 @@ class ProgressMessages:
 
     def _view_of(self, agent: Agent | None) -> ProgressView | None:
         live = self._live.get(agent.name) if agent else None
-        return self._view(live) if live else None
-
-    def _view(self, live: Live, ending: str = "") -> ProgressView:
-        text, agent, progress = self.text, live.agent, live.progress
-        waiting = "progress.waiting" if agent.waiting_for else "progress.working"
-        heading = [text(ending or waiting), duration(live.turn.elapsed)]
-        if ending and progress.calls:
-            heading.append(text("progress.calls", count=progress.calls))
-        verbose = agent.configured.tool_progress == "verbose"
-        lines = [
-            " · ".join(heading),
-            *render.body(progress, text, live=not ending, verbose=verbose),
-        ]
-        if not ending and agent.inbox.count(Stage.STEERING):
-            lines.append(text("progress.steer_pending"))
-        return ProgressView(
-            agent.address,
-            PROGRESS_KEY + live.turn.id,
-            text="\n".join(lines),
-            line=render.latest(progress, text),
-            buttons=() if ending else live.buttons or (),
-            final=bool(ending),
-            kept=bool(progress.notes),
-            waiting=bool(agent.waiting_for),
-        )
+        return view_of(live, self.text) if live else None

@@ -38,6 +38,7 @@ class LiveProgress:
         self._text = text
         self._views: dict[str, ProgressView] = {}
         self._drawn: dict[str, Part] = {}
+        self._receipts: dict[str, str] = {}  # as drawn
         self._drawing: set[str] = set()
         self._board_open = False
         self._pinned: int | None = None
@@ -52,6 +53,7 @@ class LiveProgress:
             return
         self._views.pop(view.key, None)
         self._drawn.pop(view.key, None)
+        self._receipts.pop(view.key, None)
         is_shown = view.key in self._drawing or self._store.shown(view.key, self._topics.chat)
         if is_shown or view.kept:
             to, digest = view.address.thread, single(view.text, view.buttons)
@@ -66,11 +68,11 @@ class LiveProgress:
         per_minute = self._topics.settings.messages_per_minute
         self._board_open = board_is_needed(per_minute, self.busy, self._board_open)
         yield from self._board_writes()
-        if not self._board_open:
-            for view in self._views.values():
-                yield from self._redraw(
-                    view.address.thread, view.key, single(view.text, view.buttons)
-                )
+        for key, view in self._views.items():
+            # Whoever writes to an agent is looking at its topic, and not at the board.
+            if not self._board_open or view.receipt != self._receipts.get(key, ""):
+                part = single(view.text, view.buttons)
+                yield from self._redraw(view.address.thread, key, part, view.receipt)
 
     async def abandon(self, notice: str) -> None:
         """Say why the fleet stops, and leave no turn looking busy. The outbox cannot be used."""
@@ -96,12 +98,14 @@ class LiveProgress:
                 yield self._pinning(shown.message_id, pinned=False)
             yield from self._redraw(SharedThread.GENERAL, BOARD, closed)
 
-    def _redraw(self, destination: Destination, key: str, part: Part) -> Iterator[PendingWrite]:
+    def _redraw(
+        self, destination: Destination, key: str, part: Part, receipt: str = ""
+    ) -> Iterator[PendingWrite]:
         if self._drawn.get(key) != part:
-            name, run = f"progress {key}", partial(self._draw, destination, key, part)
+            name, run = f"progress {key}", partial(self._draw, destination, key, part, receipt)
             yield PendingWrite(name, run, destination, BackgroundRank.PROGRESS, may_be_passed=True)
 
-    async def _draw(self, destination: Destination, key: str, part: Part) -> None:
+    async def _draw(self, destination: Destination, key: str, part: Part, receipt: str) -> None:
         if key != BOARD and key not in self._views:
             return
         chat = self._topics.chat
@@ -125,7 +129,7 @@ class LiveProgress:
             del self._views[key]
             self._drawn.pop(key, None)
         elif key == BOARD or view:
-            self._drawn[key] = part
+            self._drawn[key], self._receipts[key] = part, receipt
 
     def _pinning(self, message_id: int, *, pinned: bool) -> PendingWrite:
         name, run = "pin" if pinned else "unpin", partial(self._pin, message_id, pinned)
@@ -146,4 +150,5 @@ class LiveProgress:
 
     def _forget(self, key: str) -> None:
         self._store.forget(key)
+        self._receipts.pop(key, None)
         self._drawn.pop(key, None)
