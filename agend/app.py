@@ -301,7 +301,7 @@ def _context(app: App) -> None:
     )
     summaries.install(agents, app.retention)
     SummaryTriggers(journal, text, app.driver, summaries).install(bus, jobs)
-    resuming = Resuming(journal, text, summaries)
+    resuming = Resuming(app.db, journal, text, summaries)
     resuming.install(bus, app.briefing, outcomes)
     gatekeeper = GatekeeperMode(db, journal, redact, sessions, summaries, resuming)
     gatekeeper.install(bus, jobs, app.briefing, app.retention)

@@ -37,7 +37,7 @@ def timed_turn(fleet: FleetUnderTest, agent: str, text: str = "Hello") -> float:
     said = fleet.say(agent, text)
 
     def answered() -> float | None:
-        answers = (m for m in messages[start:] if m.user == BOT and m.text.endswith("OK"))
+        answers = (m for m in messages[start:] if m.user == BOT and "OK" in m.text.splitlines())
         return next((answer.at for answer in answers), None)
 
     return float(fleet.wait_for(answered, "an answer", timeout=120) - said.at)

@@ -5,8 +5,6 @@ What they bring about is reported by itself: a plan, a question, a rule.
 
 import re
 
-from adapters.transport.mcp import SERVER
-
 _TOOLS = {
     # Claude Code
     *("TodoWrite", "TodoRead", "TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "ToolSearch"),
@@ -17,7 +15,7 @@ _TOOLS = {
     # OpenCode and Kiro
     *("todowrite", "todoread", "question", "plan_enter", "plan_exit", "todo_list", "thinking"),
     # AgEnD's own, as each CLI spells it
-    *("remember", f"mcp__{SERVER}__remember", f"{SERVER}_remember", f"@{SERVER}/remember"),
+    *("remember", "mcp__agend__remember", "agend_remember", "@agend/remember"),
 }
 _PLAN_FILE = re.compile(r"(?:^|/)(?:\.claude[\w-]*|\.opencode|share/opencode)/plans/[^/]+\.md$")
 

@@ -33,6 +33,7 @@ class Addition:
 
     heading: str = ""  # what the turn was about; above every preface
     preface: str = ""
+    appendix: str = ""  # Markdown, below the message's own words
     buttons: tuple[Button, ...] = ()
     awaited: bool = False  # by a person who did not begin the turn, so the answer buzzes
     reported: bool = False  # the feature passes the answer on in a message of its own
@@ -92,6 +93,7 @@ class Outcomes:
         lines = [*(one.heading for one in given), *(one.preface for one in given)]
         return Addition(
             preface="\n".join(filter(None, lines)),
+            appendix="\n\n".join(one.appendix for one in given if one.appendix),
             buttons=tuple(button for one in given for button in one.buttons),
             awaited=any(one.awaited for one in given),
             reported=any(one.reported for one in given),
@@ -119,7 +121,9 @@ class Outcomes:
             message = answer_message(agent, self._text("turn.no_answer"))
         else:
             return
-        message = replace(message, preface=added.preface, buzz_on=work.channel)
+        message = replace(
+            message, preface=added.preface, appendix=added.appendix, buzz_on=work.channel
+        )
         self._chat.post(message, [[button] for button in buttons])
 
     def _failure_message(self, agent: Agent, failure: Failure) -> Message:

@@ -46,6 +46,7 @@ class Chat:
             details=redact(message.details),
             preface=redact(message.preface),
             footer=redact(message.footer),
+            appendix=redact(message.appendix),
         )
         with self._db.transaction():
             if buttons or message.key:

@@ -37,6 +37,7 @@ class Message:
     details: str = ""  # collapsed when long
     preface: str = ""  # plain text above everything else, collapsed after line one when long
     footer: str = ""
+    appendix: str = ""  # Markdown below everything else, collapsed after line one when long
     buttons: Keyboard = ()
     files: tuple[Path, ...] = ()  # copies in the home, which nothing changes
     buzz: bool = False  # whether the phone should notify

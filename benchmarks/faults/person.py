@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from benchmarks.faults.model import ANSWER
 
 KINDS = ("JOB", "TOOL", "TOOL", "STEER")
-PREFACE = re.compile(r"\A📋.*?\n\n(?=Done \d|Finished \d|⏹|⚠️)", re.S)
+QUOTED = re.compile(r"\n\n📋 (?s:.*)|\n💬 .*")
 MOST_UNANSWERED = 3  # for each agent
 GOING_ON = ("Continue", "Retry", "Run", "Restart", "Approve")
 CANCELLED, STEERED, STUCK = "⏹ Cancelled", "↪️ Steer delivered", "The agent may be stuck"
@@ -67,8 +67,8 @@ class Person:
 
 
 def own_words(text):
-    """Without the summary that opens a conversation's first message, and may quote old answers."""
-    return PREFACE.sub("", text)
+    """Without a first answer's summary or the progress's sentence, which may quote answers."""
+    return QUOTED.sub("", text)
 
 
 def _settles(notice, said):

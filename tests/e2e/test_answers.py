@@ -10,7 +10,7 @@ from tests.support.fleet import Gate
 
 BACKENDS = ["claude-code", "codex"]
 FINDINGS = "有兩個問題：\n\n1. 連線在逾時後沒有釋放\n2. 重試沒有上限"
-# Whole messages are compared, so no progress, and no word about the summary before the first.
+# Whole messages are compared, so no progress, and no word about the summary after the first.
 QUIET = {"tool_progress": "off", "context": {"enabled": False}}
 
 

@@ -57,7 +57,7 @@ def test_the_default_works_freely_inside_and_guards_the_fleet(fleet, backend):
             if "🔐" in message.text and message not in denied:
                 denied.append(message)
                 fleet.press(message, "Deny")
-        return any(text.endswith("Finished.") for text in fleet.shown("web"))
+        return any(text.startswith("Finished.") for text in fleet.shown("web"))
 
     fleet.wait_for(deny_until_done, "the turn to end")
     assert "outside.txt" in denied[-1].history[0].text

@@ -47,7 +47,7 @@ def test_a_summary_is_written_silently_every_so_many_messages_and_delays_no_turn
     summarise, slow = fleet.background, Gate()
     fleet.background = lambda request: (slow(request), summarise(request))[1]
     fleet.chat("web", DECISION)
-    fleet.expect("web", "📋 No previous session summary found. Starting fresh.\n\nAnswer")
+    fleet.expect("web", "\n\n📋 No previous session summary found. Starting fresh.")
     assert not slow.reached.is_set()
     fleet.chat("web", "second")
     slow.wait()
@@ -141,7 +141,7 @@ def test_a_summary_that_a_crash_cut_off_is_written_later_and_serves_a_failed_res
     request = fleet.chat("web", "carry on")
     assert "Current task 1" in request.new_text
     assert f"USER: {DECISION}" in request.new_text
-    assert fleet.shown("web")[-1].startswith("📋 Resume from previous session:")
+    assert "\n\n📋 Resume from previous session:" in fleet.shown("web")[-1]
 
 
 def test_a_real_loop_gets_one_alert_and_a_summary_and_is_not_stopped(fleet):

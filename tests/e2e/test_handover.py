@@ -41,7 +41,7 @@ def test_a_decision_made_on_claude_reaches_codex(fleet):
     assert f"## Key decisions\n- {DECISION}" in request.text
     assert f"USER: {DECISION}" in request.text
     assert "Indent with tabs" in request.text
-    assert fleet.shown("web")[-1].startswith("📋 Resume from previous session:")
+    assert "\n\n📋 Resume from previous session:" in fleet.shown("web")[-1]
 
 
 def test_a_usage_limit_offers_the_reset_time_across_a_restart_or_another_backend(fleet):

@@ -90,7 +90,8 @@ class Resumed:
         return sum(text in shown for shown in self.fleet.shown(agent))
 
     def assert_each_ran_once(self):
-        answers = [m.text for m in self.fleet.telegram.sent() if "→" not in m.text.split("\n")[-1]]
+        texts = (m.text.partition("\n\n📋")[0] for m in self.fleet.telegram.sent())
+        answers = [text for text in texts if "→" not in text.split("\n")[-1]]
         for cue in self._cues:
             assert len(self.prompted(cue)) == 1, cue
             assert sum(text.endswith(answer_to(cue)) for text in answers) == 1, cue

@@ -60,8 +60,8 @@ def test_messages_sent_during_a_turn_run_in_order_and_a_quick_turn_costs_one_wri
     gate.open()
 
     fleet.expect("web", "answer 3")
-    last_lines = [text.splitlines()[-1] for text in fleet.shown("web")]  # the first has a preface
-    assert last_lines == [f"answer {n}" for n in range(4)]
+    first_lines = [text.splitlines()[0] for text in fleet.shown("web")]
+    assert first_lines == [f"answer {n}" for n in range(4)]
     assert len(fleet.telegram.writes) == 4
 
 

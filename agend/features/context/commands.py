@@ -87,7 +87,7 @@ class ContextCommands:
             lines.append(text("context.disabled"))
         elif not (summary := self.summaries.file(agent).text()):
             lines.append(text("context.no_summary"))
-        message = Message(to, "\n".join(lines), Priority.REPLY, details=summary, footer=trouble)
+        message = Message(to, "\n".join(lines), Priority.REPLY, appendix=summary, footer=trouble)
         compact = [Button(text("context.compact_now"), CompactNow())]
 
         def answer() -> None:
@@ -117,7 +117,7 @@ class ContextCommands:
                 line, summary = self.text("context.clean"), ""
             else:
                 line, summary = self.resuming.block(agent)
-            self.chat.post(Message(to, line, Priority.REPLY, details=summary))
+            self.chat.post(Message(to, line, Priority.REPLY, appendix=summary))
 
         return start
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
@@ -10,9 +11,10 @@ from agend.fleet.bus import Bus
 from agend.fleet.conversation import Reason
 from agend.fleet.events import ConversationStarted, TurnFinished, TurnInterrupted
 from agend.fleet.outcome import Addition, Outcomes
-from agend.fleet.turn import Turn
+from agend.fleet.work import Origin
 from agend.locales import Translator
 from agend.stored import Key
+from memory.db import Database
 from memory.journal import Journal, shorten
 from reflection.gatekeeper.history import HistoryTurn, write_history
 from reflection.summariser import MESSAGES, as_turns, extract
@@ -36,20 +38,22 @@ _LAST_TURNS = "<last_messages>\n{}</last_messages>"
 
 @dataclass(eq=False, repr=False)
 class Resuming:
+    db: Database
     journal: Journal
     text: Translator
     summaries: Summaries
-    _first_turns: dict[str, tuple[Turn, Addition]] = field(default_factory=dict)  # by agent
+    _unshown: dict[str, Addition] = field(default_factory=dict)  # each agent's resume block
 
     def install(self, bus: Bus, briefing: Briefing, outcomes: Outcomes) -> None:
         briefing.add("summary", self._brief)
-        outcomes.add("resume", self._preface)
-        bus.subscribe(ConversationStarted, self._prepare_preface)
+        outcomes.add("resume", self._append_block)
+        bus.subscribe(ConversationStarted, self._prepare_block)
+        bus.subscribe(TurnFinished, self._drop_block)
         bus.subscribe(TurnFinished, self._settle)
         bus.subscribe(TurnInterrupted, self._settle)
 
     def block(self, agent: Agent) -> tuple[str, str]:
-        """The line that opens a new conversation in chat, and the summary under it."""
+        """The line that announces a new conversation in chat, and the summary under it."""
         summary = self._summary(agent) if agent.configured.context.enabled else ""
         return self.text("context.resume" if summary else "context.fresh"), summary
 
@@ -82,18 +86,22 @@ class Resuming:
         ]
         return Brief("\n\n".join(filter(None, parts)), "told")
 
-    def _prepare_preface(self, started: ConversationStarted) -> None:
+    def _prepare_block(self, started: ConversationStarted) -> None:
         """Now, so that the person is shown the summary that the model is given."""
         agent = started.agent
         # `/new` has made its own announcement, and gatekeeper mode would make one every turn.
         silent = started.reason in (Reason.NEW, Reason.GATEKEEPER)
+        self._unshown.pop(agent.name, None)
         if agent.configured.context.enabled and not silent:
-            preface = "\n".join(self.block(agent)).strip()
-            self._first_turns[agent.name] = started.turn, Addition(preface=preface)
+            self._unshown[agent.name] = Addition(appendix="\n".join(self.block(agent)).strip())
 
-    def _preface(self, finished: TurnFinished) -> Addition | None:
-        turn, addition = self._first_turns.get(finished.agent.name, (None, None))
-        return addition if turn is finished.turn else None
+    def _append_block(self, finished: TurnFinished) -> Addition | None:
+        """To the first answer. A cancellation or a failure is about something else."""
+        return self._unshown.get(finished.agent.name) if finished.completed else None
+
+    def _drop_block(self, finished: TurnFinished) -> None:
+        if finished.completed and finished.turn.origin is not Origin.UPKEEP:
+            self.db.after_commit(partial(self._unshown.pop, finished.agent.name, None))
 
     def _settle(self, ended: TurnFinished | TurnInterrupted) -> None:
         ended.agent.store.set(_SETTLED, self.journal.last_id(ended.agent.name))

@@ -30,7 +30,7 @@ from memory.db import Database
 REMEMBER = {"remember", f"mcp__{SERVER}__remember", f"{SERVER}_remember", f"@{SERVER}/remember"}
 FIRST_SHOWN_SECONDS = 3  # a turn that is quicker, and calls no tool, costs only its answer
 TICK_SECONDS = 10  # how often the clock moves when nothing else does
-REMARK_SECONDS = 1  # if the turn ends within this time, the remark was its answer
+REMARK_SECONDS = 2  # if the turn ends within this time, the remark was its answer
 
 
 @dataclass(eq=False, repr=False)
@@ -116,8 +116,7 @@ class ProgressMessages:
     async def _tick(self, live: Live) -> None:
         await wait_for(live.turn.finished, FIRST_SHOWN_SECONDS)
         while not live.turn.finished.is_set():
-            with suppress(sqlite3.OperationalError):  # the disk is full: try at the next tick
-                self._open(live)
+            self._try_to_open(live)
             self._show(live)
             await wait_for(live.turn.finished, TICK_SECONDS)
 
@@ -134,10 +133,16 @@ class ProgressMessages:
             inbox.changed.clear()
             earlier, live.queue = live.queued, inbox.at(Stage.QUEUED)
             live.steers = inbox.count(Stage.STEERING)
-            if live.queued > earlier:  # now somebody is waiting for it
+            if live.hidden and live.queued > earlier:  # now somebody is waiting for it
                 live.hidden = False
+                if live.turn.elapsed >= FIRST_SHOWN_SECONDS:
+                    self._try_to_open(live)
             self._show_news(live)
             await inbox.changed.wait()
+
+    def _try_to_open(self, live: Live) -> None:
+        with suppress(sqlite3.OperationalError):  # the disk is full: try at the next tick
+            self._open(live)
 
     def _open(self, live: Live) -> None:
         """Both buttons are stored now: storing them anew would break those on the screen."""

@@ -45,7 +45,10 @@ def test_every_format_tells_the_same_turn(path, name):
         ("test", "pytest"),
         ("edit", "cart.py"),
     ]
-    assert list(calls[0]) == ["type", "call_id", "name", "category", "subject", "detail", "paths"]
+    assert list(calls[0]) == [
+        *("type", "call_id", "name", "category", "subject", "detail", "paths"),
+        *("description", "bookkeeping"),
+    ]
     results = [it for it in middle if it["type"] == "tool_finished"]
     assert [(it["call_id"], it["ok"]) for it in results] == [("a", False), ("b", True)]
     assert results[0]["output"].startswith("1 failed")

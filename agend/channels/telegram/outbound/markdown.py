@@ -67,7 +67,7 @@ class _Layout:
             case "heading_open":
                 return self.blocks(tokens).within("bold")
             case "blockquote_open":
-                return _quotation(self.blocks(tokens))
+                return quotation(self.blocks(tokens))
             case "list_item_open":
                 return self._item(token, self.blocks(tokens, depth + 1), depth)
             case "table_open":
@@ -99,12 +99,12 @@ def _inline(inline: Token, indent: str = "") -> Styled:
     return Styled(text, tuple(span for span in spans if span.start < span.end))
 
 
-def _quotation(body: Styled) -> Styled:
+def quotation(body: Styled, style: str = "blockquote") -> Styled:
     spans = tuple(
         Span("italic", span.start, span.end) if span.style == "blockquote" else span
         for span in body.spans
     )
-    return Styled(body.text, spans).within("blockquote") if body.text else Styled(">")
+    return Styled(body.text, spans).within(style) if body.text else Styled(">")
 
 
 def _cells(tokens: Iterator[Token]) -> tuple[list[list[Styled]], set[int]]:

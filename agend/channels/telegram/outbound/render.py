@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from agend.channels.telegram.outbound.markdown import from_markdown
+from agend.channels.telegram.outbound.markdown import from_markdown, quotation
 from agend.channels.telegram.outbound.parts import MAX_CAPTION_UNITS, MAX_TEXT_UNITS, File, Part
 from agend.channels.telegram.outbound.styled import (
     ELLIPSIS,
@@ -98,7 +98,8 @@ def _in_pieces(part: Part, body: Styled, limit: int) -> list[Part]:
 
 
 def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list[Part]:
-    sections = (message.preface, message.text, message.code, message.details, message.footer)
+    sections = [message.preface, message.text, message.code, message.details]
+    sections += [message.footer, message.appendix]
     if sum(map(len, sections)) <= 2 * MAX_PARTS * PART_UNITS:  # markup may be half of it
         pieces = list(islice(split(_compose(message, links), PART_UNITS), MAX_PARTS + 1))
         if len(pieces) <= MAX_PARTS:
@@ -113,6 +114,7 @@ def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list
         code=message.code[:PART_UNITS],
         details=message.details[:PART_UNITS],
         footer="",
+        appendix="",
     )
     caption = [
         clip(_compose(opening, links), OPENING_UNITS),
@@ -131,6 +133,7 @@ def _compose(message: Message, links: Mapping[str, str]) -> Styled:
             styled(message.code, "pre"),
             styled(message.details, "expandable_blockquote" if _long(message.details) else ""),
             styled(message.footer),
+            _appendix(message.appendix) if message.appendix.strip() else Styled(),
         ]
     )
 
@@ -144,6 +147,15 @@ def _linked(text: str, links: Mapping[str, str]) -> Styled:
         link = links.get(name, "")
         pieces += [styled(name, "text_link" if link else "", link), styled(line[len(name) :])]
     return concat(pieces)
+
+
+def _appendix(source: str) -> Styled:
+    whole = from_markdown(source)
+    first, _, rest = whole.text.partition("\n")
+    if not _long(rest):
+        return whole
+    folded = whole.cut(len(whole.text) - len(rest.lstrip("\n")), len(whole.text))
+    return join([whole.cut(0, len(first)), quotation(folded, "expandable_blockquote")], "\n")
 
 
 def _preface(text: str) -> Styled:

@@ -204,6 +204,17 @@ async def test_faults_and_a_restart_lose_nothing_and_stay_within_the_allowance(s
     assert all(later - earlier >= 60 for earlier, later in zip(times, times[20:], strict=False))
 
 
+async def test_a_queued_message_is_acknowledged_in_its_topic_while_the_board_is_open(simulation):
+    bridge, first = simulation.bridge, simulation.names[0]
+    for name in simulation.names:
+        bridge.show("busy", name)
+    for text, receipt in (("a", "1 queued"), ("b", "1 queued"), ("c", ""), ("d", "")):
+        bridge.show(text, first, receipt=receipt)
+        await simulation.run_until(simulation.now + 60)
+    (message,) = simulation.telegram.sent(101)
+    assert [revision.text for revision in message.history] == ["a", "c"]
+
+
 def test_the_board_fits_one_message_however_many_are_busy():
     rows = [Row(f"agent{n}", "😀" * 200, waiting=n > 229) for n in range(240)]
     text = board(rows, Translator()).body.text

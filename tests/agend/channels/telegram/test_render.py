@@ -79,6 +79,16 @@ def test_text_is_split_at_paragraphs_and_before_a_code_block():
     assert [under(piece, "pre") for piece in split(code, 22)] == [[], ["a\n\nb = 1234"]]
 
 
+def test_a_summary_is_rendered_and_folded_below_the_answer():
+    summary = "📋 Resume:\n# Summary\n\n## Done\n- `a_b.py`\n\n## Risks\n> none"
+    (part,) = render(Message(GENERAL, "```\nunclosed", markdown=True, appendix=summary), (), TEXT)
+    folded = "Summary\n\nDone\n• a_b.py\n\nRisks\nnone"
+    assert part.body.text.endswith(f"unclosed\n\n📋 Resume:\n{folded}")
+    assert under(part.body, "expandable_blockquote") == [folded]
+    assert under(part.body, "bold") == ["Summary", "Done", "Risks"]
+    assert under(part.body, "blockquote") == []  # Telegram's quotations do not nest
+
+
 def test_sections_come_in_order_and_long_ones_collapse():
     long = "\n".join("abcdef")
     message = Message(

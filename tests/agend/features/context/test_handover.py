@@ -50,9 +50,9 @@ async def test_the_new_backend_writes_the_summary_and_is_given_it(fleet, monkeyp
     assert (session.backend, session.spec.model, session.spec.resume) == ("codex", None, None)
     assert "- We decided to use Redis." in prompt.context
     assert "USER: We decided to use Redis." in prompt.context
-    assert fleet.posted[-1].preface.startswith("📋 Resume from previous session:")
+    assert fleet.posted[-1].appendix.startswith("📋 Resume from previous session:")
     await run(fleet, "and on")
-    assert fleet.posted[-1].preface == ""
+    assert fleet.posted[-1].appendix == ""
 
 
 async def test_a_model_chosen_while_a_move_waits_is_kept_and_each_backend_has_its_own(fleet):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from adapters.events import Category, ContextUsed, ToolFinished, ToolStarted
+from adapters.events import Category, Cause, ContextUsed, Failure, ToolFinished, ToolStarted
 from agend.services.task_board import Task
 from memory.summaries import Section
 from tests.support.memory_backend import Gate
@@ -52,24 +52,42 @@ async def test_context_shows_the_summary_in_the_present_language_and_offers_to_c
     await fleet.start()
     await run(fleet, DECISION)
     shown = await fleet.answer_to("web", "/context")
-    assert "## Key decisions\n- By the model" in shown.details
+    assert "## Key decisions\n- By the model" in shown.appendix
     fleet.press(shown, "Compact now")
     await fleet.expect("web", "Compacted.")
     fleet.configure(locale="zh-TW")
     await run(fleet, "more")
-    assert "## 關鍵決策" in (await fleet.answer_to("web", "/context")).details
+    assert "## 關鍵決策" in (await fleet.answer_to("web", "/context")).appendix
 
 
 async def test_new_resumes_from_the_summary_and_new_clean_does_not(fleet):
     await fleet.start()
-    assert "By the model" in (await run(fleet, DECISION, "/new")).details
-    assert (await run(fleet, "what next")).preface == ""
+    assert "By the model" in (await run(fleet, DECISION, "/new")).appendix
+    assert (await run(fleet, "what next")).appendix == ""
     assert "By the model" in fleet.prompts()[-1].context
     assert "without the summary" in (await run(fleet, "/new clean")).text
     assert "nothing to compact" in (await run(fleet, "/compact")).text
     await run(fleet, "another subject")
     assert "<work_summary>" not in fleet.prompts()[-1].context
     assert len({session.id for session, _ in fleet.script.prompts}) == 3
+
+
+async def test_the_resume_block_waits_for_the_first_answer(fleet):
+    await fleet.start()
+    fleet.on("slow", gate := Gate())
+    fleet.on("doomed", Failure(Cause.UNREACHABLE))
+    fleet.say("web", "slow")
+    await gate.reached.wait()
+    await run(fleet, "/cancel", "doomed", "hello", "again")
+    fresh = "📋 No previous session summary found. Starting fresh."
+    assert [message.appendix for message in fleet.posted] == ["", "", fresh, ""]
+    assert not any(message.preface for message in fleet.posted)
+
+
+async def test_a_resume_block_that_was_never_shown_goes_with_its_conversation(fleet):
+    await fleet.start()
+    fleet.on("doomed", Failure(Cause.UNREACHABLE))
+    assert (await run(fleet, "doomed", "/new clean", "hello")).appendix == ""
 
 
 async def test_a_loop_gets_one_alert_whose_button_leaves_the_conversation(fleet):

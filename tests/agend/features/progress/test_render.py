@@ -1,13 +1,16 @@
 from functools import reduce
 
+import pytest
+
 from adapters.events import Category, PlanStep, PlanUpdated, ToolFinished, ToolStarted
 from agend.features.progress import render
 from agend.features.progress.fold import MAX_SUBJECTS, Progress, fold
+from agend.features.progress.sentence import last_sentences
 from agend.locales import Translator
 
 
-def call(number, category, subject, ok=None, detail=""):
-    started = ToolStarted(str(number), "tool", category, subject, detail)
+def call(number, category, subject, ok=None, **fields):
+    started = ToolStarted(str(number), "tool", category, subject, **fields)
     return [started] if ok is None else [started, ToolFinished(str(number), ok)]
 
 
@@ -15,7 +18,7 @@ def lines(events, *, live=True, verbose=False):
     return render.body(reduce(fold, events, Progress()), Translator(), live=live, verbose=verbose)
 
 
-def test_work_accumulates_by_category_and_a_test_shows_its_latest_verdict():
+def test_work_accumulates_by_category_and_a_test_shows_that_it_was_mended():
     events = [
         *call(1, Category.TEST, "pytest", ok=False),
         *(event for n in range(2, 7) for event in call(n, Category.READ, f"{n}.py", ok=True)),
@@ -26,7 +29,7 @@ def test_work_accumulates_by_category_and_a_test_shows_its_latest_verdict():
     assert lines(events) == [
         "📖 Read: 4.py, 5.py, 6.py +2",
         "✏️ Edit: 2.py",
-        "🧪 Test: pytest ×2 ✅",
+        "🧪 Test: pytest ❌→✅",
         "💻 Run: git commit…",
     ]
     assert lines(events, live=False)[-1] == "💻 Run: git commit"
@@ -38,9 +41,65 @@ def test_only_verbose_shows_arguments():
     assert lines(events, verbose=True)[-1] == "› curl example.invalid"
 
 
-def test_the_plan_shows_its_next_step():
-    plan = PlanUpdated((PlanStep("Read", True), PlanStep("Fix", False), PlanStep("Test", False)))
-    assert lines([plan]) == ["📋 Plan 1/3 · Fix"]
+@pytest.mark.parametrize(
+    ("verdicts", "shown"),
+    [
+        ([None], "pytest…"),
+        ([True, True], "pytest ×2 ✅"),
+        ([False, False], "pytest ×2 ❌"),
+        ([False, False, True, True], "pytest ❌→✅"),
+        ([False, True, False], "pytest ✅→❌"),
+        ([False, None], "pytest ❌→…"),
+    ],
+)
+def test_a_test_shows_how_its_verdict_changed(verdicts, shown):
+    events = [e for n, ok in enumerate(verdicts) for e in call(n, Category.TEST, "pytest", ok)]
+    assert lines(events) == [f"🧪 Test: {shown}"]
+
+
+def test_a_description_stands_for_a_call_unless_its_name_says_more():
+    kinds = (Category.SKILL, Category.WIKI, Category.SEARCH, Category.EDIT, Category.TEST)
+    events = [e for kind in kinds for e in call(kind, kind, "x", True, description="Find tax.")]
+    for n, words in enumerate(("Show the state of the working tree", "Install the dependencies")):
+        events += call(n, Category.COMMAND, "x", True, description=words)
+    assert lines(events) == [
+        *("🧩 Skill: x", "📚 Wiki: x", "🔎 Search: Find tax", "✏️ Edit: x", "🧪 Test: x ✅"),
+        "💻 Run: Install the dependencies +1",
+    ]
+
+
+def test_bookkeeping_leaves_no_trace():
+    events = call(1, Category.OTHER, "TodoWrite", False, detail="{}", bookkeeping=True)
+    assert reduce(fold, events, Progress()) == Progress()
+
+
+@pytest.mark.parametrize(
+    ("states", "step"), [("x--", "b (2/3)"), ("--*", "c (3/3)"), ("-x-", "a (1/3)"), ("xxx", "")]
+)
+def test_the_step_is_the_one_that_the_agent_is_on_or_else_the_next(states, step):
+    steps = (PlanStep(n, s == "x", s == "*") for n, s in zip("abc", states, strict=True))
+    plan = PlanUpdated(tuple(steps))
+    assert render.step(fold(Progress(), plan), Translator()) == step
+    assert lines([plan]) == ([] if step else ["📋 Plan 3/3"])
+    assert lines([plan], live=False) == [f"📋 Plan {states.count('x')}/3"]
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("**Reproduced.** `tax()` has\nthe same flaw.", "Reproduced. tax() has the same flaw."),
+        ("## Findings\n\nAll is well.\n\nNow __init__.py:", "Now __init__.py"),
+        ("So " * 40 + "far. I'll drop it, e.g. in v1.2.", "I'll drop it, e.g. in v1.2."),
+        ("很長" * 30 + "。我也會刪掉舊欄位。", "我也會刪掉舊欄位。"),
+        ("I'll do two things:\n- read\n- fix\n\n```\nrm x\n```", "I'll do two things"),
+        ("- read\n- fix", "fix"),
+        ("長" * 100, "長" * 42 + "…"),
+        ("```\nonly code\n```", ""),
+        ("", ""),
+    ],
+)
+def test_the_latest_sentences_are_plain_whole_and_short(said, shown):
+    assert last_sentences(said) == shown
 
 
 def test_a_long_turn_stays_small():
