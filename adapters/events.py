@@ -105,13 +105,17 @@ class SteerDelivered:
 @dataclass(frozen=True, slots=True)
 class ApprovalRequested:
     request_id: str
-    tool: str
-    subject: str = ""  # the file, or the CLI's reason for asking
+    tool: str  # the CLI's own name for it; empty when it asks for access and names no call
+    subject: str = ""  # the files, joined by commas, or what else it is about
     detail: str = ""  # the command, diff or plan
     can_remember: bool = True  # whether "allow from now on" is on offer
     network: bool = False  # whether allowing it opens the network
     writes: tuple[str, ...] = ()  # the folders that allowing it opens for writing
     leaves_sandbox: bool = False
+    kind: Category = Category.OTHER  # any command is a COMMAND
+    reason: str = ""  # what it is for, in the model's words
+    by_subagent: bool = False
+    has_sandbox: bool = True  # without one, every command asks
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,11 +132,20 @@ class QuestionAsked:
     request_id: str
     question: str
     options: tuple[str, ...]
+    descriptions: tuple[str, ...] = ()  # of the options, in their order, if the CLI has any
+    multiple: bool = False  # several options may be chosen
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyDelivered:
+    """The CLI has the answer to a question, or the words that denied an approval."""
+
+    request_id: str
 
 
 @dataclass(frozen=True, slots=True)
 class RequestWithdrawn:
-    """An approval or question no longer needs an answer."""
+    """An approval or question no longer needs an answer, and the model will not get one."""
 
     request_id: str
 
@@ -203,6 +216,7 @@ Event = (
     | ApprovalRequested
     | ApprovalSkipped
     | QuestionAsked
+    | ReplyDelivered
     | RequestWithdrawn
     | PlanUpdated
     | SubagentFinished

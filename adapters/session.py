@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import StrEnum
+from enum import Enum, StrEnum
 from pathlib import Path
 from typing import Any, Protocol
 
 from adapters.events import Event, Failure, Spent
+from adapters.grants import Grants
 from adapters.sandbox import SandboxProblem
 from adapters.tools.classify import Classifier
 
@@ -27,10 +28,15 @@ class Permissions(StrEnum):
     FULL = "full"
 
 
-class Decision(StrEnum):
+class Decision(Enum):
+    """Not a string, so that nothing a person types can equal one."""
+
     ALLOW_ONCE = "allow_once"
     ALLOW_ALWAYS = "allow_always"
     DENY = "deny"
+
+
+Reply = Decision | str | tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +123,7 @@ class SessionSpec:
     # What to tell the model again at once when the CLI compacts in the middle of a turn.
     recall: Callable[[], str] = str
     start_timeout: float = START_SECONDS
+    grants: Grants = field(default_factory=Grants, compare=False)
     gate: Gate | None = None  # asked before every tool call, ahead of any approval
     guarded: bool = False  # the gate matters: turn off what would go around it, even at a cost
 
@@ -177,8 +184,12 @@ class Session(Protocol):
         False when only a restart can do that. Background work goes on as it began.
         """
 
-    async def answer(self, request_id: str, reply: Decision | str) -> None:
-        """Decide an approval, or answer a question with an option or free text."""
+    async def answer(self, request_id: str, reply: Reply) -> None:
+        """Decide an approval, deny it with words, or answer a question with options or words.
+
+        Words go to the model in the same turn, and `ReplyDelivered` says so. If `RequestWithdrawn`
+        comes instead, or the end of the work that asked, the model never sees them.
+        """
 
     async def compact(self) -> None:
         """Run the CLI's own compaction as a turn. `Compacted` comes only if it happened."""

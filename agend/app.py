@@ -55,6 +55,7 @@ from agend.features.memory.commands import MemoryCommands
 from agend.features.memory.requests import MemoryRequests
 from agend.features.memory.screens import RuleScreens
 from agend.features.memory.taps import RuleTaps
+from agend.features.permissions.commands import PermissionCommands
 from agend.features.progress.messages import ProgressMessages
 from agend.features.reflection import requests as reflection_requests
 from agend.features.reflection.commands import ReflectionCommands
@@ -90,11 +91,14 @@ from agend.features.usage.report import UsageReport
 from agend.features.usage.store import UsageStore
 from agend.features.usage.tracking import UsageTracker
 from agend.fleet.agents import Agents
-from agend.fleet.approvals import Approvals
 from agend.fleet.backends import Backends, LoadBackend
 from agend.fleet.briefing import Briefing
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import Cancelling
+from agend.fleet.cards.approvals import Approvals
+from agend.fleet.cards.open import OpenCards
+from agend.fleet.cards.questions import Questions
+from agend.fleet.cards.replies import CardReplies
 from agend.fleet.commands import Commands
 from agend.fleet.directories import Directories
 from agend.fleet.driver import TurnDriver
@@ -206,10 +210,12 @@ class App:
         # From the person to the queue.
         held = HeldWork(db, bus, chat, text, redact)
         steering = Steering(db, bus, chat, text, background, self.driver, held)
-        self.approvals = approvals = Approvals(db, chat, text, redact, journal, background)
+        cards = OpenCards(db, chat, text, background)
+        self.approvals = Approvals(db, bus, chat, text, background, cards)
+        replies = CardReplies(db, chat, text, redact, recorder, held, cards)
         self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)
         self.router = Router(
-            db, chat, text, redact, agents, commands, retries, self.driver, steering, approvals
+            db, chat, text, redact, agents, commands, retries, self.driver, steering, replies
         )
         self.supervisor = Supervisor(
             db, bus, redact, live, agents, background, backends, transcripts, sessions, worker, held
@@ -218,7 +224,10 @@ class App:
         held.install(commands)
         steering.install(commands)
         self.cancelling.install(commands)
-        approvals.install(commands, bus)
+        cards.install(bus)
+        self.approvals.install(commands)
+        Questions(db, chat, text, journal, cards).install(commands, bus)
+        replies.install(commands, bus)
         Recovery(chat, text, agents, retries, sessions).install(commands, bus, jobs)
         bus.subscribe(TurnFinished, self.retention.prune_journal)
         background.add_loop(self.retention.run)
@@ -316,6 +325,13 @@ def _context(app: App) -> None:
     limits.install(commands, bus, outcomes, app.overview, app.cancelling)
     Failover(text, app.clock).install(bus, outcomes)
     LoopAlerts(db, chat, text, redact, app.cancelling, summaries).install(commands, bus)
+
+
+def _permissions(app: App) -> None:
+    screen = PermissionCommands(
+        app.db, app.text, app.redact, app.agents, app.background, app.sessions
+    )
+    screen.install(app.commands)
 
 
 def _usage(app: App) -> None:
@@ -458,6 +474,7 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _context,
     _sharing,
     _lifecycle,
+    _permissions,
     _usage,
     _memory,
     _learning,

@@ -3,32 +3,38 @@
 import difflib
 import json
 import uuid
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
 from adapters.acp import policy
 from adapters.acp.shapes import objects_at, text_at
 from adapters.acp.tools import AcpToolCall
-from adapters.events import ApprovalRequested, Category, Event, QuestionAsked
-from adapters.pending import PendingRequests
+from adapters.events import ApprovalRequested, Category, Event, QuestionAsked, ReplyDelivered
+from adapters.grants import Grant
+from adapters.pending import PendingRequests, denied_with, listed
 from adapters.session import Access, Decision, Json, Permissions, SessionSpec
 
 CANCELLED: Json = {"outcome": {"outcome": "cancelled"}}
-# What a person allowed from now on: a conversation, a tool, and its command or files.
-Grants = set[tuple[str, str, str]]
+_REASON_KEYS = ("description", "__tool_use_purpose", "summary")
+
+# Gets a request's id, its call and the person's words. False if it cannot give them to the model.
+PassOn = Callable[[str, AcpToolCall, str], Awaitable[bool]]
 
 
 class AcpApprovals(PendingRequests):
     """The agent is only ever told "once", as its own "always" covers far more than was shown."""
 
-    def __init__(self, spec: SessionSpec, grants: Grants, emit: Callable[[Event], None]) -> None:
+    def __init__(self, spec: SessionSpec, pass_on: PassOn, emit: Callable[[Event], None]) -> None:
         super().__init__(emit)
         self.refuse_all = False
-        self.written_answer = ""  # a reply that was none of the options, still to be passed on
+        # ACP takes only a listed option. These words are still to be passed on, by request id.
+        self.written: dict[str, str] = {}
         self._spec = spec
-        self._grants = grants
+        self._pass_on = pass_on
 
-    async def decide(self, session_id: str, call: AcpToolCall, request: Json) -> Json:
+    async def decide(
+        self, session_id: str, call: AcpToolCall, request: Json, *, by_subagent: bool
+    ) -> Json:
         options = objects_at(request, "options")
         if self.refuse_all:
             return refuse(request)
@@ -36,18 +42,17 @@ class AcpApprovals(PendingRequests):
             return await self._ask_question(call.title, options)
         if policy.allows(call, self._spec):
             return _choose(options, allow=True)
-        grant = (session_id, call.name, self._scope(call))
-        if grant in self._grants:
+        grant = self._grant(session_id, call)
+        if self._spec.grants.has(grant.key):
             return _choose(options, allow=True)
-        subject = "" if call.command else ", ".join(call.paths) or call.title
-        detail = _detail(call, request)
-        (reply,) = await self._ask(
-            ApprovalRequested(uuid.uuid4().hex, call.name, subject, detail, call.has_arguments)
-        )
+        asked = replace(_describe(call, request), by_subagent=by_subagent)
+        (reply,) = await self._ask(asked)
         if reply is None:
             return CANCELLED
-        if reply == Decision.ALLOW_ALWAYS and call.has_arguments:
-            self._grants.add(grant)
+        if reply is Decision.ALLOW_ALWAYS and call.has_arguments:
+            self._spec.grants.add(grant)
+        if isinstance(reply, str) and not await self._pass_on(asked.request_id, call, reply):
+            self.written[asked.request_id] = denied_with(reply)
         return _choose(options, allow=reply in (Decision.ALLOW_ONCE, Decision.ALLOW_ALWAYS))
 
     def restrict(self, access: Access) -> bool:
@@ -65,24 +70,32 @@ class AcpApprovals(PendingRequests):
             return True
         return not policy.allows(call, self._spec)
 
-    async def ask(self, question: str, options: tuple[str, ...]) -> str | None:
-        """An option or free text; nothing if the question was withdrawn or turned down."""
-        (reply,) = await self._ask(QuestionAsked(uuid.uuid4().hex, question, options))
-        return None if isinstance(reply, Decision) else reply
+    async def ask(self, *questions: QuestionAsked) -> list[list[str]]:
+        """The options or words for each; nothing for one that was withdrawn or turned down."""
+        return [listed(reply) for reply in await self._ask(*questions)] if questions else []
 
     async def _ask_question(self, question: str, options: list[Json]) -> Json:
         by_name = {text_at(option, "name"): option for option in options}
-        reply = await self.ask(question, tuple(by_name)) or ""
+        asked = QuestionAsked(uuid.uuid4().hex, question, tuple(by_name))
+        reply = ", ".join(*await self.ask(asked))
         if reply in by_name:
+            self._emit(ReplyDelivered(asked.request_id))
             return _select(by_name[reply])
-        self.written_answer = reply
+        if reply:
+            self.written[asked.request_id] = reply
         return CANCELLED
 
-    def _scope(self, call: AcpToolCall) -> str:
+    def _grant(self, session_id: str, call: AcpToolCall) -> Grant:
+        """For that very command, those files, or that tool with those arguments."""
         if call.category in (Category.READ, Category.EDIT) and call.paths:
             paths = (path.replace("\0", "") for path in call.paths)
-            return repr(sorted({policy.real_path(path, self._spec.directory) for path in paths}))
-        return call.command or json.dumps(call.arguments, sort_keys=True)
+            scope = repr(sorted({policy.real_path(path, self._spec.directory) for path in paths}))
+            covers = ", ".join(call.paths)
+        else:
+            scope = call.command or json.dumps(call.arguments, sort_keys=True, ensure_ascii=False)
+            named = f"{call.name} {scope}" if call.category is Category.OTHER else scope
+            covers = _target(call) or named
+        return Grant((session_id, call.name, scope), call.category, covers, session_id)
 
 
 def refuse(request: Json) -> Json:
@@ -105,9 +118,32 @@ def _select(option: Json) -> Json:
     return {"outcome": {"outcome": "selected", "optionId": option.get("optionId")}}
 
 
+def _describe(call: AcpToolCall, request: Json) -> ApprovalRequested:
+    title = "" if call.has_arguments else call.title  # Kiro may give nothing else
+    reasons = (text_at(call.arguments, key) for key in _REASON_KEYS)
+    return ApprovalRequested(
+        uuid.uuid4().hex,
+        call.name,
+        "" if call.command else ", ".join(call.paths) or title,
+        _detail(call, request),
+        call.has_arguments,
+        kind=call.category,
+        reason="" if call.category is Category.OTHER else next(filter(None, reasons), ""),
+        has_sandbox=False,
+    )
+
+
+def _target(call: AcpToolCall) -> str:
+    if call.category is Category.WEB:
+        return text_at(call.arguments, "url") or text_at(call.arguments, "query")
+    return call.command
+
+
 def _detail(call: AcpToolCall, request: Json) -> str:
-    if shown := call.command or text_at(call.arguments, "diff"):
+    if shown := _target(call) or text_at(call.arguments, "diff"):
         return shown
+    if call.category is Category.READ and call.paths:
+        return ""
     diffs = [_diff(part) for part in objects_at(request, "toolCall", "content") if "path" in part]
     if diffs or not call.arguments:
         return "\n".join(diffs)

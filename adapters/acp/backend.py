@@ -9,7 +9,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
 
-from adapters.acp.approvals import Grants
 from adapters.acp.errors import cause_in, diagnose, is_lost_session
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
@@ -43,7 +42,6 @@ class AcpBackend(ABC):
         self._launch = launch
         self._env = launch.env
         self._command = launch.command or (self.program,)
-        self._grants: Grants = set()
 
     @property
     def skill_folders(self) -> frozenset[str]:
@@ -103,9 +101,8 @@ class AcpBackend(ABC):
             finally:
                 await session.close()
 
-    async def close(self) -> None:
+    async def close(self) -> None:  # noqa: B027
         """Sessions own their processes, and nothing else outlasts a call."""
-        self._grants.clear()
 
     @property
     def _base_command(self) -> tuple[str, ...]:
@@ -125,7 +122,7 @@ class AcpBackend(ABC):
     async def _open(self, spec: SessionSpec, env: Mapping[str, str]) -> AcpSession:
         deadline = asyncio.get_running_loop().time() + spec.start_timeout
         process, greeting = await self._connect(spec, env, deadline)
-        session = self._session_type(greeting)(process, greeting, spec, self._grants)
+        session = self._session_type(greeting)(process, greeting, spec)
         resuming = bool(spec.resume)
         try:
             async with asyncio.timeout_at(deadline):

@@ -9,7 +9,7 @@ import structlog
 
 from adapters import gate
 from adapters.acp import prompts, settings
-from adapters.acp.approvals import CANCELLED, AcpApprovals, Grants, is_question, refuse
+from adapters.acp.approvals import CANCELLED, AcpApprovals, is_question, refuse
 from adapters.acp.errors import diagnose
 from adapters.acp.mcp import ToolServer
 from adapters.acp.process import EXIT_SECONDS, AgentProcess
@@ -23,8 +23,10 @@ from adapters.events import (
     ContextUsed,
     Event,
     Failure,
+    ReplyDelivered,
+    RequestWithdrawn,
 )
-from adapters.session import Access, BackendError, Decision, Json, Prompt, SessionSpec
+from adapters.session import Access, BackendError, Json, Prompt, Reply, SessionSpec
 from adapters.tasks import Tasks, wait_for
 from adapters.transport.mcp import SERVER
 from adapters.transport.peer import Refused
@@ -39,11 +41,9 @@ LATE_SECONDS = 2.0  # for something that the agent is about to say
 class AcpSession:
     login = ""  # the shell command that logs the agent in
 
-    def __init__(
-        self, process: AgentProcess, greeting: Json, spec: SessionSpec, grants: Grants
-    ) -> None:
+    def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
         self.id = spec.resume or ""
-        self.approvals = AcpApprovals(spec, grants, self._emit)
+        self.approvals = AcpApprovals(spec, self._pass_on, self._emit)
         self._process = process
         self._capabilities = object_at(greeting, "agentCapabilities")
         self._spec = spec
@@ -112,7 +112,7 @@ class AcpSession:
     async def restrict(self, access: Access) -> bool:
         return self.approvals.restrict(access)
 
-    async def answer(self, request_id: str, reply: Decision | str) -> None:
+    async def answer(self, request_id: str, reply: Reply) -> None:
         self.approvals.answer(request_id, reply)
 
     async def interrupt(self) -> None:
@@ -168,6 +168,12 @@ class AcpSession:
         """ACP's rejection carries no reason, so the model gets it with the next prompt."""
         self._hold(refusal)
 
+    async def _pass_on(self, request_id: str, call: AcpToolCall, words: str) -> bool:
+        """Give the model the words that deny a call, and report their fate. Plain ACP cannot."""
+        if not self._turn:  # and no further prompt is coming
+            self._emit(RequestWithdrawn(request_id))
+        return not self._turn
+
     def _hold(self, context: str) -> None:
         self._held_context = "\n\n".join(filter(None, (self._held_context, context)))
 
@@ -211,12 +217,12 @@ class AcpSession:
         # A command counts only at the very start, so context waits for the next prompt.
         ahead = "" if await self._is_command(prompt.text) else self._take_context(prompt.text)
         reply = await self._prompt(prompts.text_block(ahead + prompt.text), *images)
-        # ACP takes only a listed option, so a written answer goes as a further prompt.
-        while (written := self.approvals.written_answer) and not turn.cancelled:
-            self.approvals.written_answer = ""
-            self._emit_all(turn.updates.end_message())
-            reply = await self._prompt(prompts.text_block(self._take_context(written) + written))
-        self.approvals.written_answer = ""
+        written = self.approvals.written
+        while written and not turn.cancelled:  # as a further prompt, which is the last resort
+            words = "\n\n".join(written.values())
+            self._emit_all([*turn.updates.end_message(), *map(ReplyDelivered, written)])
+            written.clear()
+            reply = await self._prompt(prompts.text_block(self._take_context(words) + words))
         return reply
 
     async def _prompt(self, *blocks: Json) -> Json:
@@ -289,7 +295,8 @@ class AcpSession:
                 return CANCELLED
             await self._explain(f"AgEnD refused your call to {call.name}: {refusal}")
             return refuse(request)
-        return await self.approvals.decide(self.id, call, request)
+        by_subagent = not self._is_ours(request)
+        return await self.approvals.decide(self.id, call, request, by_subagent=by_subagent)
 
     async def _refusal(self, call: AcpToolCall, servers: Iterable[str] = ()) -> str | None:
         if self._halted or self._stopping:
@@ -298,6 +305,8 @@ class AcpSession:
 
     def _withdraw_all(self) -> None:
         self.approvals.withdraw_all()
+        self._emit_all(map(RequestWithdrawn, self.approvals.written))
+        self.approvals.written.clear()
         self._gate.withdraw_all()
 
     async def _watch(self) -> None:

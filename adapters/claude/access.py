@@ -11,17 +11,15 @@ from adapters.session import Access, Json, Permissions
 from adapters.transport.mcp import SERVER
 
 ENV_FILE = "CLAUDE_ENV_FILE"
+ACCEPT_EDITS = "acceptEdits"
 
 
 def permission_mode(access: Access) -> str:
-    return "default" if access.level is Permissions.ASK else "acceptEdits"
+    return "default" if access.level is Permissions.ASK else ACCEPT_EDITS
 
 
-def settings(access: Access, revoked: Iterable[str] = ()) -> Json:
-    """Laid over the person's own settings, for one process.
-
-    A running CLI cannot forget a rule that allows, so one that asks overrules each of `revoked`.
-    """
+def settings(access: Access) -> Json:
+    """Laid over the person's own settings, for one process."""
     allow = [f"mcp__{SERVER}"]
     if access.level is Permissions.FULL:  # whatever the CLI still asks is granted by `Approvals`
         return {"permissions": {"allow": allow}}
@@ -31,7 +29,7 @@ def settings(access: Access, revoked: Iterable[str] = ()) -> Json:
     around = {path for path in access.read_only if _holds(path, access.writable)}
     closed = {*access.secret, *access.read_only} - around
     deny = _rules("Read", access.secret) + _rules("Edit", closed)
-    rules = {"allow": allow, "ask": [*_rules("Edit", around), *revoked], "deny": deny}
+    rules = {"allow": allow, "ask": _rules("Edit", around), "deny": deny}
     return {"permissions": rules, "sandbox": _sandbox(access)}
 
 

@@ -3,97 +3,88 @@
 import uuid
 from collections.abc import Callable
 
-from adapters.claude.access import may_write_unasked, rule
-from adapters.claude.tools import SHELLS, describe, written_by
-from adapters.events import ApprovalRequested, Event, QuestionAsked
-from adapters.pending import PendingRequests
+from adapters.claude.access import may_write_unasked
+from adapters.claude.grants import ClaudeGrants
+from adapters.claude.tools import describe, kind_of, written_by
+from adapters.events import ApprovalRequested, Category, Event, ReplyDelivered
+from adapters.pending import PendingRequests, denied_with, listed, question_from
 from adapters.preview import preview_of_edit
-from adapters.session import Decision, Json, Permissions, SessionSpec
+from adapters.session import Decision, Json, Permissions
+from adapters.tools.classify import Classifier
 
-UNSANDBOXED = "dangerouslyDisableSandbox"
 DENIED = {"behavior": "deny", "message": "The user denied this. Do not try it another way."}
 NETWORK = "SandboxNetworkAccess"  # a sandboxed command waits to connect to a host
 UNANSWERED = "(The user chose not to answer.)"
 
 
 class ClaudeApprovals(PendingRequests):
-    def __init__(self, spec: SessionSpec, emit: Callable[[Event], None]) -> None:
+    def __init__(
+        self, classifier: Classifier, grants: ClaudeGrants, emit: Callable[[Event], None]
+    ) -> None:
         super().__init__(emit)
-        self.access = spec.access
-        self._classifier = spec.classifier
-        self._granted: list[Json] = []
-
-    def granted_rules(self) -> list[str] | None:
-        """What was allowed from now on, modes apart. None if no rule can name it: a folder."""
-        if any(grant["type"] not in ("addRules", "setMode") for grant in self._granted):
-            return None
-        rules = (each for grant in self._granted for each in grant.get("rules", ()))
-        return [rule(each["toolName"], each.get("ruleContent")) for each in rules]
+        self._classifier = classifier
+        self._grants = grants
 
     async def decide(self, request: Json) -> Json:
-        name, arguments = request["tool_name"], request["input"]
+        name, arguments, access = request["tool_name"], request["input"], self._grants.access
         if name == "AskUserQuestion":
             return _allow({**arguments, "answers": await self._interview(arguments["questions"])})
-        if self.access.level is Permissions.FULL:  # the CLI's own bypass refuses root
+        if access.level is Permissions.FULL:  # the CLI's own bypass refuses root
             return _allow(arguments)
-        if may_write_unasked(self.access, name, arguments):
+        if may_write_unasked(access, name, arguments) or (name == NETWORK and access.network):
             return _allow(arguments)
-        if name == NETWORK and self.access.network:
-            return _allow(arguments)
-        grants = _grants(request)
-        (reply,) = await self._ask(self._describe(request, can_remember=bool(grants)))
-        if reply == Decision.ALLOW_ALWAYS:
-            self._granted += grants
-            return {**_allow(arguments), "updatedPermissions": grants}
-        if reply == Decision.ALLOW_ONCE:
-            return _allow(arguments)
-        if reply in (Decision.DENY, None):
+        offered = self._grants.offered_in(request)
+        asked = self._describe(request, can_remember=bool(offered))
+        (reply,) = await self._ask(asked)
+        if isinstance(reply, str):
+            self._emit(ReplyDelivered(asked.request_id))
+            return {**DENIED, "message": denied_with(reply)}
+        if reply not in (Decision.ALLOW_ONCE, Decision.ALLOW_ALWAYS):
             return DENIED
-        return {**DENIED, "message": f"The user denied this, and said: {reply}"}
+        if name == NETWORK:
+            self._grants.add_host(arguments["host"])
+        elif reply is Decision.ALLOW_ALWAYS:
+            await self._grants.add(offered)
+        return _allow(arguments)
 
     def _describe(self, request: Json, can_remember: bool) -> ApprovalRequested:
-        name, arguments = request["tool_name"], request["input"]
+        name, arguments, request_id = request["tool_name"], request["input"], uuid.uuid4().hex
         if name == NETWORK:
+            host = arguments["host"]
             return ApprovalRequested(
-                _new_id(), "Bash", "", arguments["host"], can_remember, network=True
+                request_id, "Bash", "", host, can_remember, network=True, kind=Category.WEB
             )
-        call = describe(self._classifier, "", name, arguments)
-        subject = next(iter(call.paths), "") or request.get("decision_reason") or ""
-        detail = _preview(name, arguments) or call.detail
+        call, kind = describe(self._classifier, "", name, arguments), kind_of(name)
+        own_reason = arguments.get("description") if kind is Category.COMMAND else ""
+        # The CLI's other reasons name its own workings.
+        is_hooks = request.get("decision_reason_type") == "hook"
         return ApprovalRequested(
-            _new_id(),
+            request_id,
             name,
-            subject.removeprefix(UNSANDBOXED),  # the CLI gives the argument's name as its reason
-            detail,
+            next(iter(call.paths), "") or (call.subject if kind is Category.SKILL else ""),
+            _preview(name, arguments) or call.detail,
             can_remember,
-            leaves_sandbox=bool(arguments.get(UNSANDBOXED)),
+            leaves_sandbox=bool(arguments.get("dangerouslyDisableSandbox")),
+            kind=kind,
+            reason=str((is_hooks and request.get("decision_reason")) or own_reason or ""),
+            by_subagent=bool(request.get("agent_id")),
+            has_sandbox=self._grants.access.sandboxed,
         )
 
     async def _interview(self, questions: list[Json]) -> dict[str, str]:
-        asked = [
-            QuestionAsked(_new_id(), q["question"], tuple(o["label"] for o in q["options"]))
-            for q in questions
-        ]
+        asked = [question_from(one, multiple=bool(one.get("multiSelect"))) for one in questions]
+        replies = await self._ask(*asked)
+        if None not in replies:
+            for question in asked:
+                self._emit(ReplyDelivered(question.request_id))
         return {
-            event.question: UNANSWERED if isinstance(reply, Decision | None) else reply
-            for event, reply in zip(asked, await self._ask(*asked), strict=True)
+            question.question: ", ".join(listed(reply)) or UNANSWERED
+            for question, reply in zip(asked, replies, strict=True)
         }
-
-
-def _new_id() -> str:
-    return uuid.uuid4().hex
 
 
 def _allow(arguments: Json) -> Json:
     return {"behavior": "allow", "updatedInput": arguments}
-
-
-def _grants(request: Json) -> list[Json]:
-    """The CLI's suggestions for "from now on", kept out of the project's settings file."""
-    suggestions = request.get("permission_suggestions") or []
-    if request["tool_name"] in SHELLS:  # allowing one command must not allow every edit
-        suggestions = [s for s in suggestions if s["type"] == "addRules"]
-    return [{**suggestion, "destination": "session"} for suggestion in suggestions]
 
 
 def _preview(name: str, arguments: Json) -> str:

@@ -11,8 +11,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters.claude import command, errors, gate, host, placeholders, prompts, skills
-from adapters.claude.access import permission_mode, redirect_caches, settings
+from adapters.claude.access import redirect_caches
 from adapters.claude.approvals import ClaudeApprovals
+from adapters.claude.grants import CONTROL_SECONDS, ClaudeGrants
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
 from adapters.claude.wire import MARK, Wire
@@ -21,11 +22,11 @@ from adapters.failures import timed_out
 from adapters.session import (
     Access,
     BackendError,
-    Decision,
     Json,
     Launch,
     Permissions,
     Prompt,
+    Reply,
     SessionSpec,
 )
 from adapters.tasks import Tasks
@@ -33,7 +34,6 @@ from adapters.transport import mcp, processes
 from adapters.transport.peer import RpcError
 
 INTERRUPT_SECONDS = 1.5  # after which the CLI is killed
-CONTROL_SECONDS = 5.0
 EXIT_SECONDS = 2.0  # for an idle CLI to save its transcript and leave
 
 
@@ -48,7 +48,8 @@ class ClaudeSession:
         self._emit = self._events.put_nowait
         self._wire = Wire(self.id, self._on_frame, self._on_request)
         self._stream = ClaudeStream(spec.classifier, resumed=bool(spec.resume))
-        self._approvals = ClaudeApprovals(spec, self._emit)
+        self._grants = ClaudeGrants(self._wire, spec.access, spec.grants)
+        self._approvals = ClaudeApprovals(spec.classifier, self._grants, self._emit)
         self._gate = gate.ClaudeGate(spec.gate, spec.directory) if spec.gate else None
         self._reminder = host.ContextReminder(spec.recall)
         self._skills = skills.ClaudeSkills(spec.skills, launch.env)
@@ -138,22 +139,12 @@ class ClaudeSession:
             await processes.end(detached)
 
     async def restrict(self, access: Access) -> bool:
-        approvals = self._approvals
         if access.level is not Permissions.ASK:
             # The sandbox gets its environment at the start, and remembers each host it let through.
             return access.level is Permissions.FULL
-        if (granted := approvals.granted_rules()) is None:
-            return False
-        approvals.access = access
-        try:
-            async with asyncio.timeout(CONTROL_SECONDS):
-                await self._wire.request("set_permission_mode", mode=permission_mode(access))
-                await self._wire.request("apply_flag_settings", settings=settings(access, granted))
-        except (TimeoutError, RpcError):
-            return False
-        return True
+        return await self._grants.restrict(access)
 
-    async def answer(self, request_id: str, reply: Decision | str) -> None:
+    async def answer(self, request_id: str, reply: Reply) -> None:
         self._approvals.answer(request_id, reply)
 
     async def compact(self) -> None:
@@ -218,6 +209,7 @@ class ClaudeSession:
         """Once the CLI has gone, for whatever reason, settle all that was waiting on it."""
         await self._wire.ended.wait()
         self._approvals.withdraw_all()
+        self._spec.grants.end_session()
         await self._wire.stop()
         if self._gate:
             await self._gate.checks.close()

@@ -54,6 +54,11 @@ def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -
     )
 
 
+def kind_of(name: str) -> Category:
+    """By the tool alone, whatever it is given."""
+    return Category.COMMAND if name in SHELLS else _TOOLS.get(name, (Category.OTHER,))[0]
+
+
 def written_by(name: str, arguments: Json) -> list[str]:
     kind, key, *_ = _TOOLS.get(name, (Category.OTHER, ""))
     return [str(arguments[key])] if kind is Category.EDIT and arguments.get(key) else []

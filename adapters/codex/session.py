@@ -15,7 +15,8 @@ from adapters.codex.requests import ServerRequests
 from adapters.codex.stream import CodexStream
 from adapters.codex.thread import Thread
 from adapters.events import Cause, Compacted, Event, Failure, Outcome, TurnEnded, TurnStarted
-from adapters.session import Access, Decision, Json, Permissions, Prompt, SessionSpec
+from adapters.pending import listed
+from adapters.session import Access, Json, Permissions, Prompt, Reply, SessionSpec
 from adapters.tasks import Tasks
 from adapters.transport.peer import RequestId, RpcError
 
@@ -51,7 +52,7 @@ class CodexSession:
         self._release = release
         self._queue: asyncio.Queue[Event | None] = asyncio.Queue()
         self._stream = CodexStream(spec.classifier, thread.id)
-        self._requests = ServerRequests(self._server, spec, self._emit)
+        self._requests = ServerRequests(thread, spec, self._emit)
         self._gate = CallGate(thread, spec, self._emit, self.interrupt)
         self._turn: CodexTurn | None = None
         self._over = False  # `events` has been ended
@@ -102,7 +103,7 @@ class CodexSession:
         old = self._requests.access
         if (access.level, has_network(access)) == (old.level, has_network(old)):
             return True
-        if access.level is not Permissions.ASK or self._requests.has_grants:
+        if access.level is not Permissions.ASK:
             return False
         try:
             async with asyncio.timeout(RESTRICT_SECONDS):
@@ -111,12 +112,14 @@ class CodexSession:
                 await self._thread.restrict_to_ask()
         except (TimeoutError, RpcError):
             return False
-        self._requests.access = access
+        self._requests.restrict(access)
         return not (self._turn or self._stream.subagents)
 
-    async def answer(self, request_id: str, reply: Decision | str) -> None:
+    async def answer(self, request_id: str, reply: Reply) -> None:
         if asked := self._stream.questions.pop(request_id, None):
-            await self._offer(f"You asked: {asked.question}\nMy answer: {reply}")
+            self._stream.answers.add(request_id)
+            text = f"You asked: {asked.question}\nMy answer: {', '.join(listed(reply))}"
+            await self._offer(text, clientUserMessageId=request_id)
         else:
             self._requests.answer(request_id, reply)
 

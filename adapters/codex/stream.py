@@ -11,6 +11,7 @@ from adapters.events import (
     Event,
     LimitReported,
     QuestionAsked,
+    ReplyDelivered,
     RequestWithdrawn,
     Spent,
     SteerDelivered,
@@ -38,6 +39,7 @@ class CodexStream:
     steers: set[str] = field(default_factory=set)  # offered, and not yet echoed
     # Questions that the model asked without waiting. An answer goes back as a steer.
     questions: dict[str, QuestionAsked] = field(default_factory=dict)
+    answers: set[str] = field(default_factory=set)  # to those, and not yet echoed
     _answer: list[str] = field(default_factory=list)
     _commentary: str = ""
     _expects_late_calls: bool = False  # a command asked for in a turn can start after it
@@ -69,7 +71,8 @@ class CodexStream:
         asked = ["\n- ".join((q.question, *q.options)) for q in self.questions.values()]
         parts = [*(self._answer or [self._commentary]), *asked] if completed else self._answer
         answer = "\n\n".join(filter(None, parts))
-        events: list[Event] = [RequestWithdrawn(request_id) for request_id in self.questions]
+        events: list[Event] = [*map(RequestWithdrawn, [*self.questions, *self.answers])]
+        self.answers.clear()
         self.questions, self.steers, self._answer, self._commentary = {}, set(), [], ""
         self._expects_late_calls = completed
         return events, answer
@@ -100,6 +103,9 @@ class CodexStream:
             case {"type": "userMessage", "clientId": steer_id} if steer_id in self.steers:
                 self.steers.remove(steer_id)
                 yield SteerDelivered(steer_id)
+            case {"type": "userMessage", "clientId": request_id} if request_id in self.answers:
+                self.answers.remove(request_id)
+                yield ReplyDelivered(request_id)
             case {"type": "agentMessage", "questions": [_, *_] as questions} if in_turn:
                 for index, asked in enumerate(questions):
                     options = tuple(asked.get("options") or ())

@@ -5,16 +5,17 @@ import uuid
 from pathlib import Path
 
 from adapters.acp import prompts
-from adapters.acp.approvals import Grants
 from adapters.acp.errors import cause_in
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
+from adapters.acp.tools import AcpToolCall
 from adapters.acp.turn import AcpTurn
-from adapters.events import Cause, Failure, SteerDelivered
+from adapters.events import Cause, Failure, ReplyDelivered, RequestWithdrawn, SteerDelivered
 from adapters.kiro.files import SessionFiles
 from adapters.kiro.receipts import without_receipts
 from adapters.kiro.usage import context_used, credits_spent
+from adapters.pending import denied_with
 from adapters.session import BackendError, Json, Prompt, SessionSpec
 from adapters.transport.peer import METHOD_NOT_FOUND, Refused, RpcError
 
@@ -25,15 +26,14 @@ STALL_SECONDS = 60.0  # for a turn to go on after its compaction has failed
 _FILTERED = "Tool uses were interrupted, waiting for the next user prompt"
 _STEER_ECHOES = ("AgentExecutionSteeringInjected", "steering_consumed", "steering_injected")
 _OWN = "agend:"  # starts the id of a steer that is AgEnD's own
+_REPLY = "reply:"  # with a request's id, that of the words that denied it
 
 
 class KiroSession(AcpSession):
     login = "kiro-cli login --use-device-flow"
 
-    def __init__(
-        self, process: AgentProcess, greeting: Json, spec: SessionSpec, grants: Grants
-    ) -> None:
-        super().__init__(process, greeting, spec, grants)
+    def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
+        super().__init__(process, greeting, spec)
         self._v3 = at(self._capabilities, "_meta", "kiro") is not None
         self._steers: dict[str, str] = {}  # offered, and not yet echoed
         self._steering = asyncio.Lock()
@@ -105,6 +105,8 @@ class KiroSession(AcpSession):
                     await self._request("_session/steer/clear")
             except (RpcError, TimeoutError):
                 await self._stop()  # the queue ends with the process
+            replies = (one.removeprefix(_REPLY) for one in self._steers if one.startswith(_REPLY))
+            self._emit_all(map(RequestWithdrawn, replies))
             self._steers.clear()
 
     async def _compact(self, turn: AcpTurn) -> Json:
@@ -205,7 +207,9 @@ class KiroSession(AcpSession):
                 delivered.append(steer_id)
         for steer_id in [steer_id for steer_id in self._steers if steer_id in delivered]:
             del self._steers[steer_id]
-            if not steer_id.startswith(_OWN):
+            if steer_id.startswith(_REPLY):
+                self._emit(ReplyDelivered(steer_id.removeprefix(_REPLY)))
+            elif not steer_id.startswith(_OWN):
                 self._emit(SteerDelivered(steer_id))
 
     def _on_compaction(self, status: str, error: str) -> None:
@@ -234,6 +238,10 @@ class KiroSession(AcpSession):
     async def _explain(self, refusal: str) -> None:
         if not await self._tell(refusal):
             await super()._explain(refusal)
+
+    async def _pass_on(self, request_id: str, call: AcpToolCall, words: str) -> bool:
+        is_queued = await self.steer(_REPLY + request_id, denied_with(words))
+        return is_queued or await super()._pass_on(request_id, call, words)
 
     async def _tell(self, *parts: str) -> bool:
         return await self.steer(f"{_OWN}{uuid.uuid4().hex}", prompts.wrap(*parts))

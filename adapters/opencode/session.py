@@ -10,15 +10,16 @@ from datetime import UTC, datetime
 import structlog
 
 from adapters.acp import prompts
-from adapters.acp.approvals import Grants
 from adapters.acp.errors import cause_in, diagnose
 from adapters.acp.process import AgentProcess
 from adapters.acp.session import LATE_SECONDS, AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
+from adapters.acp.tools import AcpToolCall
 from adapters.acp.turn import AcpTurn
-from adapters.events import Cause, Failure, SubagentFinished
+from adapters.events import Cause, Failure, ReplyDelivered, RequestWithdrawn, SubagentFinished
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.server import OpencodeServer
+from adapters.pending import question_from
 from adapters.session import BackendError, Json, Prompt, SessionSpec
 from adapters.tasks import wait_for
 from adapters.transport.peer import Refused
@@ -37,10 +38,8 @@ _TASK_RESULT = re.compile(r"<task_result>(.*)</task_result>", re.DOTALL)
 class OpencodeSession(AcpSession):
     login = "opencode auth login"
 
-    def __init__(
-        self, process: AgentProcess, greeting: Json, spec: SessionSpec, grants: Grants
-    ) -> None:
-        super().__init__(process, greeting, spec, grants)
+    def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
+        super().__init__(process, greeting, spec)
         self._server: OpencodeServer | None = None
         self._plugin: PluginServer | None = None
         self._summary: list[str] | None = None  # what the model writes during `compact`
@@ -49,6 +48,8 @@ class OpencodeSession(AcpSession):
         self._error: Json = {}
         self._error_told = asyncio.Event()
         self._abort: asyncio.Task[None] | None = None
+        self._permissions: dict[str, str] = {}  # the call that each open request is for
+        self._replying = asyncio.Lock()
 
     @property
     def gate_problem(self) -> str:
@@ -151,8 +152,12 @@ class OpencodeSession(AcpSession):
         match kind:
             case "question.asked":
                 self._tasks.spawn(self._pass_on_questions(event))
-            case "permission.asked" if not ours:
-                self._tasks.spawn(self._pass_on_permission(event))
+            case "permission.asked":
+                self._permissions[text_at(event, "id")] = _call_id(event)
+                if not ours:
+                    self._tasks.spawn(self._pass_on_permission(event))
+            case "permission.replied":  # a rejection also rejects the others that are open
+                self._permissions.pop(text_at(event, "requestID"), None)
             case "session.status" if at(event, "status", "type") == "retry":
                 self._on_retry(turn, object_at(event, "status"))
             case "session.error" if ours:
@@ -187,36 +192,57 @@ class OpencodeSession(AcpSession):
     async def _pass_on_permission(self, asked: Json) -> None:
         """OpenCode sends only the top session's requests over ACP."""
         call = {
-            "toolCallId": text_at(asked, "tool", "callID") or asked.get("id"),
+            "toolCallId": _call_id(asked),
             "title": asked.get("permission"),
             "kind": "other",
             "rawInput": asked.get("metadata"),
         }
-        decided = await self._on_permission({"toolCall": call, "options": _OPTIONS})
+        request = {"sessionId": asked.get("sessionID"), "toolCall": call, "options": _OPTIONS}
+        decided = await self._on_permission(request)
         reply = text_at(decided, "outcome", "optionId") or "reject"
         await self._post(f"/permission/{asked.get('id')}/reply", {"reply": reply})
 
     async def _pass_on_questions(self, asked: Json) -> None:
-        answers = await asyncio.gather(
-            *(
-                self.approvals.ask(
-                    text_at(question, "question"),
-                    tuple(text_at(option, "label") for option in objects_at(question, "options")),
-                )
-                for question in objects_at(asked, "questions")
-            )
-        )
-        if all(answers):
-            await self._post(f"/question/{asked.get('id')}/reply", {"answers": [*zip(answers)]})
-        else:
-            await self._post(f"/question/{asked.get('id')}/reject", {})
+        questions = [
+            question_from(one, multiple=one.get("multiple") is True)
+            for one in objects_at(asked, "questions")
+        ]
+        answers, path = await self.approvals.ask(*questions), f"/question/{asked.get('id')}"
+        if not all(answers):
+            await self._post(f"{path}/reject", {})
+            return
+        async with self._replying:
+            is_taken = await self._post(f"{path}/reply", {"answers": answers})
+            fate = ReplyDelivered if is_taken else RequestWithdrawn
+            self._emit_all(fate(question.request_id) for question in questions)
 
-    async def _post(self, path: str, body: Json) -> None:
+    async def _pass_on(self, request_id: str, call: AcpToolCall, words: str) -> bool:
+        """Its server takes a reason with a rejection. The one over ACP then comes too late."""
+        async with self._replying:
+            permission = next((key for key, to in self._permissions.items() if to == call.id), "")
+            rejection = {"reply": "reject", "message": words}
+            if permission and await self._post(f"/permission/{permission}/reply", rejection):
+                self._emit(ReplyDelivered(request_id))
+                return True
+        return await super()._pass_on(request_id, call, words)
+
+    async def _settle(self) -> None:
+        """The turn can end before the server has said that it took a reply."""
+        async with self._replying:
+            self._permissions.clear()
+
+    async def _post(self, path: str, body: Json) -> bool:
         assert self._server
         try:
             await self._server.post(path, body)
         except ConnectionError as error:  # usually because the turn was cancelled meanwhile
             log.info("OpenCode took no reply", path=path, reason=str(error))
+            return False
+        return True
+
+
+def _call_id(permission: Json) -> str:
+    return text_at(permission, "tool", "callID") or text_at(permission, "id")
 
 
 def provider_failure(told: Json, error: Refused, login: str) -> Failure:

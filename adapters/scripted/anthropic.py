@@ -111,10 +111,9 @@ def _block(request: Request, step: Step) -> Json:
             return _call("Bash", {"command": command, **leave})
         case WriteFile(path, content):
             return _call("Write", {"file_path": path, "content": content})
-        case Ask(question, labels):
-            options = [{"label": label, "description": ""} for label in labels]
-            asked = {"question": question, "header": "Question", "multiSelect": False}
-            return _call("AskUserQuestion", {"questions": [{**asked, "options": options}]})
+        case Ask(question):
+            asked = {"question": question, "header": "Question", "multiSelect": step.multiple}
+            return _call("AskUserQuestion", {"questions": [{**asked, "options": step.choices}]})
         case HostCall(name, arguments):
             known = (*request.tools, *re.findall(r"(?m)^mcp__\w+", request.text))  # or deferred
             offered = (tool for tool in known if tool.endswith(f"__{name}"))

@@ -156,10 +156,11 @@ def _item(step: Step, request: Request) -> Json:
             lines = "".join(f"+{line}\n" for line in content.splitlines())
             patch = f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"
             return _call("apply_patch", patch, tools)
-        case Ask(question, options):
-            choices = [{"label": option, "description": option} for option in options]
-            asked = {"id": "choice", "header": "Question", "question": question, "options": choices}
-            return _call("request_user_input", {"questions": [asked]}, tools)
+        case Ask(question):
+            asked = {"id": "choice", "header": "Question", "question": question}
+            return _call(
+                "request_user_input", {"questions": [asked | {"options": step.choices}]}, tools
+            )
         case HostCall(name, arguments) if name in _relayed(request):
             return _call(RELAY_TOOL, {"name": name, "arguments": arguments}, tools)
         case HostCall(name, arguments) | NativeCall(name, arguments):

@@ -38,6 +38,13 @@ class Ask:
 
     question: str
     options: tuple[str, ...]
+    descriptions: tuple[str, ...] = ()
+    multiple: bool = False  # Codex has no such question
+
+    @property
+    def choices(self) -> list[Json]:
+        pairs = zip(self.options, self.descriptions or self.options, strict=True)
+        return [{"label": label, "description": description} for label, description in pairs]
 
 
 @dataclass(frozen=True, slots=True)

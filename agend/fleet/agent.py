@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 
+from adapters.grants import Grants
 from adapters.session import Access, Backend, Session, SessionSpec
 from agend.config import Instance
 from agend.errors import UserError
@@ -64,6 +65,7 @@ class Agent:
         self.configured = configured  # as in fleet.yaml; most code wants `settings`
         self.store = Store(db, self.name)
         self.inbox = Inbox(db, self.name, redact)
+        self.grants = Grants()
         self.holds: dict[str, Hold] = {}
         self.changed = asyncio.Event()  # its queue or its holds
 

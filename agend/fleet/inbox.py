@@ -23,6 +23,7 @@ class Stage(StrEnum):
     QUEUED = "queued"
     RUNNING = "running"
     STEERING = "steering"
+    ANSWERING = "answering"  # words for a card, which come and go as a steer does
     HELD = "held"
 
 

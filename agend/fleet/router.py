@@ -10,7 +10,7 @@ import structlog
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from agend.fleet.agents import Agents
-from agend.fleet.approvals import Approvals
+from agend.fleet.cards.replies import CardReplies
 from agend.fleet.commands import Call, Commands, Press
 from agend.fleet.driver import TurnDriver
 from agend.fleet.inbox import Stage
@@ -46,7 +46,7 @@ class Router:
     retries: Retries
     driver: TurnDriver
     steering: Steering
-    approvals: Approvals
+    replies: CardReplies
     _latest: dict[Thread, tuple[Call, Work]] = field(default_factory=dict)
     _journalled: dict[Thread, str] = field(default_factory=dict)  # a withdrawn turn's words
 
@@ -63,8 +63,9 @@ class Router:
             sql = "INSERT OR IGNORE INTO received VALUES (?, ?)"
             if not self.db.execute(sql, incoming.id, time.time()).rowcount:
                 return
-            if refusal := self._attempt(partial(self._route, call, name)):
-                call.reply(refusal)
+            with self.replies.telling_of_delay(call):
+                if refusal := self._attempt(partial(self._route, call, name)):
+                    call.reply(refusal)
             handled = name or self.commands.reply_handler(incoming.replies_to)
             if handled and self.redact(incoming.text) != incoming.text:
                 self.db.scrub()
@@ -110,7 +111,7 @@ class Router:
             self._admit(call.incoming.listed)
             take_reply(replace(call, args=call.incoming.text))
         elif name is None:
-            if not (self.steering.claim(call) or self.approvals.claim(call)):
+            if not (self.steering.claim(call) or self.replies.claim(call, call.args)):
                 work = work_from(call.incoming, call.args)
                 self.db.after_commit(partial(self._journalled.pop, thread, None))
                 if self._journalled.get(thread) == work.words:
@@ -124,7 +125,7 @@ class Router:
             action = SendAsTyped(work=work)
             send = Button(self.text("fleet.send_as_typed"), action)
             call.reply(self.text("fleet.did_you_mean", typed=name, meant=meant), [[send]])
-        else:  # one of the CLI's own commands or skills
+        elif not self.replies.claim(call, call.incoming.text):  # a CLI's own command or skill
             prompt = "/" + call.incoming.text.lstrip()[1:]
             _queue(call, replace(work_from(call.incoming, prompt, with_quote=False), words=""))
 

@@ -105,9 +105,18 @@ class SessionManager:
                     agent.running.halted = failure
                 await self._close(agent)
             elif agent.cli and not await self._restrict(agent, agent.cli):
-                if agent.running:
-                    agent.running.restarted = True
-                await self._close(agent)
+                await self._close_to_go_on(agent)
+
+    async def restart(self, agent: Agent) -> None:
+        """Make the CLI forget what it was allowed. A running turn goes on in a new one."""
+        async with self._locks[agent.name]:
+            await self._warn_of_background_work(agent)
+            await self._close_to_go_on(agent)
+
+    async def _close_to_go_on(self, agent: Agent) -> None:
+        if agent.running and agent.cli:
+            agent.running.restarted = True
+        await self._close(agent)
 
     def _unchecked(self, agent: Agent, session: Session) -> Failure | None:
         """Why it may run no call, which is also noted on the agent."""
@@ -123,10 +132,13 @@ class SessionManager:
         if await cli.session.restrict(access):
             cli.access = access
             return True
+        await self._warn_of_background_work(agent)
+        return False
+
+    async def _warn_of_background_work(self, agent: Agent) -> None:
         if agent.has_background_work:
             notice = Message(agent.address, self.text("turn.tightened_background"))
             await self.db.persist(partial(self.chat.post, notice))
-        return False
 
     async def _open(self, agent: Agent, backend: Backend, spec: SessionSpec) -> Session:
         try:

@@ -50,6 +50,7 @@ class Specs:
             classifier=self.classifier(agent),
             recall=partial(self.briefing.recall, agent),
             start_timeout=settings.startup_timeout_ms / 1000,
+            grants=agent.grants,
             gate=self.gate and partial(self.gate, agent),
             guarded=self.is_guarded(agent),
         )

@@ -94,7 +94,8 @@ class Supervisor:
             self.bus.publish(found)
         for agent in self.agents.values():
             # Nobody knows whether the model saw them, so the person decides.
-            self.held.hold(agent, agent.inbox.at(Stage.STEERING))
+            unsure = [*agent.inbox.at(Stage.STEERING), *agent.inbox.at(Stage.ANSWERING)]
+            self.held.hold(agent, unsure)
         self.bus.publish(FleetStarted(tuple(interrupted)))
         self._announce_change()
 

@@ -1,5 +1,6 @@
 """The one way out to people: redacts a message, and stores it for the channels that serve it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from uuid import uuid4
 
@@ -68,6 +69,13 @@ class Chat:
         rows = (tuple(b for b in row if self.buttons.find(b.token)) for row in message.buttons)
         self._send(replace(message, text=text, buttons=tuple(filter(None, rows)), buzz=False))
         return True
+
+    def relabel(self, key: str, labels: Sequence[str]) -> None:
+        """Rename a message's first buttons. A tap on one that still shows its old name works."""
+        if isinstance(message := self._store.latest(key), Message):
+            new = map(self._redact, labels)
+            rows = [[replace(b, label=next(new, b.label)) for b in row] for row in message.buttons]
+            self._send(replace(message, buttons=tuple(map(tuple, rows)), buzz=False))
 
     def settle(self, key: str, footer: str) -> None:
         """Retire a message's buttons, if it still has any, and say what became of it."""

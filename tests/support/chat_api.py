@@ -128,10 +128,9 @@ def _native(request: Request, step: Step) -> str | NativeCall:
             return NativeCall("bash", {"command": command, "description": "Run a command"})
         case WriteFile(path, content):
             return NativeCall("write", {"filePath": path, "content": content})
-        case Ask(question, options):
-            choices = [{"label": option, "description": option} for option in options]
-            asked = {"question": question, "header": "Question", "options": choices}
-            return NativeCall("question", {"questions": [asked]})
+        case Ask(question):
+            asked = {"question": question, "header": "Question", "options": step.choices}
+            return NativeCall("question", {"questions": [asked | {"multiple": step.multiple}]})
         case HostCall(name, arguments):
             offered = (tool for tool in request.tools if tool.partition("_")[2] == name)
             return NativeCall(next(offered, name), arguments)

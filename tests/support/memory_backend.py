@@ -143,6 +143,8 @@ class MemorySession:
         return self._script.can_restrict
 
     async def answer(self, request_id, reply):
+        if not isinstance(reply, Decision):
+            self.emit(events.ReplyDelivered(request_id))
         self.answers[request_id].set_result(reply)
 
     async def close(self):

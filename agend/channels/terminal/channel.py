@@ -109,4 +109,4 @@ def _has_work(agent: Agent) -> bool:
 def _frame(outgoing: Outgoing) -> Json:
     if isinstance(outgoing, Message):
         return {"type": "message", **_MESSAGE.encode(outgoing)}
-    return {"type": "amend", "key": outgoing.key}
+    return {"type": "amend", "key": outgoing.key, "footer": outgoing.footer}

@@ -32,6 +32,7 @@ class View:
         self._redraws = redraws
         self._lines_written: set[str] = set()
         self._asking: str | None = None  # the key of a message that the next line replies to
+        self._replied_to: str | None = None  # a tap has its toast; a typed answer has the footer
 
     def take(self, frame: Json) -> None:
         match frame["type"]:
@@ -41,20 +42,23 @@ class View:
                 self._progress(frame)
             case "amend":
                 self._withdraw(frame["key"])
+                if frame["key"] == self._replied_to and frame.get("footer"):
+                    self._write(_dim(frame["footer"]))
             case "toast" if frame["text"]:
                 self._write(_dim(frame["text"]))
 
     def interpret(self, line: str) -> Json:
-        """What a typed line sends: a tap, the answer to an open question, or a message."""
-        asking, self._asking = self._asking, None
+        """What a typed line sends: a tap, the answer to an open card, or a message."""
+        asking, self._asking, self._replied_to = self._asking, None, None
         if line.isdecimal() and (choice := self.choices.get(int(line))):
             return {"tap": choice.token}
         # Moving on frees the numbers; a blocked agent's choices stay until they are answered.
         self.choices = {number: c for number, c in self.choices.items() if c.blocking}
-        question = next((choice.key for choice in self.choices.values()), None)
-        return {"say": line, "replies_to": asking or question}
+        self._replied_to = next((choice.key for choice in self.choices.values()), None)
+        return {"say": line, "replies_to": asking or self._replied_to}
 
     def _message(self, message: Json) -> None:
+        numbers = {choice.token: number for number, choice in self.choices.items()}
         self._withdraw(message["key"])
         if message["asks_for_text"]:
             self._asking = message["key"]
@@ -66,16 +70,16 @@ class View:
             *(f"📎 {printable(path)}" for path in message["files"]),
             _dim(message["footer"]),
             indent(_dim(_HEADING.sub(r"\1", message.get("appendix", ""))), "  │ "),
-            *(self._offer(row, message) for row in message["buttons"]),
+            *(self._offer(row, message, numbers) for row in message["buttons"]),
         ]
         self._write("\n".join(filter(None, parts)) + "\n")
 
-    def _offer(self, row: list[Json], message: Json) -> str:
+    def _offer(self, row: list[Json], message: Json, earlier: dict[str, int]) -> str:
         """Numbers go on from any that are open, so that a late `1` cannot hit a newer request."""
         blocking = message["priority"] == Priority.APPROVAL
         shown = []
         for button in row:
-            number = max(self.choices, default=0) + 1
+            number = earlier.get(button["token"]) or max(self.choices, default=0) + 1
             self.choices[number] = Choice(**button, key=message["key"], blocking=blocking)
             shown.append(click.style(f"[{number}] ", bold=True) + printable(button["label"]))
         return "  ".join(shown)

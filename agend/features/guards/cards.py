@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from adapters.events import ApprovalRequested
+from adapters.events import ApprovalRequested, Category
 from adapters.preview import preview_of_edit
 from adapters.recorded import recorded_call
 from adapters.redaction.redactor import Redactor
 from adapters.session import Decision, ToolCall
 from agend.features.guards import refusals
 from agend.fleet.agent import Agent
-from agend.fleet.approvals import Advice, Approvals
 from agend.fleet.bus import Bus
+from agend.fleet.cards.approvals import Advice, Approvals
+from agend.fleet.cards.explaining import wants
 from agend.fleet.events import TurnFinished
 from agend.fleet.recorder import storable
 from agend.locales import Translator
@@ -60,13 +61,15 @@ class GuardCards:
         notes = [self._note(by) if by else "", self.text("enforcing.change") if is_change else ""]
         note = "\n".join(filter(None, notes))
         kind, shown = _shown(call, agent.configured.working_directory)
-        question = f"{self.text(f'enforcing.allow_{kind}')}\n{note}"
+        question = f"{wants(agent.name, kind, call.name, self.text)}\n{note}"
         match await self.approvals.ask(agent, question, storable(shown)):
             case Decision.ALLOW_ONCE:
                 self._seen[agent.name].appendleft(_Seen(call, note))
                 return None
             case None:
                 return refusals.UNANSWERED
+            case str(words):
+                return refusals.denied_with(words)
         return refusals.denied(by)
 
     def _note(self, by: ActiveGuard) -> str:
@@ -102,17 +105,17 @@ class GuardCards:
             self.db.after_commit(partial(self._seen.pop, finished.agent.name, None))
 
 
-def _shown(call: ToolCall, directory: Path) -> tuple[str, str]:
+def _shown(call: ToolCall, directory: Path) -> tuple[Category, str]:
     """What kind of call it is, and all that it would do."""
     if call.command:
-        return "command", call.command
+        return Category.COMMAND, call.command
     if call.writes:
         files = (
             p.relative_to(directory) if p.is_relative_to(directory) else p for p in call.writes
         )
-        return "edit", "\n".join([*map(str, files), preview_of_edit(call.arguments)]).strip()
+        return Category.EDIT, "\n".join([*map(str, files), preview_of_edit(call.arguments)]).strip()
     arguments = json.dumps(call.arguments, ensure_ascii=False, indent=1) if call.arguments else ""
-    return "tool", f"{call.name}\n{arguments}".strip()
+    return Category.OTHER, arguments
 
 
 def _grants_more(request: ApprovalRequested, call: ToolCall, directory: Path) -> bool:

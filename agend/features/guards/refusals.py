@@ -31,6 +31,10 @@ def denied(by: ActiveGuard | None) -> str:
     return f"{_NOT_RUN} The person denied it. {rule} {_NO_WAY_ROUND}"
 
 
+def denied_with(words: str) -> str:
+    return f"{_NOT_RUN} The person denied it, and said:\n{words}"
+
+
 def sent_back(by: ActiveGuard) -> str:
     return (
         f"[AgEnD] You edited files, and no test has passed since. {_rule(by)} {_HOW_TO_PASS}. "

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from adapters.events import ApprovalRequested, QuestionAsked, ToolFinished, TurnEnded
+from adapters.grants import Grants
 from adapters.scripted.script import Ask, NativeCall, Shell, WriteFile
 from adapters.session import Access, Decision, Permissions, Prompt
 from tests.adapters.claude.rig import Held, only
@@ -264,9 +265,21 @@ async def test_a_background_subagent_is_restricted_too(rig):
     assert (await rig.until(ApprovalRequested))[-1].tool == "Write"
 
 
-async def test_only_a_restart_sets_up_the_sandbox_or_takes_back_a_folder(rig):
+async def test_only_a_restart_sets_up_the_sandbox(rig):
     session = await rig.open(access=Access(Permissions.FULL))
     assert not await session.restrict(Access(Permissions.WORKSPACE))
-    session = await rig.open()
-    await attempt(rig, WriteFile(str(rig.root / "other/a"), "x"), Decision.ALLOW_ALWAYS)
-    assert not await session.restrict(Access(Permissions.ASK))
+
+
+async def test_a_folder_and_all_edits_are_granted_and_taken_back_one_by_one(rig):
+    grants = Grants()
+    await rig.open(access=Access(Permissions.ASK), grants=grants)
+    (other := rig.root / "other").mkdir()
+    assert await attempt(rig, WriteFile(str(other / "a"), "x"), Decision.ALLOW_ALWAYS) == ALLOWED
+    edits, folder = grants.in_force()
+    assert (edits.covers, folder.covers) == ("", f"{other}/*")
+
+    for grant, place in (folder, other), (edits, rig.directory):
+        assert await attempt(rig, WriteFile(str(place / "b"), "x")) == FREE
+        grants.remove(grant)
+        assert await grant.withdraw()
+        assert await attempt(rig, WriteFile(str(place / "c"), "x")) == REFUSED

@@ -8,6 +8,7 @@ import pytest
 
 from adapters.codex.permissions import is_free_read, may_write_unasked, thread_permissions
 from adapters.events import ApprovalRequested, SubagentFinished, ToolFinished, TurnEnded
+from adapters.grants import Grants
 from adapters.scripted.responses import KEY_VARIABLE
 from adapters.scripted.script import NativeCall, Refusal, Shell, WriteFile
 from adapters.session import Access, Decision, Permissions, Prompt
@@ -249,11 +250,14 @@ async def test_between_turns_it_goes_to_ask_and_a_background_shell_lives_on(code
     assert session.has_background_work
 
 
-async def test_a_grant_or_a_running_turn_is_restricted_only_by_a_restart(codex):
-    session = await codex.open(access=Access(network=True))
+async def test_restricting_ends_grants_and_only_a_running_turn_needs_a_restart(codex):
+    grants = Grants()
+    session = await codex.open(access=Access(network=True), grants=grants)
     assert not await session.restrict(Access())
     await run(codex, session, Shell("touch a", escalate=True), decision=Decision.ALLOW_ALWAYS)
-    assert not await session.restrict(Access(Permissions.ASK))
+    assert [grant.covers for grant in grants.in_force()] == ["touch a"]
+    assert await session.restrict(Access(Permissions.ASK))
+    assert grants.in_force() == []
 
     session = await codex.open(access=Access(Permissions.FULL, network=True))
     codex.model.script = codex.hold

@@ -28,7 +28,7 @@ async def test_the_card_names_the_rule_and_each_call_needs_its_own_tap(fleet):
     first, second = Run(f'{RESET}; PASSWORD="$(rm x)" login {SECRET}'), Run(RESET)
     card = await card_for(fleet, first, second, "Done.")
 
-    assert card.text == "🔐 Allow this command?\n🛡 Your rule: “Ask before a hard reset”"
+    assert card.text == "🔐 web wants to run a command\n🛡 Your rule: “Ask before a hard reset”"
     assert card.code == f'{RESET}; PASSWORD="$(rm x)" login [redacted]'
     assert (labels(card), card.buzz, fleet.agent("web").state) == (ONCE, True, State.WAITING)
     assert "allowed_users" in fleet.press(card, "Allow once", listed=False)

@@ -60,7 +60,7 @@ async def test_a_commit_needs_a_test_to_have_passed_since_the_last_edit(fleet, e
 async def test_a_test_does_not_vouch_for_what_was_edited_while_it_ran(fleet):
     await fleet.start(guards=[TEST_FIRST])
     begin(fleet, Run("pytest", asks=ApprovalRequested("1", "Bash")), commit := Run("git commit"))
-    card = await fleet.expect("web", "Allow Bash?")
+    card = await fleet.expect("web", "🔐")
     await Run(writes="app.py")(fleet.session("web"))
     fleet.press(card, "Allow once")
     await fleet.idle()
@@ -92,7 +92,7 @@ async def test_after_twice_it_ends_with_a_warning_that_a_later_turn_does_not_inh
 async def test_an_edit_that_the_person_denied_needs_no_test(fleet):
     await fleet.start(guards=[FINISH])
     begin(fleet, Run(writes="app.py", asks=ApprovalRequested("1", "Write")), "Left as it was.")
-    fleet.press(await fleet.expect("web", "Allow Write?"), "Deny")
+    fleet.press(await fleet.expect("web", "🔐"), "Deny")
     await fleet.idle()
     assert fleet.prompts(SENT_BACK) == []
 

@@ -1,0 +1,1 @@
+"""/permissions: what an agent may do unasked, and taking that back."""

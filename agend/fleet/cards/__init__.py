@@ -1,0 +1,1 @@
+"""What an agent waits for the person to decide: approvals and questions."""

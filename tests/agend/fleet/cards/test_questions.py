@@ -1,0 +1,48 @@
+from adapters.events import QuestionAsked
+
+WHICH = QuestionAsked("1", "Which database?", ("SQLite", "Postgres"), ("One file", ""))
+CHECKS = QuestionAsked("1", "Which checks?", ("Lint", "Types", "Tests"), multiple=True)
+
+
+async def card_for(fleet, question):
+    await fleet.start()
+    fleet.on("go", question, "Finished.")
+    fleet.say("web", "go")
+    return await fleet.expect("web", "❓")
+
+
+async def answer(fleet):
+    await fleet.expect("web", "Finished.")
+    return fleet.session("web").answers["1"].result()
+
+
+async def test_options_keep_their_descriptions_and_anyone_may_choose(fleet):
+    card = await card_for(fleet, WHICH)
+    assert card.text == "❓ Which database?\n\n• SQLite — One file\n• Postgres"
+    fleet.press(card, "Postgres", listed=False)
+    assert await answer(fleet) == "Postgres"
+
+
+async def test_a_multiple_choice_takes_taps_on_buttons_not_yet_redrawn_and_then_done(fleet):
+    card = await card_for(fleet, CHECKS)
+    assert fleet.press(card, "Done") == "Choose at least one, or type your answer."
+    toasts = [fleet.press(card, f"☐ {label}") for label in ("Tests", "Types", "Lint", "Types")]
+    assert toasts[-2:] == ["☑ Lint, Types, Tests", "☑ Lint, Tests"]
+    redrawn = fleet.posted[-1]
+    assert [row[0].label for row in redrawn.buttons] == ["☑ Lint", "☐ Types", "☑ Tests", "Done"]
+    assert (redrawn.key, redrawn.buzz) == (card.key, False)
+
+    assert fleet.press(card, "Done") == "✅ Lint, Tests"
+    assert await answer(fleet) == ("Lint", "Tests")
+
+
+async def test_words_join_what_was_ticked(fleet):
+    fleet.press(await card_for(fleet, CHECKS), "☐ Lint")
+    fleet.say("web", "and spelling")
+    assert await answer(fleet) == ("Lint", "and spelling")
+
+
+async def test_a_question_with_no_options_is_answered_in_words(fleet):
+    card = await card_for(fleet, QuestionAsked("1", "What name?", ()))
+    fleet.say("web", "Ada")
+    assert (await answer(fleet), fleet.footers[card.key]) == ("Ada", "✅ Ada")
