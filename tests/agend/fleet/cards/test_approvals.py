@@ -63,9 +63,9 @@ async def test_a_restart_retires_the_card(fleet):
             "🔐 web wants to change files\n.git/config\n🔒 That file is protected",
         ),
         (
-            ApprovalRequested("1", "mcp__github__create_issue"),
+            ApprovalRequested("1", "mcp__github__addIssue"),
             {},
-            "🔐 web wants to use a tool: create issue (github)\n✋ Its permissions do not cover this",
+            "🔐 web wants to use a tool: add issue (github)\n✋ Its permissions do not cover this",
         ),
         (
             ApprovalRequested("1", "", network=True),
