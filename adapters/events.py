@@ -41,7 +41,9 @@ class Cause(StrEnum):
     FILTERED = "filtered"  # the CLI's own security filter stopped the turn
     RESUME_FAILED = "resume_failed"  # the CLI says that the conversation is gone or ruined
     TIMED_OUT = "timed_out"  # the CLI was too slow to start
-    UNGUARDED = "unguarded"  # the agent has guards, and its session has a `gate_problem`
+    UNGUARDED = (
+        "unguarded"  # it has guards or is planning, and there is a `gate_problem`
+    )
     CRASHED = "crashed"
     OTHER = "other"
 
@@ -107,7 +109,7 @@ class ApprovalRequested:
     request_id: str
     tool: str  # the CLI's own name for it; empty when it asks for access and names no call
     subject: str = ""  # the files, joined by commas, or what else it is about
-    detail: str = ""  # the command, diff or plan
+    detail: str = ""  # the command or diff
     can_remember: bool = True  # whether "allow from now on" is on offer
     network: bool = False  # whether allowing it opens the network
     writes: tuple[str, ...] = ()  # the folders that allowing it opens for writing

@@ -72,6 +72,9 @@ class ToolCall:
     command: str = ""  # a shell tool's command line
     writes: tuple[Path, ...] = ()  # what a file tool or patch would change; absolute
     arguments: Json = field(default_factory=dict, compare=False, repr=False)  # only to be shown
+    # One of the CLI's own tools, known to leave the person's files alone.
+    read_only: bool = field(default=False, compare=False)
+    plans: bool = False  # the model asks to plan before it acts, or hands in a plan
 
 
 # Returns why the call must not run, which the model is told, or None. It may wait for the person

@@ -56,6 +56,8 @@ from agend.features.memory.requests import MemoryRequests
 from agend.features.memory.screens import RuleScreens
 from agend.features.memory.taps import RuleTaps
 from agend.features.permissions.commands import PermissionCommands
+from agend.features.planning.gate import PlanGate
+from agend.features.planning.plans import Plans
 from agend.features.progress.messages import ProgressMessages
 from agend.features.reflection import requests as reflection_requests
 from agend.features.reflection.commands import ReflectionCommands
@@ -315,8 +317,8 @@ def _context(app: App) -> None:
     gatekeeper = GatekeeperMode(db, journal, redact, sessions, summaries, resuming)
     gatekeeper.install(bus, jobs, app.briefing, app.retention)
     ContextCommands(
-        db, chat, text, background, sessions, app.driver, summaries, resuming, gatekeeper
-    ).install(commands, bus, jobs, agents)
+        db, bus, chat, text, background, sessions, app.driver, summaries, resuming, gatekeeper
+    ).install(commands, jobs, agents)
     handovers = Handovers(chat, text, app.backends, sessions, app.retries, summaries)
     handovers.install(commands, jobs)
     limits = UsageLimits(
@@ -332,6 +334,11 @@ def _permissions(app: App) -> None:
         app.db, app.text, app.redact, app.agents, app.background, app.sessions
     )
     screen.install(app.commands)
+
+
+def _planning(app: App) -> None:
+    PlanGate(app.db).install(app.bus, app.specs, app.briefing)
+    Plans(app.chat, app.text, app.agents).install(app.commands, app.bus, app.outcomes, app.status)
 
 
 def _usage(app: App) -> None:
@@ -472,6 +479,7 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _status,
     _progress,
     _context,
+    _planning,
     _sharing,
     _lifecycle,
     _permissions,

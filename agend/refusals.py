@@ -8,6 +8,7 @@ from agend.locales import Translator
 from memory.errors import Declined
 
 ENGLISH = Translator("en")  # for the command line, and for models
+NOT_RUN = "[AgEnD] No part of this call ran."  # opens what a gate tells a model
 
 
 def explain(refusal: Declined, text: Translator) -> str:

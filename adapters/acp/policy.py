@@ -4,12 +4,11 @@ import os
 from pathlib import Path
 
 from adapters.acp.shapes import text_at
-from adapters.acp.tools import AcpToolCall
+from adapters.acp.tools import BOOKKEEPING, AcpToolCall
 from adapters.events import Category
 from adapters.session import Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
 
-_BOOKKEEPING = ("todo_list", "todowrite", "thinking")
 # Editing these would let an agent run code or widen its own permissions.
 _CONFIGURATION = {".git", ".kiro", ".opencode", "opencode.json", "opencode.jsonc"}
 _HOST_TOOL_PREFIXES = (f"@{SERVER}/", f"Running: @{SERVER}/", f"{SERVER}_")
@@ -28,7 +27,7 @@ def allows(call: AcpToolCall, spec: SessionSpec) -> bool:
         case Category.EDIT:
             return _all_within(call.paths, spec, writing=True)
         case Category.OTHER:
-            return _is_host_tool(call, spec) or (not call.server and call.name in _BOOKKEEPING)
+            return _is_host_tool(call, spec) or (not call.server and call.name in BOOKKEEPING)
         case _:  # a sub-agent's own calls are judged one by one
             return call.category in (Category.SUBAGENT, Category.SKILL)
 

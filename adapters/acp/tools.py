@@ -32,6 +32,9 @@ _NAMES = {
     **dict.fromkeys(("task", "subagent", "use_subagent", "invoke_sub_agent"), Category.SUBAGENT),
     **dict.fromkeys(("skill", "disclose_context"), Category.SKILL),
 }
+BOOKKEEPING = ("todo_list", "todowrite", "thinking")
+# A sub-agent's calls are judged one by one.
+_READ_ONLY = (Category.READ, Category.SEARCH, Category.WEB, Category.SKILL, Category.SUBAGENT)
 _PATH_KEYS = ("path", "filePath", "filepath", "targetFile", "sourcePath", "destinationPath")
 _PATH_LIST_KEYS = ("paths", "image_paths")
 _DIRECTORY_KEYS = ("cwd", "workdir", "working_dir")
@@ -99,7 +102,9 @@ class AcpToolCall:
                 f"mcp__{owner}_{self.name.removeprefix(owner)}", arguments=self.arguments
             )
         written = self.paths if self.category is Category.EDIT else ()
-        return ToolCall(self.name, self.command, absolute(written, directory), self.arguments)
+        read_only = self.category in _READ_ONLY or self.name in (*BOOKKEEPING, "question", "lsp")
+        writes = absolute(written, directory)
+        return ToolCall(self.name, self.command, writes, self.arguments, read_only)
 
     def started(self, classifier: Classifier) -> ToolStarted:
         return replace(self._classified(classifier), description=self._description)

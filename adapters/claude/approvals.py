@@ -88,6 +88,4 @@ def _allow(arguments: Json) -> Json:
 
 
 def _preview(name: str, arguments: Json) -> str:
-    if name == "ExitPlanMode":
-        return str(arguments.get("plan") or "")
     return preview_of_edit(arguments) if written_by(name, arguments) else ""

@@ -25,6 +25,8 @@ DEFAULT_ENV = {
 }
 # Any settings file could otherwise turn every hook off this way, even in a running CLI.
 KEEP_HOOKS = {"env": {"CLAUDE_CODE_SIMPLE": "0"}}
+# Or a command in the CLI's plan mode is judged by a model, and never put to AgEnD.
+PLAN_SETTINGS = {"useAutoModeDuringPlan": False}
 
 
 def program(launch: Launch) -> list[str]:
@@ -37,10 +39,13 @@ def environment(launch: Launch) -> dict[str, str]:
     return env
 
 
+def config_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
+
+
 def transcript(env: Mapping[str, str], directory: Path, session_id: str) -> Path | None:
     """Where the file is, which depends on where the conversation began, or else will be."""
-    default = Path(env.get("HOME") or Path.home(), ".claude")
-    projects = Path(env.get("CLAUDE_CONFIG_DIR") or default, "projects")
+    projects = config_folder(env) / "projects"
     if found := next(projects.glob(f"*/{glob.escape(session_id)}.jsonl"), None):
         return found
     path = str(directory.resolve())
@@ -49,7 +54,7 @@ def transcript(env: Mapping[str, str], directory: Path, session_id: str) -> Path
 
 
 def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
-    settings = access.settings(spec.access) | (KEEP_HOOKS if spec.guarded else {})
+    settings = access.settings(spec.access) | PLAN_SETTINGS | (KEEP_HOOKS if spec.guarded else {})
     flags = [
         *STREAMING,
         f"--resume={session_id}" if spec.resume else f"--session-id={session_id}",

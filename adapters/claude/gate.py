@@ -5,7 +5,8 @@ from pathlib import Path
 
 from adapters.claude.approvals import NETWORK
 from adapters.claude.errors import UPGRADE
-from adapters.claude.tools import MAX_REMEMBERED, SHELLS, written_by
+from adapters.claude.plan_mode import ENTER, EXIT, ClaudePlanMode
+from adapters.claude.tools import MAX_REMEMBERED, SHELLS, is_read_only, written_by
 from adapters.claude.wire import Wire
 from adapters.gate import GateChecks, absolute
 from adapters.session import Gate, Json, ToolCall
@@ -19,9 +20,10 @@ HOOKS = {
 
 
 class ClaudeGate:
-    def __init__(self, gate: Gate, directory: Path) -> None:
+    def __init__(self, gate: Gate, directory: Path, plan_mode: ClaudePlanMode) -> None:
         self.checks = GateChecks(gate)
         self._directory = directory
+        self._plan_mode = plan_mode
         self._install_problem = ""
         self._passed: dict[str, int] = {}  # the hash of each call, by its id
 
@@ -60,7 +62,9 @@ class ClaudeGate:
     def _call(self, name: str, arguments: Json) -> ToolCall:
         command = str(arguments.get("command", "")) if name in SHELLS else ""
         writes = absolute(written_by(name, arguments), self._directory)
-        return ToolCall(name, command, writes, arguments)
+        is_plan_file = bool(writes) and all(map(self._plan_mode.is_plan_file, writes))
+        read_only = is_plan_file or is_read_only(name, arguments)
+        return ToolCall(name, command, writes, arguments, read_only, plans=name in (ENTER, EXIT))
 
 
 def install_problem(initialized: Json, listing: Json) -> str:

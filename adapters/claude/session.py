@@ -14,6 +14,7 @@ from adapters.claude import command, errors, gate, host, placeholders, prompts, 
 from adapters.claude.access import redirect_caches
 from adapters.claude.approvals import ClaudeApprovals
 from adapters.claude.grants import CONTROL_SECONDS, ClaudeGrants
+from adapters.claude.plan_mode import EXIT, ClaudePlanMode
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.turn import ClaudeTurn
 from adapters.claude.wire import MARK, Wire
@@ -50,7 +51,8 @@ class ClaudeSession:
         self._stream = ClaudeStream(spec.classifier, resumed=bool(spec.resume))
         self._grants = ClaudeGrants(self._wire, spec.access, spec.grants)
         self._approvals = ClaudeApprovals(spec.classifier, self._grants, self._emit)
-        self._gate = gate.ClaudeGate(spec.gate, spec.directory) if spec.gate else None
+        self._plan_mode = plan_mode = ClaudePlanMode(launch.env)
+        self._gate = gate.ClaudeGate(spec.gate, spec.directory, plan_mode) if spec.gate else None
         self._reminder = host.ContextReminder(spec.recall)
         self._skills = skills.ClaudeSkills(spec.skills, launch.env)
         self._tasks = Tasks()
@@ -106,6 +108,7 @@ class ClaudeSession:
 
     async def send(self, prompt: Prompt) -> None:
         await self._skills.before_turn(self._wire)
+        await self._leave_plan_mode()
         self._held.append(prompt)
         self._begin_next()
 
@@ -240,7 +243,8 @@ class ClaudeSession:
         self._turn = None
         if turn.outcome is Outcome.CANCELLED:
             self._approvals.withdraw_all()
-        self._emit(turn.ending())
+        ended = turn.ending()
+        self._emit(replace(ended, answer=self._plan_mode.answer_with_plan(ended.answer)))
         self._publish([TurnEnded(Outcome.CANCELLED)] * turn.unsent)
         self._turn_ended.set()
         self._turn_ended = asyncio.Event()
@@ -254,6 +258,7 @@ class ClaudeSession:
         if (frame.get("type"), frame.get("subtype")) == ("system", "init"):
             self._on_run_begun(frame)
         turn = self._turn
+        self._plan_mode.watch(frame)
         self._publish(self._stream.read(frame, in_turn=turn is not None))
         if turn is None or turn.is_over:
             return
@@ -283,6 +288,8 @@ class ClaudeSession:
         match request["subtype"]:
             case "can_use_tool":
                 denial = await self._gate.on_permission(request) if self._gate else None
+                if not denial and request["tool_name"] == EXIT:
+                    return self._plan_mode.submit(request["input"])
                 return denial or await self._approvals.decide(request)
             case "mcp_message":
                 return {"mcp_response": await mcp.answer(self._spec.tools, request["message"])}
@@ -295,6 +302,13 @@ class ClaudeSession:
             case "elicitation":  # an MCP server's form, which a chat cannot show
                 return {"action": "decline"}
         raise NotImplementedError(request["subtype"])
+
+    async def _leave_plan_mode(self) -> None:
+        if self._plan_mode.is_on:
+            with contextlib.suppress(TimeoutError, RpcError):  # the next turn tries again
+                async with asyncio.timeout(CONTROL_SECONDS):
+                    mode = permission_mode(self._approvals.access)
+                    await self._wire.request("set_permission_mode", mode=mode)
 
     async def _rewind(self, turn: ClaudeTurn) -> None:
         """Drop what the provider refused, or it would refuse every later turn too."""

@@ -29,6 +29,10 @@ _TOOLS = {
     "Task": (Category.SUBAGENT, "", "description", "prompt"),
     "Skill": (Category.SKILL, "", "skill", "args"),
 }
+_OTHER_READERS = {
+    *("AskUserQuestion", "LSP", "ListMcpResourcesTool", "ReadMcpResourceTool", "ToolSearch"),
+    *("TaskCreate", "TaskGet", "TaskList", "TaskOutput", "TaskUpdate", "TodoWrite"),
+}
 
 
 def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -> ToolStarted:
@@ -57,6 +61,13 @@ def describe(classifier: Classifier, call_id: str, name: str, arguments: Json) -
 def kind_of(name: str) -> Category:
     """By the tool alone, whatever it is given."""
     return Category.COMMAND if name in SHELLS else _TOOLS.get(name, (Category.OTHER,))[0]
+
+
+def is_read_only(name: str, arguments: Json) -> bool:
+    """A sub-agent's calls are judged one by one, but isolating it makes a worktree."""
+    if name in _TOOLS:
+        return _TOOLS[name][0] is not Category.EDIT and not arguments.get("isolation")
+    return name in _OTHER_READERS
 
 
 def written_by(name: str, arguments: Json) -> list[str]:

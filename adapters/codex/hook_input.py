@@ -14,6 +14,12 @@ from adapters.transport.mcp import SERVER
 PATCH_PROGRAMS = ("apply_patch", "applypatch")
 # Codex takes an indented heading too.
 _PATCHED_FILE = re.compile(r"^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
+# A sub-agent's calls are judged one by one. Their tools come with a namespace, or without.
+_READ_ONLY = re.compile(
+    r"view_image|update_plan|request_user_input\w*|tool_search|(?:list|read)_mcp_resource\w*"
+    r"|(?:collaboration|multi_agent_v\d)?\.?"
+    r"(?:(?:spawn|wait|resume|interrupt|close|list)_agents?|send_input|send_message|followup_task)"
+)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -37,7 +43,9 @@ def read(asked: Json, spec: SessionSpec) -> PendingCall:
         item = {"type": "dynamicToolCall", "tool": name, "arguments": given}
         is_host = name == items.RELAY_TOOL or any(tool.name == name for tool in spec.tools)
         tool, arguments = items.host_call(item)
-        call = ToolCall(f"mcp__{SERVER}__{tool}" if is_host else name, arguments=arguments)
+        read_only = _READ_ONLY.fullmatch(name) is not None
+        name = f"mcp__{SERVER}__{tool}" if is_host else name
+        call = ToolCall(name, arguments=arguments, read_only=read_only)
     thread_id = asked.get("agent_id") or asked["session_id"]
     return PendingCall(thread_id, call, {"id": asked["tool_use_id"], **item})
 

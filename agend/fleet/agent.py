@@ -68,6 +68,7 @@ class Agent:
         self.grants = Grants()
         self.holds: dict[str, Hold] = {}
         self.changed = asyncio.Event()  # its queue or its holds
+        self.planning = False  # its latest turn, and what that left running, may only read
 
         # Only the core sets these.
         self.cli: RunningCli | None = None

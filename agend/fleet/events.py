@@ -99,6 +99,13 @@ class ConversationStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class ConversationCleared:
+    """The person asked for a new one, and the old one is over."""
+
+    agent: Agent
+
+
+@dataclass(frozen=True, slots=True)
 class SessionClosed:
     agent: Agent
     crashed: bool

@@ -34,7 +34,9 @@ class Addition:
     heading: str = ""  # what the turn was about; above every preface
     preface: str = ""
     appendix: str = ""  # Markdown, below the message's own words
+    footer: str = ""
     buttons: tuple[Button, ...] = ()
+    key: str | None = None  # for a feature that will settle the message's buttons
     awaited: bool = False  # by a person who did not begin the turn, so the answer buzzes
     reported: bool = False  # the feature passes the answer on in a message of its own
 
@@ -94,6 +96,8 @@ class Outcomes:
         return Addition(
             preface="\n".join(filter(None, lines)),
             appendix="\n\n".join(one.appendix for one in given if one.appendix),
+            footer="\n".join(one.footer for one in given if one.footer),
+            key=next((one.key for one in given if one.key), None),
             buttons=tuple(button for one in given for button in one.buttons),
             awaited=any(one.awaited for one in given),
             reported=any(one.reported for one in given),
@@ -122,7 +126,12 @@ class Outcomes:
         else:
             return
         message = replace(
-            message, preface=added.preface, appendix=added.appendix, buzz_on=work.channel
+            message,
+            preface=added.preface,
+            footer=added.footer,
+            appendix=added.appendix,
+            key=added.key,
+            buzz_on=work.channel,
         )
         self._chat.post(message, [[button] for button in buttons])
 

@@ -121,7 +121,7 @@ class SessionManager:
     def _unchecked(self, agent: Agent, session: Session) -> Failure | None:
         """Why it may run no call, which is also noted on the agent."""
         problem = session.gate_problem
-        agent.gate_problem = problem if problem and self.specs.is_guarded(agent) else ""
+        agent.gate_problem = problem if problem and self.specs.needs_gate(agent) else ""
         return Failure(Cause.UNGUARDED, problem) if agent.gate_problem else None
 
     async def _restrict(self, agent: Agent, cli: RunningCli) -> bool:

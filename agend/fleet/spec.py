@@ -25,6 +25,8 @@ class Specs:
     # Set by the feature that enforces guards.
     gate: Callable[[Agent, ToolCall], Awaitable[str | None]] | None = None
     is_guarded: Callable[[Agent], bool] = lambda _: False
+    # Set by the feature that plans, and asked first.
+    plan_gate: Callable[[Agent, ToolCall], Awaitable[str | None]] | None = None
 
     def of(self, agent: Agent) -> SessionSpec:
         home, settings = self.home, agent.settings
@@ -51,9 +53,13 @@ class Specs:
             recall=partial(self.briefing.recall, agent),
             start_timeout=settings.startup_timeout_ms / 1000,
             grants=agent.grants,
-            gate=self.gate and partial(self.gate, agent),
+            gate=partial(self._refusal, agent),
             guarded=self.is_guarded(agent),
         )
+
+    def needs_gate(self, agent: Agent) -> bool:
+        """Whether a CLI whose calls would go past the gate must be stopped."""
+        return self.is_guarded(agent) or (agent.planning and agent.turn is not None)
 
     def classifier(self, agent: Agent) -> Classifier:
         settings = agent.configured
@@ -68,6 +74,12 @@ class Specs:
         # One that is missing needs a guard only where the agent could create it.
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
         return (*guarded, *files, self.home.run)
+
+    async def _refusal(self, agent: Agent, call: ToolCall) -> str | None:
+        for gate in filter(None, (self.plan_gate, self.gate)):
+            if (reason := await gate(agent, call)) is not None:
+                return reason
+        return None
 
     def _read_only_paths(self, agent: Agent) -> tuple[Path, ...]:
         home = self.home

@@ -16,7 +16,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.driver import TurnDriver
-from agend.fleet.events import FleetStarted
+from agend.fleet.events import ConversationCleared, FleetStarted
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.sessions import SessionManager
 from agend.fleet.targets import refuse_args
@@ -46,6 +46,7 @@ class CompactNow(Action, kind="compact"): ...
 @dataclass(eq=False, repr=False)
 class ContextCommands:
     db: Database
+    bus: Bus
     chat: Chat
     text: Translator
     background: Background
@@ -55,14 +56,14 @@ class ContextCommands:
     resuming: Resuming
     gatekeeper: GatekeeperMode
 
-    def install(self, commands: Commands, bus: Bus, jobs: Jobs, agents: Agents) -> None:
+    def install(self, commands: Commands, jobs: Jobs, agents: Agents) -> None:
         commands.add("new", _ask_for_new, "context.about_new", Group.DAILY, "[clean]")
         commands.add("context", self._ask_to_see, "context.about_context", Group.AGENT)
         commands.add("compact", _ask_to_compact, "context.about_compact", Group.AGENT)
         commands.on_press(CompactNow, _press_compact)
         jobs.add(NewConversation, self._start_anew)
         jobs.add(Compact, self._compact)
-        bus.subscribe(FleetStarted, lambda _: self._show_unanswered(agents))
+        self.bus.subscribe(FleetStarted, lambda _: self._show_unanswered(agents))
 
     def _ask_to_see(self, call: Call) -> None:
         refuse_args(call, "context")
@@ -111,6 +112,7 @@ class ContextCommands:
 
         def start() -> None:
             agent.conversation = Conversation(reason=Reason.NEW)
+            self.bus.publish(ConversationCleared(agent))
             if job.clean:
                 self.summaries.file(agent).set_aside()
                 self.gatekeeper.set_aside(agent)

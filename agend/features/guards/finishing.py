@@ -43,6 +43,6 @@ class FinishGuards:
 
     def _unmet(self, agent: Agent, turn: Turn) -> ActiveGuard | None:
         state = agent.store.get(TEST_STATE)
-        if state.passed or not (state.edited and turn.counted):
+        if agent.planning or state.passed or not (state.edited and turn.counted):
             return None
         return next((one for one in self.guards.of(agent.configured) if one.guard.finish), None)

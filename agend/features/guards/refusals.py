@@ -1,6 +1,6 @@
 """What the model is told when a guard is in its way."""
 
-from agend.refusals import ENGLISH
+from agend.refusals import ENGLISH, NOT_RUN
 from agend.services.guards import views
 from agend.services.guards.in_force import ActiveGuard
 
@@ -10,25 +10,24 @@ _NO_WAY_ROUND = (
 _HOW_TO_PASS = (
     "Run the tests without a pipe, so that their own exit status counts, and fix what fails"
 )
-_NOT_RUN = "[AgEnD] No part of this call ran."
 _LEAD_CHARS = 100  # a CLI puts a few words of its own before a refusal
 
-UNANSWERED = f"{_NOT_RUN} It needs the person's approval, and got no answer."
+UNANSWERED = f"{NOT_RUN} It needs the person's approval, and got no answer."
 
 
 def is_refusal(output: str) -> bool:
-    return _NOT_RUN in output[:_LEAD_CHARS]
+    return NOT_RUN in output[:_LEAD_CHARS]
 
 
 def stopped(by: ActiveGuard) -> str:
     test_first = f"{_HOW_TO_PASS}. Then try again. Do not look for a way round the rule."
     advice = test_first if by.guard.unless else _NO_WAY_ROUND
-    return f"{_NOT_RUN} {_rule(by)} {advice}"
+    return f"{NOT_RUN} {_rule(by)} {advice}"
 
 
 def denied(by: ActiveGuard | None) -> str:
     rule = _rule(by) if by else "Only they may change guards."
-    return f"{_NOT_RUN} The person denied it. {rule} {_NO_WAY_ROUND}"
+    return f"{NOT_RUN} The person denied it. {rule} {_NO_WAY_ROUND}"
 
 
 def denied_with(words: str) -> str:

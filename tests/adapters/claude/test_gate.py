@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from adapters.claude.gate import ClaudeGate, install_problem
+from adapters.claude.plan_mode import ClaudePlanMode
 from adapters.claude.transcript import ClaudeReader
 from adapters.events import ApprovalRequested, Outcome, ToolFinished, TurnEnded
 from adapters.gate import UNCHECKED
@@ -143,5 +144,6 @@ def test_a_cli_that_would_run_an_unchecked_call_is_a_problem():
 )
 async def test_it_sees_what_rarer_tools_run_and_write(name, arguments, command, writes):
     use = {"tool_name": name, "tool_input": arguments, "tool_use_id": "t", "cwd": "/work/sub"}
-    assert await ClaudeGate(gate := WordGate(), Path("/work")).on_hook({"input": use}) == {}
+    hooked = ClaudeGate(gate := WordGate(), Path("/work"), ClaudePlanMode({}))
+    assert await hooked.on_hook({"input": use}) == {}
     assert gate.calls == [ToolCall(name, command, tuple(map(Path, writes)))]

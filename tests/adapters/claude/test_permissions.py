@@ -188,15 +188,15 @@ async def test_ask_asks_for_edits_and_commands_and_remembers_only_what_it_was_to
     assert not list(rig.directory.rglob("settings*.json"))
 
 
-async def test_leaving_plan_mode_shows_the_plan(rig):
+async def test_a_plan_becomes_the_answer_and_plan_mode_ends_with_the_turn(rig):
     def write_plan(request):
         path = request.new_text.partition("create your plan at ")[2].split()[0]
         return WriteFile(path, "1. Do it")
 
     await rig.open()
     steps = NativeCall("EnterPlanMode"), write_plan, NativeCall("ExitPlanMode")
-    (request,) = only(ApprovalRequested, await rig.turn(*steps, decision=Decision.ALLOW_ONCE))
-    assert (request.tool, request.detail) == ("ExitPlanMode", "1. Do it")
+    events = await rig.turn(*steps, then="Over to you.")
+    assert (only(ApprovalRequested, events), events[-1].answer) == ([], "1. Do it\n\nOver to you.")
     assert await attempt(rig, WriteFile(str(rig.directory / "a.py"), "")) == FREE
 
 

@@ -1,0 +1,1 @@
+"""/plan: the agent reads and proposes, and changes nothing until the person says Start."""

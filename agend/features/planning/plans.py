@@ -1,0 +1,179 @@
+"""A plan in the chat: asking for one, showing it, and starting, revising or dropping it."""
+
+from dataclasses import dataclass
+from uuid import uuid4
+
+from adapters.registry import BACKENDS, enforces_guards
+from agend.errors import UserError
+from agend.features.planning import prompts
+from agend.features.planning.state import (
+    APPROVED,
+    ASKS_FOR_PLAN,
+    PLAN_MODE,
+    has_feedback_queued,
+    is_being_written,
+)
+from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
+from agend.fleet.commands import Call, Commands, Group, Press
+from agend.fleet.events import ConversationCleared, TurnFinished, TurnInterrupted
+from agend.fleet.outcome import Addition, Outcomes
+from agend.fleet.prompts import work_from
+from agend.fleet.work import Origin, Work
+from agend.locales import Translator
+from agend.messaging.buttons import Action, Button, Spends
+from agend.messaging.chat import Chat
+from agend.messaging.messages import Message
+from agend.services.status import StatusLines
+
+PROMPT_KEY = "plan-prompt:"
+
+
+class StartPlan(Action, kind="start_plan", anyone=True):
+    plan: str
+
+
+class RevisePlan(Action, kind="revise_plan", anyone=True):
+    pass
+
+
+@dataclass(eq=False, repr=False)
+class Plans:
+    chat: Chat
+    text: Translator
+    agents: Agents
+
+    def install(
+        self, commands: Commands, bus: Bus, outcomes: Outcomes, status: StatusLines
+    ) -> None:
+        commands.add("plan", self._command, "planning.command", Group.DAILY, "TEXT", anyone=True)
+        commands.on_reply(PROMPT_KEY, self._ask_for_plan)
+        commands.on_press(StartPlan, self._start)
+        commands.on_press(RevisePlan, self._revise)
+        outcomes.add("planning", self._addition)
+        bus.subscribe(TurnFinished, self._turn_finished)
+        bus.subscribe(TurnInterrupted, self._turn_interrupted)
+        bus.subscribe(ConversationCleared, lambda cleared: self._drop(cleared.agent))
+        status.add("planning", self._status)
+
+    def _command(self, call: Call) -> None:
+        agent = call.agent
+        if call.args.lower() == "off":
+            self._refuse_if_unfinished(agent)
+            self._drop(agent)
+            call.reply(self.text("planning.off"))
+        elif work_from(call.incoming, call.args).text:
+            self._ask_for_plan(call)
+        elif status := self._status(agent):
+            call.reply(status)
+        else:
+            key = PROMPT_KEY + uuid4().hex
+            call.reply(self.text("planning.prompt"), key=key, asks_for_text=True)
+
+    def _ask_for_plan(self, call: Call) -> None:
+        answers_prompt = (call.incoming.replies_to or "").startswith(PROMPT_KEY)
+        work = work_from(call.incoming, call.args, with_quote=not answers_prompt)
+        call.agent.submit(work.tagged(ASKS_FOR_PLAN, True))
+        if reasons := call.agent.reasons_to_wait():
+            call.reply(reasons)
+
+    def _start(self, press: Press, action: StartPlan) -> str:
+        agent = press.agent
+        self._refuse_if_unfinished(agent)
+        agent.store.set(PLAN_MODE, False)
+        work = Work(Origin.PERSON, prompts.start(action.plan), channel=press.address.channel)
+        agent.submit(work.tagged(APPROVED, True))
+        if reasons := agent.reasons_to_wait():
+            press.reply(reasons)
+        return self.text("planning.started")
+
+    def _revise(self, press: Press, _: RevisePlan) -> str:
+        """Start keeps working, for a person who thinks better of it."""
+        question = self.text("planning.what_to_change")
+        press.reply(question, key=PROMPT_KEY + uuid4().hex, asks_for_text=True)
+        return question
+
+    def _refuse_if_unfinished(self, agent: Agent) -> None:
+        if is_being_written(agent) or (agent.store.get(PLAN_MODE) and has_feedback_queued(agent)):
+            raise UserError(self.text("planning.unfinished"))
+
+    def _drop(self, agent: Agent) -> None:
+        agent.store.set(PLAN_MODE, False)
+        self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))
+
+    def _addition(self, finished: TurnFinished) -> Addition | None:
+        agent, text = finished.agent, self.text
+        if not _was_planning(finished):
+            return None
+        if not _has_plan(finished):
+            if self._stays_on(agent, finished.turn.work, cancelled=finished.cancelled):
+                return Addition(footer=text("planning.still_on"))
+            return Addition(
+                footer=text("planning.failed" if finished.ended.failure else "planning.off")
+            )
+        footer, backend = text("planning.footer"), agent.settings.backend
+        if not enforces_guards(backend):
+            footer += "\n" + text("planning.not_enforced", backend=BACKENDS[backend].title)
+        start = Button(text("planning.start"), StartPlan(plan=finished.ended.answer))
+        revise = Button(text("planning.revise"), RevisePlan(), Spends.BUTTON)
+        return Addition(
+            heading=text("planning.heading"),
+            footer=footer,
+            buttons=(start, revise),
+            key=_key_prefix(agent) + finished.turn.id,
+            awaited=True,
+        )
+
+    def _turn_finished(self, finished: TurnFinished) -> None:
+        agent = finished.agent
+        if not _was_planning(finished):
+            return
+        if _has_plan(finished):
+            for key in set(self._waiting(agent)) - {_key_prefix(agent) + finished.turn.id}:
+                self.chat.settle(key, self.text("planning.replaced"))
+        elif not self._stays_on(agent, finished.turn.work, cancelled=finished.cancelled):
+            agent.store.set(PLAN_MODE, False)
+
+    def _turn_interrupted(self, cut_off: TurnInterrupted) -> None:
+        agent, work = cut_off.agent, cut_off.turn.work
+        if not (agent.store.get(PLAN_MODE) and work.origin in (Origin.PERSON, Origin.BACKEND)):
+            return
+        if self._stays_on(agent, work, cancelled=False):
+            self.chat.post(Message(agent.address, self.text("planning.still_on")))
+        else:
+            agent.store.set(PLAN_MODE, False)
+
+    def _stays_on(self, agent: Agent, work: Work, *, cancelled: bool) -> bool:
+        """After a turn that gave no plan. Only work with the tag plans again when it is retried."""
+        if self._waiting(agent):
+            return True
+        return not cancelled and (has_feedback_queued(agent) or not work.tag(ASKS_FOR_PLAN))
+
+    def _waiting(self, agent: Agent) -> list[str]:
+        """The messages with a plan that can still be started."""
+        return self.chat.buttons.messages(_key_prefix(agent))
+
+    def _status(self, agent: Agent | None) -> str:
+        if agent is None:
+            names = ", ".join(one.name for one in self.agents.values() if one.store.get(PLAN_MODE))
+            return names and self.text("planning.status_fleet", agents=names)
+        if is_being_written(agent):
+            return self.text("planning.status_writing")
+        if not agent.store.get(PLAN_MODE):
+            return ""
+        return self.text("planning.status_waiting" if self._waiting(agent) else "planning.still_on")
+
+
+def _key_prefix(agent: Agent) -> str:
+    return f"plan:{agent.name}:"
+
+
+def _was_planning(finished: TurnFinished) -> bool:
+    agent = finished.agent
+    is_over = not finished.retried and finished.turn.origin is not Origin.UPKEEP
+    return is_over and agent.planning and agent.store.get(PLAN_MODE)
+
+
+def _has_plan(finished: TurnFinished) -> bool:
+    return finished.completed and bool(finished.ended.answer.strip())

@@ -1,0 +1,195 @@
+import pytest
+
+from adapters.events import Cause, Failure, Outcome, TurnEnded, TurnStarted
+from adapters.session import ToolCall
+from agend.fleet.work import Origin, Work
+from tests.support.memory_backend import Gate, Run
+
+PLAN = "## Steps\n1. Round once"
+
+
+@pytest.fixture(autouse=True)
+async def started(fleet):
+    await fleet.start(permissions="full")
+
+
+async def planned(fleet, *steps):
+    fleet.on("fix rounding", *steps, PLAN)
+    fleet.say("web", "/plan fix rounding")
+    return await fleet.expect("web", PLAN)
+
+
+async def can_write(fleet, cue="carry on"):
+    fleet.on(cue, edit := Run(writes="price.py"), "Done.")
+    fleet.say("web", cue)
+    await fleet.idle()
+    return edit.ran
+
+
+def shows_plan_mode(fleet, where="web"):
+    return "Plan mode" in fleet.say(where, "/status").text
+
+
+def labels(message):
+    return [button.label for row in message.buttons for button in row]
+
+
+async def test_planning_reads_and_start_carries_the_plan_out_once_after_a_restart(fleet):
+    calls = Run("rg round | head"), Run(writes="price.py"), Run("sed -i s/a/b/ price.py")
+    plan = await planned(fleet, *calls)
+    assert [call.ran for call in calls] == [True, False, False]
+    assert "Plan mode is on" in fleet.prompts()[0].context
+    assert (labels(plan), plan.markdown, plan.buzz) == (["Start", "Revise"], True, True)
+
+    await fleet.restart()
+    assert shows_plan_mode(fleet) and shows_plan_mode(fleet, "general")
+    fleet.on(PLAN, edit := Run(writes="price.py"), "Rounded.")
+    fleet.press(plan, "Start")
+    fleet.press(plan, "Start")
+    assert labels(await fleet.expect("web", "Rounded.")) == []
+    await fleet.idle()
+    (order,) = fleet.prompts("approved")
+    assert edit.ran and "Plan mode is off" in order.context and "not approved" not in order.context
+    assert not shows_plan_mode(fleet)
+
+
+@pytest.mark.parametrize("taps", [True, False])
+async def test_words_revise_the_plan_and_only_the_newest_can_be_started(fleet, taps):
+    old = await planned(fleet)
+    if taps:
+        fleet.press(old, "Revise")
+        fleet.press(old, "Revise")
+        (question,) = [message for message in fleet.posted if message.asks_for_text]
+    fleet.on("use Decimal", edit := Run(writes="price.py"), hold := Gate(), "1. Decimal")
+    fleet.say("web", "use Decimal", replies_to=question.key if taps else None)
+    await hold.reached.wait()
+    assert "still being worked on" in fleet.press(old, "Start")
+    hold.open()
+
+    new = await fleet.expect("web", "1. Decimal")
+    assert not edit.ran and "newer plan" in fleet.footers[old.key]
+    fleet.press(old, "Start")
+    fleet.press(new, "Start")
+    await fleet.idle()
+    assert ["1. Decimal" in prompt.text for prompt in fleet.prompts("approved")] == [True]
+
+
+@pytest.mark.parametrize("command", ["/plan off", "/new"])
+async def test_a_plan_can_be_dropped(fleet, command):
+    plan = await planned(fleet)
+    fleet.say("web", command)
+    assert await can_write(fleet)
+    assert "Dropped" in fleet.footers[plan.key] and not shows_plan_mode(fleet)
+
+
+async def test_cancelling_ends_plan_mode_unless_an_earlier_plan_waits(fleet):
+    async def cancel(text):
+        fleet.on("think", hold := Gate())
+        fleet.say("web", text)
+        await hold.reached.wait()
+        assert shows_plan_mode(fleet)
+        fleet.say("web", "/cancel")
+        await fleet.idle()
+        return fleet.posted[-1].footer
+
+    assert "is off" in await cancel("/plan think")
+    assert await can_write(fleet)
+    assert "not approved" in fleet.prompts()[-1].context
+
+    plan = await planned(fleet)
+    assert "is on" in await cancel("think again")
+    assert "Started" in fleet.press(plan, "Start")
+
+
+@pytest.mark.parametrize("button", ["Retry", "Continue"])
+async def test_a_failure_or_a_kill_ends_plan_mode_and_going_on_only_plans(fleet, button):
+    fleet.on("think", hold := Gate(), Failure(Cause.UNREACHABLE))
+    fleet.say("web", "/plan think")
+    await hold.reached.wait()
+    if button == "Retry":
+        hold.open()
+    else:
+        await fleet.restart()
+    notice = await fleet.expect("web", "⚠️")
+    assert not shows_plan_mode(fleet) and await can_write(fleet)
+
+    fleet.on("think", edit := Run(writes="price.py"), PLAN)
+    fleet.press(notice, button)
+    assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"] and not edit.ran
+
+
+async def test_what_was_written_during_a_plan_that_fails_still_only_plans(fleet):
+    fleet.on("think", hold := Gate(), Failure(Cause.UNREACHABLE))
+    fleet.on("and tax", edit := Run(writes="tax.py"), PLAN)
+    fleet.say("web", "/plan think")
+    fleet.say("web", "and tax")
+    hold.open()
+    assert "is on" in (await fleet.expect("web", "⚠️")).footer
+    assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"] and not edit.ran
+
+
+async def test_earlier_messages_and_schedules_run_as_usual(fleet):
+    fleet.on("first", before := Run(writes="a"), "Did it.")
+    fleet.say("web", "first")
+    await planned(fleet)
+    fleet.on("nightly", during := Run(writes="b"), "Ran.")
+    fleet.agent("web").submit(Work(Origin.SCHEDULE, "nightly"))
+    assert labels(await fleet.expect("web", "Ran.")) == []
+    assert before.ran and during.ran and not await can_write(fleet)
+
+
+async def test_a_sub_agent_that_outlasts_the_turn_only_reads_and_may_bring_the_plan(fleet):
+    await planned(fleet)
+    session = fleet.session("web")
+    assert await session.spec.gate(ToolCall("Bash", "touch a"))
+    session.emit(TurnStarted())
+    session.emit(TurnEnded(Outcome.COMPLETED, "A fuller plan"))
+    assert labels(await fleet.expect("web", "A fuller plan")) == ["Start", "Revise"]
+
+
+@pytest.mark.parametrize(
+    ("call", "runs"),
+    [
+        (ToolCall("Read", read_only=True), True),
+        (ToolCall("mcp__agend__list_instances"), True),
+        (ToolCall("mcp__agend__delegate_task"), False),
+        (ToolCall("mcp__files__write"), False),
+        (ToolCall("EnterWorktree"), False),
+    ],
+)
+async def test_only_tools_that_are_known_to_read_run(fleet, call, runs):
+    await planned(fleet)
+    assert (await fleet.session("web").spec.gate(call) is None) is runs
+
+
+@pytest.mark.parametrize("origin", [Origin.PERSON, Origin.SCHEDULE])
+async def test_the_model_may_choose_to_plan_when_a_person_is_there(fleet, origin):
+    async def enter(session):
+        await session.spec.gate(ToolCall("EnterPlanMode", plans=True))
+
+    fleet.on("fix it", enter, edit := Run(writes="price.py"), PLAN)
+    fleet.agent("web").submit(Work(origin, "fix it"))
+    answer, plans = await fleet.expect("web", PLAN), origin is Origin.PERSON
+    assert (bool(answer.buttons), shows_plan_mode(fleet), not edit.ran) == (plans,) * 3
+
+
+async def test_a_cli_whose_calls_cannot_be_checked_does_not_plan(fleet):
+    fleet.script.gate_problem = "no hooks"
+    assert await can_write(fleet)
+    fleet.say("web", "/plan think")
+    await fleet.expect("web", "cannot be checked")
+    assert fleet.prompts("think") == [] and await can_write(fleet)
+
+
+async def test_the_plan_says_when_the_backend_cannot_be_held_back(fleet):
+    fleet.configure({"web": {"backend": "kiro-cli"}})
+    assert "Kiro is only held back" in (await planned(fleet)).footer
+
+
+async def test_a_bare_command_asks_what_to_plan(fleet):
+    question = fleet.say("web", "/plan")
+    assert question.asks_for_text and not shows_plan_mode(fleet)
+    fleet.on("fix rounding", PLAN)
+    fleet.say("web", "fix rounding", replies_to=question.key, quoted=question.text)
+    assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"]
+    assert fleet.prompts()[0].text == "fix rounding"
