@@ -41,9 +41,7 @@ class Cause(StrEnum):
     FILTERED = "filtered"  # the CLI's own security filter stopped the turn
     RESUME_FAILED = "resume_failed"  # the CLI says that the conversation is gone or ruined
     TIMED_OUT = "timed_out"  # the CLI was too slow to start
-    UNGUARDED = (
-        "unguarded"  # it has guards or is planning, and there is a `gate_problem`
-    )
+    UNGUARDED = "unguarded"  # it has guards or is planning, and there is a `gate_problem`
     CRASHED = "crashed"
     OTHER = "other"
 

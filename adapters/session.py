@@ -225,6 +225,15 @@ class Probe:
     failure: Failure | None = None  # not installed, too old, or not logged in
 
 
+@dataclass(frozen=True, slots=True)
+class Catalog:
+    """What a CLI offers. It may well take other names too."""
+
+    models: tuple[str, ...] = ()
+    efforts: tuple[str, ...] = ()  # of one model
+    unlisted: tuple[str, ...] = ()  # further names that it knows for models
+
+
 class Backend(Protocol):
     """One CLI, shared by every agent that uses it. Constructed from a `Launch`, without I/O."""
 
@@ -240,6 +249,9 @@ class Backend(Protocol):
 
     async def open(self, spec: SessionSpec) -> Session:
         """Raises `BackendError` within `spec.start_timeout`, and then leaves no process."""
+
+    async def catalog(self, spec: SessionSpec) -> Catalog:
+        """With the efforts of `spec.model`, and no model request. Raises `BackendError`."""
 
     async def ask(self, query: Query) -> QueryReply:
         """Raises `BackendError`. Cancelling it leaves nothing running."""

@@ -42,10 +42,11 @@ from agend.features.learning import expiry
 from agend.features.learning.checks import RuleChecks
 from agend.features.learning.notices import RuleNotices
 from agend.features.learning.remember import RememberTool
-from agend.features.lifecycle import models, sleeping
+from agend.features.lifecycle import sleeping
 from agend.features.lifecycle.attaching import Attaching
 from agend.features.lifecycle.crashes import Crashes
 from agend.features.lifecycle.hangs import Hangs
+from agend.features.lifecycle.models import ModelCommands
 from agend.features.lifecycle.pausing import Pausing
 from agend.features.lifecycle.subagents import LateResults
 from agend.features.lifecycle.waking import Waking
@@ -288,7 +289,8 @@ def _lifecycle(app: App) -> None:
     db, chat, text, agents, bus = app.db, app.chat, app.text, app.agents, app.bus
     background, sessions, commands = app.background, app.sessions, app.commands
     waking = Waking(db, chat, text, sessions)
-    models.install(commands, app.redact)
+    models = ModelCommands(db, chat, text, app.redact, background, app.backends)
+    models.install(commands, bus, agents)
     Pausing(db, text, agents, background, sessions, waking).install(commands, bus)
     crashes = Crashes(db, chat, text, agents, background, sessions, app.cancelling, waking)
     crashes.install(commands, bus, app.health)

@@ -7,6 +7,7 @@ import re
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from adapters.acp.errors import cause_in, diagnose, is_lost_session
@@ -17,6 +18,7 @@ from adapters.failures import too_old, version_in
 from adapters.sandbox import SandboxProblem
 from adapters.session import (
     BackendError,
+    Catalog,
     Json,
     Launch,
     Permissions,
@@ -42,6 +44,8 @@ class AcpBackend(ABC):
         self._launch = launch
         self._env = launch.env
         self._command = launch.command or (self.program,)
+        # As the latest session found, by its directory and model. A project can add providers.
+        self._catalogs: dict[tuple[Path, str | None], Catalog] = {}
 
     @property
     def skill_folders(self) -> frozenset[str]:
@@ -71,7 +75,7 @@ class AcpBackend(ABC):
 
     async def open(self, spec: SessionSpec) -> AcpSession:
         try:
-            return await self._open(spec, self._environment(spec, tools=True))
+            return self._listed(spec, await self._open(spec, self._environment(spec, tools=True)))
         except BackendError as error:
             failure = error.failure
             if failure.cause is Cause.CRASHED and self.oldest_version:
@@ -79,6 +83,21 @@ class AcpBackend(ABC):
                     _, output = await self._run("--version")
                     failure = self._outdated(version_in(output)) or failure
             raise BackendError(failure) from error
+
+    async def catalog(self, spec: SessionSpec) -> Catalog:
+        """ACP lists only to a session, so this may open one that is never used."""
+        if known := self._catalogs.get((spec.directory, spec.model)):
+            return known
+        if not spec.directory.is_dir():  # a default workspace is made at the first turn
+            spec = replace(spec, directory=Path(tempfile.gettempdir()))
+        try:
+            session = await self._open(spec, self._environment(spec, tools=False))
+        except BackendError as error:
+            if not spec.model or error.failure.cause is not Cause.OTHER:
+                raise
+            return await self.catalog(replace(spec, model=None))  # it may be the model to mend
+        await session.close()
+        return self._listed(spec, session).catalog
 
     async def ask(self, query: Query) -> QueryReply:
         instructions = query.instructions
@@ -109,6 +128,10 @@ class AcpBackend(ABC):
         """The command without `acp` and what follows it."""
         command = self._command
         return command[: command.index("acp")] if "acp" in command else command
+
+    def _listed(self, spec: SessionSpec, session: AcpSession) -> AcpSession:
+        self._catalogs[spec.directory, spec.model] = session.catalog
+        return session
 
     def _outdated(self, version: str) -> Failure | None:
         return too_old(version, self.oldest_version, self.install)

@@ -26,7 +26,7 @@ from adapters.events import (
     ReplyDelivered,
     RequestWithdrawn,
 )
-from adapters.session import Access, BackendError, Json, Prompt, Reply, SessionSpec
+from adapters.session import Access, BackendError, Catalog, Json, Prompt, Reply, SessionSpec
 from adapters.tasks import Tasks, wait_for
 from adapters.transport.mcp import SERVER
 from adapters.transport.peer import Refused
@@ -44,6 +44,7 @@ class AcpSession:
     def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
         self.id = spec.resume or ""
         self.approvals = AcpApprovals(spec, self._pass_on, self._emit)
+        self.catalog = Catalog()
         self._process = process
         self._capabilities = object_at(greeting, "agentCapabilities")
         self._spec = spec
@@ -89,7 +90,7 @@ class AcpSession:
         return opened
 
     async def configure(self, opened: Json) -> None:
-        await settings.apply(self._process, self.id, opened, self._spec)
+        self.catalog = await settings.apply(self._process, self.id, opened, self._spec)
 
     async def events(self) -> AsyncIterator[Event]:
         while True:

@@ -8,14 +8,15 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
-from adapters.claude import command, errors, probes, prompts, skills, usage
-from adapters.claude.session import ClaudeSession
+from adapters.claude import catalog, command, errors, probes, prompts, skills, usage
+from adapters.claude.session import EXIT_SECONDS, ClaudeSession
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.wire import Wire
 from adapters.events import Cause, Failure
 from adapters.sandbox import SandboxCheck, SandboxProblem
 from adapters.session import (
     BackendError,
+    Catalog,
     Json,
     Launch,
     Permissions,
@@ -42,6 +43,7 @@ class ClaudeBackend:
         self._launch = launch
         self._sessions: set[ClaudeSession] = set()
         self._sandbox = SandboxCheck()
+        self._models: list[Json] = []  # as the latest process listed them
         self.skill_folders = skills.found_folders(launch.env)
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
@@ -68,7 +70,12 @@ class ClaudeBackend:
         except BackendError as error:
             raise BackendError(await self._diagnose(error.failure)) from error
         self._sessions = {session, *(other for other in self._sessions if other.is_alive)}
+        self._models = session.models
         return session
+
+    async def catalog(self, spec: SessionSpec) -> Catalog:
+        self._models = self._models or await self._list_models()
+        return catalog.read(self._models, spec.model)
 
     async def ask(self, query: Query) -> QueryReply:
         stream = ClaudeStream(Classifier(), resumed=False)
@@ -82,10 +89,7 @@ class ClaudeBackend:
                 results.append(frame)
                 wire.kill()  # nothing is saved, so there is nothing to wait for
 
-        async def refuse(request: Json) -> Json:
-            raise NotImplementedError(request["subtype"])
-
-        wire = Wire(str(uuid.uuid4()), on_frame, refuse)
+        wire = Wire(str(uuid.uuid4()), on_frame, _refuse)
         argv = command.program(self._launch) + command.query_flags(query)
         with tempfile.TemporaryDirectory(prefix="agend-") as empty:
             await wire.start(argv, Path(empty), command.environment(self._launch) | QUERY_ENV)
@@ -118,6 +122,18 @@ class ClaudeBackend:
         sessions, self._sessions = self._sessions, set()
         await asyncio.gather(*(session.close() for session in sessions))
 
+    async def _list_models(self) -> list[Json]:
+        wire = Wire(str(uuid.uuid4()), lambda _: None, _refuse)
+        argv = command.program(self._launch) + command.query_flags(Query("", ""))
+        with tempfile.TemporaryDirectory(prefix="agend-") as empty:
+            await wire.start(argv, Path(empty), command.environment(self._launch) | QUERY_ENV)
+            try:
+                return list((await wire.request("initialize")).get("models") or ())
+            except RpcError as error:
+                raise BackendError(Failure(Cause.CRASHED, str(error))) from error
+            finally:
+                await wire.stop(EXIT_SECONDS)  # not killed: it may be saving a refreshed login
+
     async def _has_sandbox(self) -> bool:
         return await self._sandbox.works(lambda: probes.try_sandbox(self._launch.env))
 
@@ -127,6 +143,10 @@ class ClaudeBackend:
             with contextlib.suppress(BackendError):
                 return errors.outdated(await probes.version(self._launch)) or failure
         return failure
+
+
+async def _refuse(request: Json) -> Json:
+    raise NotImplementedError(request["subtype"])
 
 
 def _structured_outputs(frame: Json) -> list[Json]:

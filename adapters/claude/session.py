@@ -43,6 +43,7 @@ class ClaudeSession:
 
     def __init__(self, launch: Launch, spec: SessionSpec) -> None:
         self.id = spec.resume or str(uuid.uuid4())
+        self.models: list[Json] = []  # as the CLI lists them
         self._launch = launch
         self._spec = spec
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
@@ -195,6 +196,7 @@ class ClaudeSession:
             reply = await self._wire.request(
                 "initialize", hooks=hooks, appendSystemPrompt=instructions
             )
+            self.models = reply.get("models") or []
             if self._gate:
                 await self._gate.verify(self._wire, reply)
             binary = await self._wire.request("get_binary_version")

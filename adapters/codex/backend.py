@@ -8,7 +8,7 @@ from datetime import tzinfo
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from adapters.codex import settings
+from adapters.codex import catalog, settings
 from adapters.codex.errors import LOGIN, is_lost_thread
 from adapters.codex.pool import Lease, ServerPool, find_program
 from adapters.codex.query import QueryThread
@@ -20,6 +20,7 @@ from adapters.sandbox import TRIAL_COMMAND, SandboxCheck, SandboxProblem
 from adapters.session import (
     START_SECONDS,
     BackendError,
+    Catalog,
     Launch,
     Permissions,
     Probe,
@@ -95,6 +96,11 @@ class CodexBackend:
         session = CodexSession(thread, spec, self._zone(), self._release, has_sandbox)
         self._sessions[session] = lease
         return session
+
+    async def catalog(self, spec: SessionSpec) -> Catalog:
+        with _as_backend_error():
+            async with self._leased() as lease:
+                return await catalog.fetch(lease.server, spec.model or lease.config.get("model"))
 
     async def ask(self, query: Query) -> QueryReply:
         with _as_backend_error():

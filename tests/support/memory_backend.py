@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from adapters import events
 from adapters.events import Category, Failure, Outcome, TurnEnded
-from adapters.session import BackendError, Decision, Probe, QueryReply, ToolCall
+from adapters.session import BackendError, Catalog, Decision, Probe, QueryReply, ToolCall
 from adapters.tools.classify import Classifier
 
 _ids = itertools.count(1)
@@ -79,6 +79,7 @@ class Script:
     queries: list = field(default_factory=list)
     open_failures: list = field(default_factory=list)  # one for each of the next starts
     probes: dict = field(default_factory=dict)  # by backend
+    catalogs: dict = field(default_factory=dict)  # by backend; a `Failure` cannot be listed
     can_restrict: bool = True
     gate_problem: str = ""  # of the sessions that start from now on
 
@@ -198,6 +199,11 @@ class MemoryBackend:
             raise BackendError(self._script.open_failures.pop(0))
         self._script.sessions.append(MemorySession(self.name, spec, self._script))
         return self._script.sessions[-1]
+
+    async def catalog(self, spec):
+        if isinstance(listed := self._script.catalogs.get(self.name, Catalog()), Failure):
+            raise BackendError(listed)
+        return listed
 
     async def ask(self, query):
         self._script.queries.append(query)
