@@ -340,7 +340,11 @@ def _permissions(app: App) -> None:
 
 def _planning(app: App) -> None:
     PlanGate(app.db).install(app.bus, app.specs, app.briefing)
-    Plans(app.chat, app.text, app.agents).install(app.commands, app.bus, app.outcomes, app.status)
+    plans = Plans(app.chat, app.text)
+    plans.install(app.commands, app.bus, app.outcomes)
+    app.status.add("planning", plans.status)
+    app.overview.add("planning", plans.finding)
+    app.cancelling.also_drop("plan", plans.drop)
 
 
 def _usage(app: App) -> None:

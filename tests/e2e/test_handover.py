@@ -113,7 +113,7 @@ def test_a_cancelled_move_changes_nothing_and_a_model_chosen_before_a_move_is_ke
     assert (request.api, "<work_summary>" in request.text) == ("anthropic", False)
     fleet.say("web", "/backend codex")
     fleet.say("web", "/model gpt-chosen")
-    fleet.expect("web", "gpt-chosen")
+    fleet.press(fleet.expect("web", "Codex does not list", button="Use it anyway"), "Use it anyway")
     turn.open()
     fleet.expect("web", "Now on Codex.")
     request = fleet.chat("web", "carry on")

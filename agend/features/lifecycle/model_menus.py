@@ -11,6 +11,7 @@ from agend.messaging.buttons import Action, Button, Rows
 from agend.messaging.paging import turn_to
 
 DEFAULT = "default"
+EFFORTS = ("low", "medium", "high", "xhigh", "max")  # those that fleet.yaml takes
 PAGE_SIZE = 10
 PAIRED_CHARS = 16  # the longest label of which a phone shows two in a row
 
@@ -59,7 +60,10 @@ class Menu:
 
     @property
     def _hint(self) -> str:
-        return self.text(f"models.{self.setting}_usage", levels=", ".join(self.listed))
+        usage = self.text(f"models.{self.setting}_usage", levels=", ".join(self.listed or EFFORTS))
+        if self.listed:
+            return usage
+        return f"{self.text('models.none_listed', backend=BACKENDS[self.backend].title)} {usage}"
 
     def _rows(self, names: Sequence[str]) -> Rows:
         current = self.current or DEFAULT

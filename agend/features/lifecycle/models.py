@@ -14,6 +14,7 @@ from agend.background import Background
 from agend.errors import UserError
 from agend.features.lifecycle.model_menus import (
     DEFAULT,
+    EFFORTS,
     KeepSetting,
     Menu,
     PickSetting,
@@ -36,7 +37,6 @@ from memory.db import Database
 
 log = structlog.get_logger()
 
-EFFORTS = ("low", "medium", "high", "xhigh", "max")  # those that fleet.yaml takes
 MAX_NAME_CHARS = 200
 LIST_SECONDS = 30.0
 HOLD = "choosing a model"
@@ -137,7 +137,7 @@ class ModelCommands:
         if setting == "model":
             listed, known = catalog.models, (*catalog.models, *catalog.unlisted)
         else:
-            listed = known = catalog.efforts or EFFORTS
+            listed, known = catalog.efforts, catalog.efforts or EFFORTS  # Kiro takes some unlisted
         menu = Menu(
             self.text, backend, setting, getattr(agent.settings_on(backend), setting), listed
         )

@@ -14,7 +14,6 @@ from agend.features.planning.state import (
     is_being_written,
 )
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.events import ConversationCleared, TurnFinished, TurnInterrupted
@@ -25,7 +24,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
-from agend.services.status import StatusLines
+from agend.services.overview.entries import Finding, Standing
 
 PROMPT_KEY = "plan-prompt:"
 
@@ -42,11 +41,8 @@ class RevisePlan(Action, kind="revise_plan", anyone=True):
 class Plans:
     chat: Chat
     text: Translator
-    agents: Agents
 
-    def install(
-        self, commands: Commands, bus: Bus, outcomes: Outcomes, status: StatusLines
-    ) -> None:
+    def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
         commands.add("plan", self._command, "planning.command", Group.DAILY, "TEXT", anyone=True)
         commands.on_reply(PROMPT_KEY, self._ask_for_plan)
         commands.on_press(StartPlan, self._start)
@@ -54,18 +50,37 @@ class Plans:
         outcomes.add("planning", self._addition)
         bus.subscribe(TurnFinished, self._turn_finished)
         bus.subscribe(TurnInterrupted, self._turn_interrupted)
-        bus.subscribe(ConversationCleared, lambda cleared: self._drop(cleared.agent))
-        status.add("planning", self._status)
+        bus.subscribe(ConversationCleared, lambda cleared: self.drop(cleared.agent))
+
+    def drop(self, agent: Agent) -> str:
+        """Ends plan mode, and returns what to say if it was on."""
+        if not agent.store.get(PLAN_MODE):
+            return ""
+        agent.store.set(PLAN_MODE, False)
+        self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))
+        return self.text("planning.off")
+
+    def status(self, agent: Agent | None) -> str:
+        if agent and is_being_written(agent):
+            return self.text("planning.status_writing")
+        if not (agent and agent.store.get(PLAN_MODE)):
+            return ""
+        return self.text("planning.status_waiting" if self._waiting(agent) else "planning.still_on")
+
+    def finding(self, agent: Agent) -> Finding | None:
+        if not (line := self.status(agent)):
+            return None
+        return Finding(Standing.WORKING if is_being_written(agent) else Standing.NEEDS_YOU, line)
 
     def _command(self, call: Call) -> None:
         agent = call.agent
         if call.args.lower() == "off":
             self._refuse_if_unfinished(agent)
-            self._drop(agent)
+            self.drop(agent)
             call.reply(self.text("planning.off"))
         elif work_from(call.incoming, call.args).text:
             self._ask_for_plan(call)
-        elif status := self._status(agent):
+        elif status := self.status(agent):
             call.reply(status)
         else:
             key = PROMPT_KEY + uuid4().hex
@@ -97,10 +112,6 @@ class Plans:
     def _refuse_if_unfinished(self, agent: Agent) -> None:
         if is_being_written(agent) or (agent.store.get(PLAN_MODE) and has_feedback_queued(agent)):
             raise UserError(self.text("planning.unfinished"))
-
-    def _drop(self, agent: Agent) -> None:
-        agent.store.set(PLAN_MODE, False)
-        self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))
 
     def _addition(self, finished: TurnFinished) -> Addition | None:
         agent, text = finished.agent, self.text
@@ -153,16 +164,6 @@ class Plans:
     def _waiting(self, agent: Agent) -> list[str]:
         """The messages with a plan that can still be started."""
         return self.chat.buttons.messages(_key_prefix(agent))
-
-    def _status(self, agent: Agent | None) -> str:
-        if agent is None:
-            names = ", ".join(one.name for one in self.agents.values() if one.store.get(PLAN_MODE))
-            return names and self.text("planning.status_fleet", agents=names)
-        if is_being_written(agent):
-            return self.text("planning.status_writing")
-        if not agent.store.get(PLAN_MODE):
-            return ""
-        return self.text("planning.status_waiting" if self._waiting(agent) else "planning.still_on")
 
 
 def _key_prefix(agent: Agent) -> str:

@@ -68,12 +68,13 @@ async def test_a_model_chosen_in_chat_is_not_asked_of_another_backend(fleet):
 
 
 async def test_a_model_chosen_after_a_queued_handover_is_the_new_backends(fleet):
-    fleet.configure({"web": CLAUDE | {"model": "opus"}})
+    await fleet.start({"web": CLAUDE | {"model": "opus"}})
     web = fleet.agent("web")
-    web.submit(Handover(backend="codex").as_work())
-    assert "Model: gpt-x" in fleet.say("web", "/model gpt-x").text
-    assert web.settings.model == "opus"
-    web.override_backend("codex")
+    async with web.between_turns():
+        web.submit(Handover(backend="codex").as_work())
+        assert "Model: gpt-x" in (await fleet.answer_to("web", "/model gpt-x")).text
+        assert web.settings.model == "opus"
+    await fleet.idle()
     assert web.settings.model == "gpt-x"
 
 

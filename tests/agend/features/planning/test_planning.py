@@ -74,7 +74,7 @@ async def test_words_revise_the_plan_and_only_the_newest_can_be_started(fleet, t
     assert ["1. Decimal" in prompt.text for prompt in fleet.prompts("approved")] == [True]
 
 
-@pytest.mark.parametrize("command", ["/plan off", "/new"])
+@pytest.mark.parametrize("command", ["/plan off", "/cancel", "/new"])
 async def test_a_plan_can_be_dropped(fleet, command):
     plan = await planned(fleet)
     fleet.say("web", command)
