@@ -14,9 +14,13 @@ class BackendEntry:
     title: str
     factory: str
     program: str
+    login: str  # a shell command
     bundled_in: str | None = None  # a Python package that ships the program
     reports_cost: bool = False
     enforces_guards: bool = True
+    # Of the commands that most CLIs have only in a terminal, those that this one runs from chat.
+    chat_commands: tuple[str, ...] = ()
+    terminal_only: str = ""  # how its answer to any other such command ends
 
 
 BACKENDS = {
@@ -24,16 +28,30 @@ BACKENDS = {
         "Claude Code",
         "adapters.claude.backend:ClaudeBackend",
         "claude",
+        "claude auth login",
         bundled_in="claude_agent_sdk",
         reports_cost=True,
+        chat_commands=("agents", "config", "cost", "doctor", "mcp", "rename", "settings"),
+        terminal_only="isn't available in this environment.",
     ),
     "codex": BackendEntry(
-        "Codex", "adapters.codex.backend:CodexBackend", "codex", bundled_in="codex_cli_bin"
+        "Codex",
+        "adapters.codex.backend:CodexBackend",
+        "codex",
+        "codex login",
+        bundled_in="codex_cli_bin",
     ),
     "kiro-cli": BackendEntry(
-        "Kiro", "adapters.kiro.backend:KiroBackend", "kiro-cli", enforces_guards=False
+        "Kiro",
+        "adapters.kiro.backend:KiroBackend",
+        "kiro-cli",
+        "kiro-cli login --use-device-flow",
+        enforces_guards=False,
+        chat_commands=("mcp", "tools"),
     ),
-    "opencode": BackendEntry("OpenCode", "adapters.opencode.backend:OpencodeBackend", "opencode"),
+    "opencode": BackendEntry(
+        "OpenCode", "adapters.opencode.backend:OpencodeBackend", "opencode", "opencode auth login"
+    ),
 }
 DEFAULT_BACKEND = "claude-code"
 

@@ -37,6 +37,7 @@ from agend.features.guards.gate import GuardGate
 from agend.features.guards.listing import GuardListing
 from agend.features.guards.requests import GuardRequests
 from agend.features.guards.testing import TestTracker
+from agend.features.help import cli_commands
 from agend.features.help import commands as help_commands
 from agend.features.learning import expiry
 from agend.features.learning.checks import RuleChecks
@@ -279,6 +280,7 @@ def _status(app: App) -> None:
 
 def _help(app: App) -> None:
     help_commands.install(app.commands)
+    cli_commands.install(app.text, app.commands, app.outcomes)
 
 
 def _progress(app: App) -> None:

@@ -5,12 +5,13 @@ from datetime import UTC, datetime
 
 from adapters.events import Cause, Failure
 from adapters.failures import account_cause, too_old
+from adapters.registry import BACKENDS
 from adapters.session import Json
 
 INSTALL = "npm install -g @anthropic-ai/claude-code"
 UPGRADE = "claude update"
 OLDEST_VERSION = "2.1.290"  # the oldest seen to work; 2.1.267 did not run a sandboxed command
-LOGIN = "claude auth login"
+LOGIN = BACKENDS["claude-code"].login
 REJECTING_STATUSES = (400, 413, 422)
 
 _CAUSES = {

@@ -307,10 +307,7 @@ class ClaudeSession:
 
     async def _leave_plan_mode(self) -> None:
         if self._plan_mode.is_on:
-            with contextlib.suppress(TimeoutError, RpcError):  # the next turn tries again
-                async with asyncio.timeout(CONTROL_SECONDS):
-                    mode = permission_mode(self._approvals.access)
-                    await self._wire.request("set_permission_mode", mode=mode)
+            await self._grants.apply_mode()  # if that fails, the next turn tries again
 
     async def _rewind(self, turn: ClaudeTurn) -> None:
         """Drop what the provider refused, or it would refuse every later turn too."""

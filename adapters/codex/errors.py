@@ -6,10 +6,11 @@ from datetime import datetime, timedelta, tzinfo
 
 from adapters.events import Cause, Failure
 from adapters.failures import account_cause, too_old
+from adapters.registry import BACKENDS
 from adapters.session import Json
 
 INSTALL = "npm install -g @openai/codex"
-LOGIN = "codex login"
+LOGIN = BACKENDS["codex"].login
 OLDEST_VERSION = "0.162.0"  # before it, the sandbox fails every command once two files are hidden
 
 # In order: the first that matches the message wins. Codex files all of these under other codes.

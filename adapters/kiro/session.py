@@ -16,6 +16,7 @@ from adapters.kiro.files import SessionFiles
 from adapters.kiro.receipts import without_receipts
 from adapters.kiro.usage import context_used, credits_spent
 from adapters.pending import denied_with
+from adapters.registry import BACKENDS
 from adapters.session import BackendError, Json, Prompt, SessionSpec
 from adapters.transport.peer import METHOD_NOT_FOUND, Refused, RpcError
 
@@ -30,7 +31,7 @@ _REPLY = "reply:"  # with a request's id, that of the words that denied it
 
 
 class KiroSession(AcpSession):
-    login = "kiro-cli login --use-device-flow"
+    login = BACKENDS["kiro-cli"].login
 
     def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
         super().__init__(process, greeting, spec)

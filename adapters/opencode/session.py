@@ -20,6 +20,7 @@ from adapters.events import Cause, Failure, ReplyDelivered, RequestWithdrawn, Su
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.server import OpencodeServer
 from adapters.pending import question_from
+from adapters.registry import BACKENDS
 from adapters.session import BackendError, Json, Prompt, SessionSpec
 from adapters.tasks import wait_for
 from adapters.transport.peer import Refused
@@ -36,7 +37,7 @@ _TASK_RESULT = re.compile(r"<task_result>(.*)</task_result>", re.DOTALL)
 
 
 class OpencodeSession(AcpSession):
-    login = "opencode auth login"
+    login = BACKENDS["opencode"].login
 
     def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
         super().__init__(process, greeting, spec)
@@ -96,11 +97,17 @@ class OpencodeSession(AcpSession):
         if not self._server:
             super()._cancel()
         elif not self._abort or self._abort.done():
-            self._abort = self._tasks.spawn(self._post(f"/session/{self.id}/abort", {}))
+            self._abort = self._tasks.spawn(self._request_abort())
+
+    async def _request_abort(self) -> None:
+        await self._post(f"/session/{self.id}/abort", {})
 
     async def _settle(self) -> None:
+        """The turn can end before the server has said that it took an abort or a reply."""
         while self._abort and not self._abort.done():
             await asyncio.wait([self._abort])
+        async with self._replying:
+            self._permissions.clear()
 
     def _list_commands(self, commands: list[Json]) -> None:
         super()._list_commands([*commands, {"name": "compact"}])
@@ -225,11 +232,6 @@ class OpencodeSession(AcpSession):
                 self._emit(ReplyDelivered(request_id))
                 return True
         return await super()._pass_on(request_id, call, words)
-
-    async def _settle(self) -> None:
-        """The turn can end before the server has said that it took a reply."""
-        async with self._replying:
-            self._permissions.clear()
 
     async def _post(self, path: str, body: Json) -> bool:
         assert self._server

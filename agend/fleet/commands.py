@@ -89,6 +89,8 @@ class Commands:
     def __init__(self, text: Translator) -> None:
         self.by_name: dict[str, Command] = {}
         self.presses: dict[str, tuple[type[Action], Callable[[Press, Any], str]]] = {}
+        # Given a name that is no command of ours: what to use instead, if no CLI could run it.
+        self.advise: Callable[[Call, str], str] = lambda *_: ""
         self._replies: dict[str, Callable[[Call], None]] = {}
         self._text = text
 

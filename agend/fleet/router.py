@@ -120,14 +120,15 @@ class Router:
         elif command := self.commands.by_name.get(name):
             self._admit(call.incoming.listed or command.anyone)
             command.run(call)
-        elif meant := near_miss(name, dict(self.menu())):
-            work = self.retries.put_aside(Work(Origin.PERSON, f"/{name} {call.args}".strip()))
-            action = SendAsTyped(work=work)
-            send = Button(self.text("fleet.send_as_typed"), action)
-            call.reply(self.text("fleet.did_you_mean", typed=name, meant=meant), [[send]])
-        elif not self.replies.claim(call, call.incoming.text):  # a CLI's own command or skill
-            prompt = "/" + call.incoming.text.lstrip()[1:]
-            _queue(call, replace(work_from(call.incoming, prompt, with_quote=False), words=""))
+        elif advice := self.commands.advise(call, name) or self._did_you_mean(name):
+            work = self.retries.put_aside(_as_typed(call))
+            call.reply(advice, [[Button(self.text("fleet.send_as_typed"), SendAsTyped(work=work))]])
+        elif not self.replies.claim(call, call.incoming.text):
+            _queue(call, _as_typed(call))
+
+    def _did_you_mean(self, name: str) -> str:
+        meant = near_miss(name, dict(self.menu()))
+        return self.text("fleet.did_you_mean", typed=name, meant=meant) if meant else ""
 
     def _press(self, tap: Tap, button: StoredButton) -> str:
         kind, handle = self.commands.presses[button.action.name]
@@ -153,6 +154,12 @@ class Router:
             press.agent, replace(work, channel=press.address.channel), first=False
         )
         return self.text("fleet.sent")
+
+
+def _as_typed(call: Call) -> Work:
+    """A command or skill of the CLI's own."""
+    prompt = "/" + call.incoming.text.lstrip()[1:]
+    return replace(work_from(call.incoming, prompt, with_quote=False), words="")
 
 
 def _queue(call: Call, work: Work) -> Work:

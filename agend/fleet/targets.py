@@ -40,9 +40,3 @@ def report(call: Call, **outcomes: Sequence[Agent]) -> str:
         for key, some in outcomes.items()
         if some
     )
-
-
-def refuse_args(call: Call, command: str) -> None:
-    """For a command that would otherwise act here, whatever followed it."""
-    if call.args.strip(_EXCLAIMING):
-        raise UserError(call.text("targets.no_args", command=command))

@@ -21,6 +21,7 @@ import yaml
 from adapters.redaction.redactor import Redactor
 from agend.app import FEATURES, App
 from agend.config import load
+from agend.fleet.agent import State
 from agend.fleet.inbox import Stage
 from agend.home import Home
 from agend.messaging.address import GENERAL, Address, AgentThread
@@ -149,8 +150,12 @@ class MemoryFleet:
 
     async def idle(self):
         """Until no agent has work that it could take."""
-        agents = self.app.agents.values
-        await self.until(lambda: not any(agent.busy or agent.next_work() for agent in agents()))
+
+        def has_work(agent):
+            is_preparing = any(hold.state is State.WORKING for hold in agent.holds.values())
+            return agent.busy or agent.next_work() or is_preparing
+
+        await self.until(lambda: not any(map(has_work, self.app.agents.values())))
 
     # The backend
 

@@ -1,4 +1,4 @@
-"""`/context`, `/compact` and `/new`."""
+"""`/context`, `/compact`, `/new` and `/clear`."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -19,7 +19,6 @@ from agend.fleet.driver import TurnDriver
 from agend.fleet.events import ConversationCleared, FleetStarted
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.sessions import SessionManager
-from agend.fleet.targets import refuse_args
 from agend.fleet.work import Job, NewConversation
 from agend.locales import Translator
 from agend.messaging.address import Address
@@ -43,6 +42,10 @@ class Compact(Job, kind="compact"): ...
 class CompactNow(Action, kind="compact"): ...
 
 
+class ClearConversation(Action, kind="clear_conversation"):
+    clean: bool
+
+
 @dataclass(eq=False, repr=False)
 class ContextCommands:
     db: Database
@@ -59,14 +62,17 @@ class ContextCommands:
     def install(self, commands: Commands, jobs: Jobs, agents: Agents) -> None:
         commands.add("new", _ask_for_new, "context.about_new", Group.DAILY, "[clean]")
         commands.add("context", self._ask_to_see, "context.about_context", Group.AGENT)
-        commands.add("compact", _ask_to_compact, "context.about_compact", Group.AGENT)
+        compact = partial(queue_job, job=Compact())
+        commands.add("compact", compact, "context.about_compact", Group.AGENT)
+        for name in ("clear", "reset"):  # Claude Code would wipe its conversation without a word
+            commands.add(name, _confirm_clear, None)
         commands.on_press(CompactNow, _press_compact)
+        commands.on_press(ClearConversation, _press_clear)
         jobs.add(NewConversation, self._start_anew)
         jobs.add(Compact, self._compact)
         self.bus.subscribe(FleetStarted, lambda _: self._show_unanswered(agents))
 
     def _ask_to_see(self, call: Call) -> None:
-        refuse_args(call, "context")
         call.agent.store.set(_ASKED_ON, call.address.channel)
         self.background.spawn(partial(self._show, call.agent, call.address))
 
@@ -130,9 +136,16 @@ def _ask_for_new(call: Call) -> None:
     queue_job(call, NewConversation(clean=bool(call.args)))
 
 
-def _ask_to_compact(call: Call) -> None:
-    refuse_args(call, "compact")
-    queue_job(call, Compact())
+def _confirm_clear(call: Call) -> None:
+    refuse_if_attached(call.agent, call.text)
+    keep = Button(call.text("context.clear_keeping"), ClearConversation(clean=False))
+    wipe = Button(call.text("context.clear_all"), ClearConversation(clean=True))
+    call.reply(call.text("context.clear", agent=call.agent.name), [[keep], [wipe]])
+
+
+def _press_clear(press: Press, action: ClearConversation) -> str:
+    queue_job(press, NewConversation(clean=action.clean))
+    return press.text("context.clearing")
 
 
 def _press_compact(press: Press, _: CompactNow) -> str:

@@ -31,7 +31,7 @@ def denied(by: ActiveGuard | None) -> str:
 
 
 def denied_with(words: str) -> str:
-    return f"{_NOT_RUN} The person denied it, and said:\n{words}"
+    return f"{NOT_RUN} The person denied it, and said:\n{words}"
 
 
 def sent_back(by: ActiveGuard) -> str:

@@ -71,7 +71,11 @@ class ModelCommands:
         commands.on_press(PickSetting, self._pick)
         commands.on_press(KeepSetting, lambda *_: self.text("models.kept"))
         commands.on_press(TurnSettingPage, self._turn_page)
-        bus.subscribe(FleetStarted, lambda _: [self._serve_soon(one) for one in agents.values()])
+        bus.subscribe(FleetStarted, lambda _: self._serve_unanswered(agents))
+
+    def _serve_unanswered(self, agents: Agents) -> None:
+        for agent in agents.values():
+            self._serve_soon(agent)
 
     def _command(self, setting: Setting, call: Call) -> None:
         name = call.args

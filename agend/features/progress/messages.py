@@ -7,7 +7,6 @@ from functools import partial
 
 from adapters.events import AssistantText, ToolStarted
 from adapters.tasks import wait_for
-from adapters.transport.mcp import SERVER
 from agend.background import Background
 from agend.features.progress.fold import fold, noted
 from agend.features.progress.live import Live, gist, view_of
@@ -26,8 +25,6 @@ from agend.messaging.messages import ProgressView
 from agend.services.status import StatusLines
 from memory.db import Database
 
-# A rule has its own notice. The tool's name is as each CLI spells it.
-REMEMBER = {"remember", f"mcp__{SERVER}__remember", f"{SERVER}_remember", f"@{SERVER}/remember"}
 FIRST_SHOWN_SECONDS = 3  # a turn that is quicker, and calls no tool, costs only its answer
 TICK_SECONDS = 10  # how often the clock moves when nothing else does
 REMARK_SECONDS = 2  # if the turn ends within this time, the remark was its answer
@@ -65,8 +62,6 @@ class ProgressMessages:
         if isinstance(event, AssistantText):
             self.db.after_commit(partial(setattr, live, "remark", event))
             self.background.spawn(partial(self._show_remark, live, event))
-            return
-        if isinstance(event, ToolStarted) and event.name in REMEMBER:
             return
         if isinstance(event, ToolStarted) and not event.bookkeeping:
             self._open(live)

@@ -17,6 +17,7 @@ from agend.stored import Key, Store
 from memory.db import Database
 
 _LAST_POSTED = Key[str]("daily_summary", "")
+_OUTCOMES = (Standing.NEEDS_YOU, Standing.FAILED, Standing.FINISHED)
 _AT_REST = (Standing.FINISHED, Standing.IDLE)
 
 
@@ -37,9 +38,7 @@ class DailyReport:
             return
         rows, entries = self._meter.store.reported_on(day), self._overview.entries()
         start = self._meter.clock() - DAY.total_seconds()
-        news = [
-            one for one in entries if one.standing != Standing.IDLE and (one.since or 0) > start
-        ]
+        news = [one for one in entries if one.standing in _OUTCOMES and (one.since or 0) > start]
         if (total(rows).turns or news) and store.get(_LAST_POSTED) != str(day):
             store.set(_LAST_POSTED, str(day))
             # An old failure or question is listed, though it is no reason to write.

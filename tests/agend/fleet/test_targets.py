@@ -45,12 +45,6 @@ async def test_an_unknown_name_is_refused_and_nothing_is_done(busy, command):
     assert not busy.agent("web").holds
 
 
-@pytest.mark.parametrize("command", ["compact", "context"])
-async def test_a_command_that_takes_nothing_does_not_ignore_a_name(fleet, command):
-    assert "nothing was done" in fleet.say("web", f"/{command} api").text
-    assert fleet.queued("web") == []
-
-
 async def test_all_pause_and_resume_without_starting_every_cli(busy):
     assert busy.say("general", "/pause all").text.startswith(
         "⏸ Paused: docs\n⏸ Pausing after this turn: api, web\n"

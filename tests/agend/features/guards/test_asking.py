@@ -47,9 +47,7 @@ async def test_the_card_shows_what_an_edit_or_a_tool_would_do(fleet):
     file, change = fleet.directory("web") / "a.py", {"old_string": "x", "new_string": "y\ud83d"}
     calls = {
         "a.py\n-x\n+y?": ToolCall("Edit", writes=(file,), arguments=change),
-        'mcp__db__run\n{\n "sql": "DROP t"\n}': ToolCall(
-            "mcp__db__run", arguments={"sql": "DROP t"}
-        ),
+        '{\n "sql": "DROP t"\n}': ToolCall("mcp__db__run", arguments={"sql": "DROP t"}),
     }
     for shown, call in calls.items():
         asking = asyncio.create_task(fleet.session("web").spec.gate(call))
@@ -57,6 +55,7 @@ async def test_the_card_shows_what_an_edit_or_a_tool_would_do(fleet):
         card = fleet.posted[-1]
         fleet.press(card, "Allow once")
         assert (card.code, await asking) == (shown, None)
+    assert card.text.startswith("🔐 web wants to use a tool: run (db)\n")
 
 
 @pytest.mark.parametrize("end", ["/cancel", "crash", "restart", "call"])

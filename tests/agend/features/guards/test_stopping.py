@@ -118,7 +118,7 @@ async def test_a_full_disk_lets_no_guarded_call_through(fleet, monkeypatch, comm
 
     monkeypatch.undo()
     if "reset" in command:
-        fleet.press(await fleet.expect("web", "Allow this"), "Deny")
+        fleet.press(await fleet.expect("web", "wants to run"), "Deny")
     assert await verdict
 
 
