@@ -58,10 +58,11 @@ class ClaudeApprovals(PendingRequests):
         own_reason = arguments.get("description") if kind is Category.COMMAND else ""
         # The CLI's other reasons name its own workings.
         is_hooks = request.get("decision_reason_type") == "hook"
+        file = "" if kind is Category.COMMAND else next(iter(call.paths), "")
         return ApprovalRequested(
             request_id,
             name,
-            next(iter(call.paths), "") or (call.subject if kind is Category.SKILL else ""),
+            call.subject if kind is Category.SKILL else file,
             _preview(name, arguments) or call.detail,
             can_remember,
             leaves_sandbox=bool(arguments.get("dangerouslyDisableSandbox")),

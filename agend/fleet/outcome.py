@@ -35,6 +35,7 @@ class Addition:
     preface: str = ""
     appendix: str = ""  # Markdown, below the message's own words
     footer: str = ""
+    hint: str = ""  # about its buttons
     buttons: tuple[Button, ...] = ()
     key: str | None = None  # for a feature that will settle the message's buttons
     awaited: bool = False  # by a person who did not begin the turn, so the answer buzzes
@@ -97,6 +98,7 @@ class Outcomes:
             preface="\n".join(filter(None, lines)),
             appendix="\n\n".join(one.appendix for one in given if one.appendix),
             footer="\n".join(one.footer for one in given if one.footer),
+            hint="\n".join(one.hint for one in given if one.hint),
             key=next((one.key for one in given if one.key), None),
             buttons=tuple(button for one in given for button in one.buttons),
             awaited=any(one.awaited for one in given),
@@ -130,6 +132,7 @@ class Outcomes:
             preface=added.preface,
             footer=added.footer,
             appendix=added.appendix,
+            hint=added.hint,
             key=added.key,
             buzz_on=work.channel,
         )

@@ -37,7 +37,8 @@ class Message:
     details: str = ""  # collapsed when long
     preface: str = ""  # plain text above everything else, collapsed after line one when long
     footer: str = ""
-    appendix: str = ""  # Markdown below everything else, collapsed after line one when long
+    appendix: str = ""  # Markdown below the footer, collapsed after line one when long
+    hint: str = ""  # how to answer it: the last line, which an amendment takes away
     buttons: Keyboard = ()
     files: tuple[Path, ...] = ()  # copies in the home, which nothing changes
     buzz: bool = False  # whether the phone should notify

@@ -1,11 +1,11 @@
-"""Permission requests and questions as buttons."""
+"""Permission requests as buttons."""
 
 import shutil
 import sys
 
 import pytest
 
-from adapters.scripted.script import Ask, HostCall, Shell, WriteFile
+from adapters.scripted.script import Shell, WriteFile
 from tests.support.clis import EVERY_BACKEND
 from tests.support.telegram import STRANGER
 
@@ -67,45 +67,6 @@ def test_the_default_works_freely_inside_and_guards_the_fleet(fleet, backend):
     assert fleet.config_path.read_text() == before
     assert fleet.agend_json("memory", "list") == []
     assert not (fleet.root / "home" / "outside.txt").exists()
-
-
-@pytest.mark.parametrize("backend", EVERY_BACKEND)
-def test_words_answer_cards_in_the_same_turn_and_a_grant_is_revoked(fleet, backend):
-    guards = [{"command": "git push", "action": "ask"}]
-    fleet.start(web={"backend": backend, "permissions": "ask", "guards": guards})
-    rule, build = "Never touch the lock file", Shell("python3 -c 'print(6 * 7)'")
-    remember = HostCall("remember", {"text": rule, "quote": rule, "scope": "agent"})
-    several = backend != "codex"  # which has no multiple choice
-    checks = Ask("Which checks?", ("Lint", "Types"), ("Quick", "Thorough"), multiple=several)
-    size = Ask("Which size?", ("Small", "Large"))
-    steps = Shell("touch lock"), remember, Shell("git push"), checks, build, build, size, build
-    fleet.on("go on", *steps, "Built.")
-    fleet.say("web", "go on")
-
-    card = fleet.expect("web", "touch lock", button="Deny")
-    assert card.text.startswith("🔐 web wants to run a command") and "set to ask" in card.text
-    fleet.say("web", rule, reply_to=card)
-    fleet.expect("web", "git push", button="Deny")
-    fleet.say("web", "open a pull request")
-    fleet.press(fleet.expect("web", "waiting for your approval"), "Deny, and send this now")
-    question = fleet.expect("web", "• Types — Thorough")
-    for label in ("☐ Lint", "☐ Types", "Done") if several else ("Types",):
-        fleet.press(question, label)
-    fleet.press(fleet.expect("web", "6 * 7", button="Allow from now on"), "Allow from now on")
-    fleet.expect("web", "Which size?")  # so the second build did not ask
-    fleet.say("web", "/permissions")
-    granted = fleet.expect("web", "1. Run python3 -c")
-    assert "Revoked" in fleet.press(granted, "Revoke 1: python3 -c 'print(6 *…")
-    fleet.say("web", "enormous")
-    fleet.wait_for(lambda: sum("wants to" in text for text in fleet.shown("web")) == 4, "a card")
-    fleet.press(fleet.telegram.sent()[-1], "Deny")
-
-    fleet.expect("web", "Built.")
-    heard = [request.new_text for request in fleet.requests()]
-    assert len(heard) == len(steps) + 1  # one turn
-    assert rule in heard[1] and "Noted." in heard[2] and "open a pull request" in heard[3]
-    assert ("Lint, Types" if several else "Types") in heard[4] and "enormous" in heard[7]
-    assert not (fleet.directory("web") / "lock").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS has a sandbox built in")

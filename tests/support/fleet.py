@@ -65,6 +65,7 @@ class FleetUnderTest:
         self.topics = {"general": GENERAL_TOPIC}
         self.process = None
         self.config = {}
+        self.pace = {"messages_per_minute": 6000}  # at Telegram's 20, a long test mostly waits
         self._scenes = []
         self._lock = threading.Lock()
         self.home.mkdir()
@@ -81,9 +82,9 @@ class FleetUnderTest:
                 "bot_token_env": "AGEND_BOT_TOKEN",
                 "group_id": GROUP,
                 "telegram_api_root": self.telegram.url,
-                "messages_per_minute": 6000,  # at Telegram's 20, most of a test would be waiting
                 "access": {"mode": "locked", "allowed_users": [OWNER]},
             }
+            | self.pace
             | (channel or {}),
             "defaults": DEFAULTS | (defaults or {}),
             "instances": {name: self._instance(name, own) for name, own in agents.items()},

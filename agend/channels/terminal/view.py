@@ -70,6 +70,7 @@ class View:
             *(f"📎 {printable(path)}" for path in message["files"]),
             _dim(message["footer"]),
             indent(_dim(_HEADING.sub(r"\1", message.get("appendix", ""))), "  │ "),
+            _dim(message.get("hint", "")),
             *(self._offer(row, message, numbers) for row in message["buttons"]),
         ]
         self._write("\n".join(filter(None, parts)) + "\n")

@@ -38,7 +38,7 @@ from memory.db import Database
 log = structlog.get_logger()
 
 MAX_NAME_CHARS = 200
-LIST_SECONDS = 30.0
+LIST_SECONDS = 60.0
 HOLD = "choosing a model"
 
 

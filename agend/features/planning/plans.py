@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from uuid import uuid4
 
-from adapters.registry import BACKENDS, enforces_guards
+from adapters.registry import BACKENDS
 from agend.errors import UserError
 from agend.features.planning import prompts
 from agend.features.planning.state import (
@@ -123,14 +123,14 @@ class Plans:
             return Addition(
                 footer=text("planning.failed" if finished.ended.failure else "planning.off")
             )
-        footer, backend = text("planning.footer"), agent.settings.backend
-        if not enforces_guards(backend):
-            footer += "\n" + text("planning.not_enforced", backend=BACKENDS[backend].title)
+        backend = BACKENDS[agent.settings.backend]
+        warning = text("planning.not_enforced", backend=backend.title)
         start = Button(text("planning.start"), StartPlan(plan=finished.ended.answer))
         revise = Button(text("planning.revise"), RevisePlan(), Spends.BUTTON)
         return Addition(
             heading=text("planning.heading"),
-            footer=footer,
+            footer="" if backend.enforces_guards else warning,
+            hint=text("planning.hint"),
             buttons=(start, revise),
             key=_key_prefix(agent) + finished.turn.id,
             awaited=True,

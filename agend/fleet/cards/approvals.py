@@ -97,8 +97,7 @@ class Approvals:
         )
         # A phone would cut the labels of three in a row.
         rows = [[once, always], [deny]] if can_remember else [[once, deny]]
-        footer = f"{message.footer}\n{self.text('cards.or_deny')}".strip()
-        self.cards.post(card, replace(message, footer=footer), rows)
+        self.cards.post(card, replace(message, hint=self.text("cards.or_deny")), rows)
 
     def _decide(self, press: Press, action: Decide) -> str:
         if (card := self.cards.get(press.message)) is None:

@@ -62,7 +62,7 @@ class Questions:
             rows = [[Button(label, Choose(option=at))] for at, label in labels]
             hint = "cards.or_type" if rows else "cards.type"
         heading = "\n\n".join(filter(None, [f"❓ {question.question}", _described(question)]))
-        message = Message(seen.agent.address, heading, footer=self.text(hint))
+        message = Message(seen.agent.address, heading, hint=self.text(hint))
         self.cards.post(Card(seen.agent, question), message, rows)
 
     def _choose(self, press: Press, action: Choose) -> str:

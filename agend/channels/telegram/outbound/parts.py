@@ -22,6 +22,7 @@ class Part:
     body: Styled = NOTHING
     file: File | None = None
     buttons: Keyboard = ()
+    hint: str = ""  # the end of `body`, which goes with the buttons
     buzz: bool = False
     asks_for_text: bool = False
     last_resort: bool = False  # if Telegram refuses this too, there is nothing left to try

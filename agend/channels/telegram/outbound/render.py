@@ -44,7 +44,12 @@ def render(
         parts = [Part(styled(ELLIPSIS))]
     if parts:
         parts[0] = replace(parts[0], buzz=message.buzz)
-        parts[-1] = replace(parts[-1], buttons=message.buttons, asks_for_text=message.asks_for_text)
+        parts[-1] = replace(
+            parts[-1],
+            buttons=message.buttons,
+            hint=message.hint,
+            asks_for_text=message.asks_for_text,
+        )
     return parts
 
 
@@ -61,8 +66,9 @@ def named(part: Part, name: str) -> Part:
 
 def amended(part: Part, footer: str) -> Part:
     line = styled(shorten(footer, FOOTER_UNITS))
-    body = clip(part.body, part.limit - units(line.text) - len("\n\n"))
-    return replace(part, body=join([body, line]), buttons=(), buzz=False, asks_for_text=False)
+    kept = part.body.text.removesuffix(f"\n\n{part.hint}")
+    body = clip(part.body.cut(0, len(kept)), part.limit - units(line.text) - len("\n\n"))
+    return Part(join([body, line]), part.file, last_resort=part.last_resort)
 
 
 def simplified(part: Part, reason: str, text: Translator) -> list[Part]:
@@ -115,11 +121,13 @@ def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list
         details=message.details[:PART_UNITS],
         footer="",
         appendix="",
+        hint="",
     )
     caption = [
         clip(_compose(opening, links), OPENING_UNITS),
         styled(text("telegram.rest_in_file"), "italic"),
         styled(shorten(message.footer, FOOTER_UNITS)),
+        styled(message.hint),
     ]
     name = "answer.md" if message.markdown else "message.txt"
     return [Part(clip(join(caption), MAX_CAPTION_UNITS), File(name, content=content))]
@@ -134,6 +142,7 @@ def _compose(message: Message, links: Mapping[str, str]) -> Styled:
             styled(message.details, "expandable_blockquote" if _long(message.details) else ""),
             styled(message.footer),
             _appendix(message.appendix) if message.appendix.strip() else Styled(),
+            styled(message.hint),
         ]
     )
 

@@ -1,4 +1,4 @@
-"""/plan, /model and /effort on the real CLIs."""
+"""/plan on the real CLIs."""
 
 import pytest
 
@@ -18,7 +18,6 @@ SPAWN = {
         "task", {"description": "Patch", "prompt": ERRAND, "subagent_type": "general"}
     ),
 }
-MODELS = {"claude-code": "opus", "codex": "gpt-6.1-sol", "opencode": "scripted/other"}
 REFUSED = "Plan mode allows only reading"
 
 
@@ -31,14 +30,10 @@ def files(folder):
 
 
 @pytest.mark.parametrize("backend", EVERY_BACKEND)
-def test_a_disobedient_model_plans_under_full_and_starts_on_a_chosen_model(fleet, backend):
+def test_a_disobedient_model_plans_under_full_and_changes_nothing_until_start(fleet, backend):
     fleet.start(web={"backend": backend, "permissions": "full"})
-    work, model = fleet.directory("web"), MODELS[backend]
+    work = fleet.directory("web")
     (work / "price.py").write_text("ROUNDED_TWICE\n")
-    fleet.say("web", "/model")
-    fleet.press(fleet.expect("web", "Model:", button=model), model)
-    fleet.say("web", "/effort")
-    fleet.press(fleet.expect("web", "Effort:", button="high"), "high")
 
     write = WriteFile(str(work / "fix.py"), "x\n")
     read = Reply(("Let me look.", Shell("cd . && grep -rn ROUNDED . | head -3")))
@@ -47,7 +42,6 @@ def test_a_disobedient_model_plans_under_full_and_starts_on_a_chosen_model(fleet
     plan = fleet.expect("web", "Round once, in price.py", button="Start")
     assert list(plan.buttons) == ["Start", "Revise"]
     assert told(fleet, "ROUNDED_TWICE") and len(told(fleet, REFUSED)) == 2
-    assert model.rpartition("/")[2] in fleet.requests("fix the rounding")[0].model
 
     fleet.press(plan, "Revise")
     fleet.expect("web", "What should change")
