@@ -107,6 +107,7 @@ from agend.fleet.commands import Commands
 from agend.fleet.directories import Directories
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import TurnBegan, TurnFinished
+from agend.fleet.follow_ups import FollowUps
 from agend.fleet.held import HeldWork
 from agend.fleet.jobs import Jobs
 from agend.fleet.outcome import Outcomes
@@ -213,13 +214,15 @@ class App:
 
         # From the person to the queue.
         held = HeldWork(db, bus, chat, text, redact)
-        steering = Steering(db, bus, chat, text, background, self.driver, held)
+        self.follow_ups = FollowUps(db)
+        steering = Steering(db, bus, chat, text, background, self.driver, held, self.follow_ups)
         cards = OpenCards(db, chat, text, background)
         self.approvals = Approvals(db, bus, chat, text, background, cards)
         replies = CardReplies(db, chat, text, redact, recorder, held, cards)
         self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)
         self.router = Router(
-            db, chat, text, redact, agents, commands, retries, self.driver, steering, replies
+            *(db, chat, text, redact, agents, commands, retries, self.driver),
+            *(steering, replies, self.follow_ups),
         )
         self.supervisor = Supervisor(
             db, bus, redact, live, agents, background, backends, transcripts, sessions, worker, held
@@ -342,7 +345,7 @@ def _permissions(app: App) -> None:
 
 def _planning(app: App) -> None:
     PlanGate(app.db).install(app.bus, app.specs, app.briefing)
-    plans = Plans(app.chat, app.text)
+    plans = Plans(app.chat, app.text, app.follow_ups)
     plans.install(app.commands, app.bus, app.outcomes)
     app.status.add("planning", plans.status)
     app.overview.add("planning", plans.finding)

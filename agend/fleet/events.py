@@ -84,6 +84,12 @@ class FleetStarted:
 
 
 @dataclass(frozen=True, slots=True)
+class WorkHeld:
+    agent: Agent
+    works: tuple[Work, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class WorkDiscarded:
     agent: Agent
     work: Work

@@ -8,7 +8,7 @@ from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
-from agend.fleet.events import WorkDiscarded
+from agend.fleet.events import WorkDiscarded, WorkHeld
 from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.retries import explain_masks
 from agend.fleet.turn import PROGRESS_KEY, Turn
@@ -50,6 +50,7 @@ class HeldWork:
         if not works:
             return
         agent.inbox.move(works, Stage.HELD)
+        self.bus.publish(WorkHeld(agent, tuple(works)))
         text, held = self.text, agent.inbox.at(Stage.HELD)
         key = _prefix(agent.name) + (agent.turn.id if agent.turn else uuid4().hex)
         for earlier in set(self.chat.buttons.messages(_prefix(agent.name))) - {key}:

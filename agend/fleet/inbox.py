@@ -57,6 +57,10 @@ class Inbox:
             self._db.execute("UPDATE inbox SET state = ? WHERE id = ?", stage, work.id)
         self._db.after_commit(self.changed.set)
 
+    def rewrite(self, work: Work) -> None:
+        """It keeps its place."""
+        self._db.execute("UPDATE inbox SET work = ? WHERE id = ?", _CODEC.dumps(work), work.id)
+
     def put_in_front(self, work: Work) -> None:
         """Ahead even of what was added as `first`."""
         self._db.execute("UPDATE inbox SET first = 2 WHERE id = ?", work.id)

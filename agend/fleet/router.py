@@ -13,6 +13,7 @@ from agend.fleet.agents import Agents
 from agend.fleet.cards.replies import CardReplies
 from agend.fleet.commands import Call, Commands, Press
 from agend.fleet.driver import TurnDriver
+from agend.fleet.follow_ups import FollowUps
 from agend.fleet.inbox import Stage
 from agend.fleet.prompts import work_from
 from agend.fleet.retries import Retries
@@ -47,6 +48,7 @@ class Router:
     driver: TurnDriver
     steering: Steering
     replies: CardReplies
+    follow_ups: FollowUps
     _latest: dict[Thread, tuple[Call, Work]] = field(default_factory=dict)
     _journalled: dict[Thread, str] = field(default_factory=dict)  # a withdrawn turn's words
 
@@ -106,10 +108,13 @@ class Router:
 
     def _route(self, call: Call, name: str | None) -> None:
         thread = call.address.thread
+        follow_up = None if name else self.follow_ups.take(call)
         take_reply = self.commands.reply_handler(call.incoming.replies_to)
         if take_reply and name not in self.commands.by_name:
             self._admit(call.incoming.listed)
             take_reply(replace(call, args=call.incoming.text))
+        elif follow_up:
+            follow_up(call)
         elif name is None:
             if not (self.steering.claim(call) or self.replies.claim(call, call.args)):
                 work = work_from(call.incoming, call.args)

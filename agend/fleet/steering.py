@@ -1,12 +1,10 @@
 """Steers: words that enter the running turn, or else run next. Never dropped, never doubled."""
 
 import asyncio
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import takewhile
 
 from adapters.events import Outcome
 from agend.background import Background
@@ -15,20 +13,19 @@ from agend.fleet.bus import Bus
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import Noted, Steered, TurnFinished
+from agend.fleet.follow_ups import FollowUps
 from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.prompts import work_from
 from agend.fleet.turn import PROGRESS_KEY, RunningTurn
-from agend.fleet.work import Origin, Work
+from agend.fleet.work import Origin, Work, plain_messages
 from agend.locales import Translator
-from agend.messaging.address import Address
 from agend.messaging.buttons import Action
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from memory.db import Database
 
 PROMPT_KEY = "steer:"
-PROMPT_SECONDS = 120  # how long after a bare /steer the person's next message is taken as its text
 
 
 class SteerQueued(Action, kind="steer_queued", anyone=True):
@@ -39,12 +36,10 @@ class SteerQueued(Action, kind="steer_queued", anyone=True):
 
 def steerable(agent: Agent, queue: Sequence[Work]) -> list[Work]:
     """The messages in the queue that the running turn could take now."""
-    if not (_open_turn(agent) and agent.cli and agent.cli.session.can_steer):
-        return []
-    # What waits behind a job, such as /new, is meant for the conversation as that leaves it.
-    ahead = takewhile(lambda work: not work.job, queue)
-    # A CLI's command, or work that a feature has tagged, means something only as a turn.
-    return [w for w in ahead if w.origin is Origin.PERSON and not (w.data or w.text[:1] == "/")]
+    is_listening = _open_turn(agent) and not agent.waiting_for  # a card has its own button for them
+    return (
+        plain_messages(queue) if is_listening and agent.cli and agent.cli.session.can_steer else []
+    )
 
 
 def _open_turn(agent: Agent) -> RunningTurn | None:
@@ -62,7 +57,7 @@ class Steering:
     background: Background
     driver: TurnDriver
     held: HeldWork
-    _prompted: dict[tuple[Address, str], float] = field(default_factory=dict)  # with the user
+    follow_ups: FollowUps
     _in_order: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     _tapped: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # in this turn
 
@@ -74,10 +69,7 @@ class Steering:
 
     def claim(self, call: Call) -> bool:
         """Whether a plain message is a steer: a reply to progress, or to a bare /steer."""
-        speaker = call.address, call.incoming.user
-        prompted = self._prompted.get(speaker, 0) > time.monotonic()
-        self.db.after_commit(partial(self._prompted.pop, speaker, None))
-        if prompted or (call.incoming.replies_to or "").startswith((PROMPT_KEY, PROGRESS_KEY)):
+        if (call.incoming.replies_to or "").startswith((PROMPT_KEY, PROGRESS_KEY)):
             self._steer(call.agent, call)
             return True
         return False
@@ -87,7 +79,7 @@ class Steering:
         if call.args:
             self._steer(agent, call)
             return
-        self._prompted[call.address, call.incoming.user] = time.monotonic() + PROMPT_SECONDS
+        self.follow_ups.expect(call, partial(self._steer, agent))
         key = PROMPT_KEY + call.incoming.id
         call.reply(self.text("turn.steer_prompt"), key=key, asks_for_text=True)
 

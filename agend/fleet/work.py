@@ -1,8 +1,9 @@
 """What waits in an agent's queue: a turn to take, or a job to run between turns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import takewhile
 from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import AliasChoices, AliasPath, Field
@@ -64,6 +65,17 @@ class Work:
         origin = Origin.PERSON if self.origin is Origin.BACKEND else self.origin
         text = self.text if as_it_is else CONTINUE_PROMPT + self.text
         return replace(self, origin=origin, text=text, words="", id=0).tagged(IS_RETRY, True)
+
+
+def plain_messages(queue: Iterable[Work]) -> list[Work]:
+    """What a person has queued that could as well be said within the running turn.
+
+    A CLI's command, or work that a feature has tagged, means something only as a turn. What waits
+    behind such work or a job (/plan, /new) is meant for the conversation as that leaves it.
+    """
+    theirs = (work for work in queue if work.job or work.origin is Origin.PERSON)
+    ahead = takewhile(lambda work: not (work.job or work.data), theirs)
+    return [work for work in ahead if not work.text.startswith("/")]
 
 
 class Job(Model):

@@ -9,14 +9,18 @@ from agend.features.planning import prompts
 from agend.features.planning.state import (
     APPROVED,
     ASKS_FOR_PLAN,
+    PLAN_CHARS,
     PLAN_MODE,
     has_feedback_queued,
     is_being_written,
+    is_unfinished,
+    keep_to_planning,
 )
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Call, Commands, Group, Press
-from agend.fleet.events import ConversationCleared, TurnFinished, TurnInterrupted
+from agend.fleet.events import ConversationCleared, TurnFinished, TurnInterrupted, WorkHeld
+from agend.fleet.follow_ups import FollowUps
 from agend.fleet.outcome import Addition, Outcomes
 from agend.fleet.prompts import work_from
 from agend.fleet.work import Origin, Work
@@ -41,6 +45,7 @@ class RevisePlan(Action, kind="revise_plan", anyone=True):
 class Plans:
     chat: Chat
     text: Translator
+    follow_ups: FollowUps
 
     def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
         commands.add("plan", self._command, "planning.command", Group.DAILY, "TEXT", anyone=True)
@@ -50,6 +55,7 @@ class Plans:
         outcomes.add("planning", self._addition)
         bus.subscribe(TurnFinished, self._turn_finished)
         bus.subscribe(TurnInterrupted, self._turn_interrupted)
+        bus.subscribe(WorkHeld, keep_to_planning)
         bus.subscribe(ConversationCleared, lambda cleared: self.drop(cleared.agent))
 
     def drop(self, agent: Agent) -> str:
@@ -83,6 +89,7 @@ class Plans:
         elif status := self.status(agent):
             call.reply(status)
         else:
+            self.follow_ups.expect(call, self._ask_for_plan)
             key = PROMPT_KEY + uuid4().hex
             call.reply(self.text("planning.prompt"), key=key, asks_for_text=True)
 
@@ -97,6 +104,7 @@ class Plans:
         agent = press.agent
         self._refuse_if_unfinished(agent)
         agent.store.set(PLAN_MODE, False)
+        self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))  # any other
         work = Work(Origin.PERSON, prompts.start(action.plan), channel=press.address.channel)
         agent.submit(work.tagged(APPROVED, True))
         if reasons := agent.reasons_to_wait():
@@ -110,15 +118,15 @@ class Plans:
         return question
 
     def _refuse_if_unfinished(self, agent: Agent) -> None:
-        if is_being_written(agent) or (agent.store.get(PLAN_MODE) and has_feedback_queued(agent)):
+        if is_unfinished(agent):
             raise UserError(self.text("planning.unfinished"))
 
     def _addition(self, finished: TurnFinished) -> Addition | None:
         agent, text = finished.agent, self.text
         if not _was_planning(finished):
             return None
-        if not _has_plan(finished):
-            if self._stays_on(agent, finished.turn.work, cancelled=finished.cancelled):
+        if not self._has_plan(finished):
+            if self._stays_on(finished):
                 return Addition(footer=text("planning.still_on"))
             return Addition(
                 footer=text("planning.failed" if finished.ended.failure else "planning.off")
@@ -140,26 +148,35 @@ class Plans:
         agent = finished.agent
         if not _was_planning(finished):
             return
-        if _has_plan(finished):
-            for key in set(self._waiting(agent)) - {_key_prefix(agent) + finished.turn.id}:
-                self.chat.settle(key, self.text("planning.replaced"))
-        elif not self._stays_on(agent, finished.turn.work, cancelled=finished.cancelled):
+        waiting, newest = self._waiting(agent), _key_prefix(agent) + finished.turn.id
+        if newest in waiting:
+            agent.store.set(PLAN_CHARS, len(finished.ended.answer))
+            if finished.turn.origin is Origin.PERSON:  # who has asked for another
+                for key in set(waiting) - {newest}:
+                    self.chat.settle(key, self.text("planning.replaced"))
+        elif not self._stays_on(finished):
             agent.store.set(PLAN_MODE, False)
 
     def _turn_interrupted(self, cut_off: TurnInterrupted) -> None:
         agent, work = cut_off.agent, cut_off.turn.work
-        if not (agent.store.get(PLAN_MODE) and work.origin in (Origin.PERSON, Origin.BACKEND)):
-            return
-        if self._stays_on(agent, work, cancelled=False):
+        if agent.store.get(PLAN_MODE) and work.origin in (Origin.PERSON, Origin.BACKEND):
             self.chat.post(Message(agent.address, self.text("planning.still_on")))
-        else:
-            agent.store.set(PLAN_MODE, False)
 
-    def _stays_on(self, agent: Agent, work: Work, *, cancelled: bool) -> bool:
+    def _has_plan(self, finished: TurnFinished) -> bool:
+        """Background work may bring the plan, or only the news that it has ended."""
+        agent, answer = finished.agent, finished.ended.answer
+        is_afterword = finished.turn.origin is Origin.BACKEND and self._waiting(agent)
+        least = agent.store.get(PLAN_CHARS) if is_afterword else 0
+        return finished.completed and len(answer.strip()) > least
+
+    def _stays_on(self, finished: TurnFinished) -> bool:
         """After a turn that gave no plan. Only work with the tag plans again when it is retried."""
+        agent, work = finished.agent, finished.turn.work
         if self._waiting(agent):
             return True
-        return not cancelled and (has_feedback_queued(agent) or not work.tag(ASKS_FOR_PLAN))
+        return not finished.cancelled and (
+            has_feedback_queued(agent) or not work.tag(ASKS_FOR_PLAN)
+        )
 
     def _waiting(self, agent: Agent) -> list[str]:
         """The messages with a plan that can still be started."""
@@ -174,7 +191,3 @@ def _was_planning(finished: TurnFinished) -> bool:
     agent = finished.agent
     is_over = not finished.retried and finished.turn.origin is not Origin.UPKEEP
     return is_over and agent.planning and agent.store.get(PLAN_MODE)
-
-
-def _has_plan(finished: TurnFinished) -> bool:
-    return finished.completed and bool(finished.ended.answer.strip())

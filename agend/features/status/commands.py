@@ -39,13 +39,15 @@ class StatusCommands:
     def _show(self, call: Call) -> None:
         if not means_all(call, self.agents) and (agent := call.subject(call.args)):
             lines = [*self._standing(agent), *self._of_agent(agent), *self.status.lines(agent)]
-            call.reply("\n".join(filter(None, lines)))
+            call.reply("\n".join(dict.fromkeys(filter(None, lines))))  # two may say the same
         else:
             self.fleet.show(call)
 
     def _standing(self, agent: Agent) -> list[str]:
         """One that asked or failed is not called idle. A turn's progress speaks for itself."""
         entry, state = self.overview.entry(agent), self.text(f"fleet.{agent.state}")
+        if agent.state is State.WAITING:
+            return [f"{agent.name} · {state}", entry.line]
         if agent.state not in (State.IDLE, State.SLEEPING):
             return [f"{agent.name} · {state}"]
         if entry.standing in (Standing.NEEDS_YOU, Standing.FAILED):

@@ -20,7 +20,7 @@ from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.prompts import work_from
 from agend.fleet.recorder import Recorder
-from agend.fleet.work import Origin, Work
+from agend.fleet.work import Origin, Work, plain_messages
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
@@ -149,6 +149,4 @@ def _waiting(agent: Agent) -> set[int]:
 
 
 def _as_words(agent: Agent, ids: frozenset[int]) -> list[Work]:
-    """A CLI's command, or work that a feature has tagged, means something only as a turn."""
-    queued = (work for work in agent.inbox.at(Stage.QUEUED) if work.id in ids)
-    return [work for work in queued if not (work.data or work.text.startswith("/"))]
+    return [work for work in plain_messages(agent.inbox.at(Stage.QUEUED)) if work.id in ids]

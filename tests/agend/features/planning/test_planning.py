@@ -26,6 +26,12 @@ async def can_write(fleet, cue="carry on"):
     return edit.ran
 
 
+async def unasked_turn(fleet, answer):
+    fleet.session("web").emit(TurnStarted())
+    fleet.session("web").emit(TurnEnded(Outcome.COMPLETED, answer))
+    return await fleet.expect("web", answer)
+
+
 def shows_plan_mode(fleet, where="web"):
     return "Plan mode" in fleet.say(where, "/status").text
 
@@ -101,21 +107,43 @@ async def test_cancelling_ends_plan_mode_unless_an_earlier_plan_waits(fleet):
     assert "Started" in fleet.press(plan, "Start")
 
 
-@pytest.mark.parametrize("button", ["Retry", "Continue"])
-async def test_a_failure_or_a_kill_ends_plan_mode_and_going_on_only_plans(fleet, button):
-    fleet.on("think", hold := Gate(), Failure(Cause.UNREACHABLE))
+async def test_a_failure_ends_plan_mode_and_a_retry_only_plans(fleet):
+    fleet.on("think", Failure(Cause.UNREACHABLE))
     fleet.say("web", "/plan think")
-    await hold.reached.wait()
-    if button == "Retry":
-        hold.open()
-    else:
-        await fleet.restart()
     notice = await fleet.expect("web", "⚠️")
-    assert not shows_plan_mode(fleet) and await can_write(fleet)
+    assert "is off" in notice.footer and not shows_plan_mode(fleet) and await can_write(fleet)
 
     fleet.on("think", edit := Run(writes="price.py"), PLAN)
-    fleet.press(notice, button)
+    fleet.press(notice, "Retry")
     assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"] and not edit.ran
+
+
+async def test_a_kill_leaves_plan_mode_on_and_says_so(fleet):
+    fleet.on("think", hold := Gate())
+    fleet.say("web", "/plan think")
+    await hold.reached.wait()
+    await fleet.restart()
+    await fleet.expect("web", "Plan mode is on")
+    assert not await can_write(fleet)
+
+
+async def test_feedback_that_a_cancel_held_still_only_plans(fleet):
+    fleet.on("think", hold := Gate())
+    fleet.on("and tax", edit := Run(writes="tax.py"), PLAN)
+    fleet.say("web", "/plan think")
+    await hold.reached.wait()
+    fleet.say("web", "and tax")
+    held = fleet.say("web", "/cancel")
+    await fleet.idle()
+    fleet.press(held, "Run")
+    assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"] and not edit.ran
+
+
+async def test_plan_mode_is_not_called_off_while_a_request_for_a_plan_waits(fleet):
+    fleet.on("first", Gate())
+    fleet.say("web", "first")
+    fleet.say("web", "/plan think")
+    assert "still being worked on" in fleet.say("web", "/plan off").text
 
 
 async def test_what_was_written_during_a_plan_that_fails_still_only_plans(fleet):
@@ -139,12 +167,34 @@ async def test_earlier_messages_and_schedules_run_as_usual(fleet):
 
 
 async def test_a_sub_agent_that_outlasts_the_turn_only_reads_and_may_bring_the_plan(fleet):
+    plan = await planned(fleet)
+    assert await fleet.session("web").spec.gate(ToolCall("Bash", "touch a"))
+    fuller = await unasked_turn(fleet, f"{PLAN}\n2. Test it")
+    assert "Started" in fleet.press(fuller, "Start")
+    assert "Already handled" in fleet.press(plan, "Start")
+
+
+async def test_the_end_of_background_work_does_not_take_the_plans_place(fleet):
+    plan = await planned(fleet)
+    news = await unasked_turn(fleet, "The build ended.")
+    assert not news.buttons and "is on" in news.footer
+    fleet.press(plan, "Start")
+    await fleet.idle()
+    assert PLAN in fleet.prompts("approved")[0].text
+
+
+async def test_a_turn_that_the_cli_begins_may_write_once_the_plan_is_dropped(fleet):
     await planned(fleet)
-    session = fleet.session("web")
-    assert await session.spec.gate(ToolCall("Bash", "touch a"))
-    session.emit(TurnStarted())
-    session.emit(TurnEnded(Outcome.COMPLETED, "A fuller plan"))
-    assert labels(await fleet.expect("web", "A fuller plan")) == ["Start", "Revise"]
+    fleet.say("web", "/plan off")
+    fleet.session("web").emit(TurnStarted())
+    await fleet.until(lambda: fleet.agent("web").turn)
+    assert await fleet.session("web").spec.gate(ToolCall("Bash", "touch a")) is None
+
+
+async def test_status_gives_the_mode_once(fleet):
+    await planned(fleet)
+    await fleet.idle()
+    assert fleet.say("web", "/status").text.count("Plan mode") == 1
 
 
 @pytest.mark.parametrize(
@@ -186,10 +236,12 @@ async def test_the_plan_says_when_the_backend_cannot_be_held_back(fleet):
     assert "Kiro is only held back" in (await planned(fleet)).footer
 
 
-async def test_a_bare_command_asks_what_to_plan(fleet):
+@pytest.mark.parametrize("replies", [True, False])
+async def test_a_bare_command_asks_what_to_plan(fleet, replies):
     question = fleet.say("web", "/plan")
     assert question.asks_for_text and not shows_plan_mode(fleet)
     fleet.on("fix rounding", PLAN)
-    fleet.say("web", "fix rounding", replies_to=question.key, quoted=question.text)
+    reply = {"replies_to": question.key, "quoted": question.text} if replies else {}
+    fleet.say("web", "fix rounding", **reply)
     assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"]
     assert fleet.prompts()[0].text == "fix rounding"

@@ -2,9 +2,9 @@
 
 import pytest
 
-from adapters.events import Category, ToolStarted
+from adapters.events import ApprovalRequested, Category, ToolStarted
 from agend.features.progress import messages
-from agend.fleet.work import IS_RETRY, NewConversation, Origin, Work
+from agend.fleet.work import Origin, Work
 from tests.support.memory_backend import Gate
 
 READ = ToolStarted("1", "Read", Category.READ, "cart.py")
@@ -107,6 +107,15 @@ async def test_a_cli_that_cannot_be_steered_is_not_offered_it(fleet):
     assert labels(await queue(fleet, "use pnpm")) == ["Cancel"]
 
 
+async def test_a_turn_that_waits_for_an_approval_is_not_offered_it(fleet):
+    gate = await busy(fleet, ApprovalRequested("1", "Bash", detail="rm -r build"))
+    view = await queue(fleet, "use pnpm")
+    gate.open()
+    assert labels(await showing(fleet, "Waiting for you")) == ["Cancel"]
+    fleet.press(view, "Steer now")
+    assert [work.text for work in fleet.queued("web")] == ["use pnpm"]
+
+
 async def test_refused_steers_keep_their_places(fleet):
     gate = await busy(fleet)
     fleet.press(await queue(fleet, "one", "two"), "Steer now")
@@ -118,19 +127,14 @@ async def test_refused_steers_keep_their_places(fleet):
     assert turns(fleet) == ["work", "one", "two"]
 
 
-async def test_only_a_persons_plain_words_for_this_conversation_become_steers(fleet):
+@pytest.mark.parametrize("barrier", ["/new", "/plan the cart"])
+async def test_only_a_persons_plain_words_for_this_conversation_become_steers(fleet, barrier):
     await busy(fleet)
-    for work in (
-        Work(Origin.AGENT, "from api"),
-        Work(Origin.PERSON, "/review"),
-        Work(Origin.PERSON, "once more").tagged(IS_RETRY, True),
-        Work(Origin.PERSON, "use pnpm"),
-        NewConversation().as_work(),
-        Work(Origin.PERSON, "another subject"),
-    ):
-        fleet.agent("web").submit(work)
-    fleet.press(await showing(fleet, "📥 4 queued"), "Steer now")
-    assert labels(await showing(fleet, "📥 3 queued")) == ["Cancel"]
+    fleet.agent("web").submit(Work(Origin.AGENT, "from api"))
+    for text in ("/security-review", "use pnpm", barrier, "another subject"):
+        fleet.say("web", text)
+    fleet.press(await showing(fleet, "📥"), "Steer now")
+    assert labels(await showing(fleet, "next step")) == ["Cancel"]
     await fleet.until(lambda: fleet.session("web").offered)
     assert [text for _, text in fleet.session("web").offered] == ["use pnpm"]
 
