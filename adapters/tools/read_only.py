@@ -20,6 +20,12 @@ _SYSTEM_FOLDER = re.compile(r"^(?:/usr(?:/local)?|/opt/homebrew)?/bin/")
 _REDIRECTING_TEST = re.compile(r"(?<![^\s;&|(])\[\s[^\]\n]*>")
 # Lower-case variables are the script's own. Many of the others name a program to run.
 _PLAIN_VARIABLE = re.compile(r"(?:[a-z_]\w*|[A-Z]|LC_\w+|LANG|TZ|NO_COLOR|DIR|FILE|ROOT)=")
+_LOOP_OVER_FILES = re.compile(r"\bfor ([a-z]\w*) in(?: +[\w.~/*][\w.~/*?-]*)+ *[;\n]")
+# Any other variable or substitution could hold an option. Of these, `$p` and `$3 >` are in quotes.
+_NO_OPTION = re.compile(
+    r"\$(?:\{?(?:HOME|PWD)\b|p$|(?:\d|NF) *[<>=!~]"
+    r"|\((?:pwd|git (?:merge-base|describe)\b[^;&|]*)\))"
+)
 _NO_PAGER = re.compile(r"(?:GIT_)?PAGER=(?:cat)?")
 
 # No argument makes these write or run anything.
@@ -31,7 +37,7 @@ _READERS = (
 )
 # These only read, unless they are given such an option.
 _WRITING_OPTIONS = {
-    "date": r"-\w*s|--s",
+    "date": r"-[uR]*s|--s",
     "fd": r"-\w*[xX]|--exec",
     "file": r"-\w*C|--comp",
     "find": r"-(?:delete|fprint|fls|ok)",
@@ -41,11 +47,17 @@ _WRITING_OPTIONS = {
 }
 _TOOLCHAINS = "bun cargo deno gcc git go java make node npm pip pnpm python python3 ruby rustc uv"
 
+_LISTINGS = re.compile(
+    r"(?:node|npm|ruby) -v|python3? -V|go version|npm (?:ls|list)(?: .*)?"
+    r"|(?:uv )?pip3? (?:list|freeze|show(?: [\w.][\w.-]*)+)"
+    r"|gh (?:issue|pr|run) (?:view|list|diff|checks)(?: .*)?"
+)
+
 _GIT_READERS = (
     "blame cat-file check-ignore count-objects describe diff diff-tree for-each-ref grep log "
     "ls-files ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status"
 )
-_GIT_WRITING_OPTION = re.compile(r"--out|--op|--ext-|-\w*O")
+_GIT_WRITING_OPTION = re.compile(r"--out|--op|--ext-|-(?![SG])\w*O")
 _GIT_LISTING_OPTION = re.compile(
     r"-[alrv]+|-n\d*|--(?:all|list|remotes|verbose|show-current|no-color)"
     r"|--(?:contains|merged|no-merged|points-at|sort|format)(?:=.*)?"
@@ -56,7 +68,7 @@ _SED_SUBSTITUTE = r"s([/|#,])(?:(?:\\.|(?!\1)[^\\])*+\1){2}[gpI\d]*+"
 _SED_SCRIPT = re.compile(
     rf"(?:\s*+(?:{_SED_ADDRESS}(?:,{_SED_ADDRESS})?+)?+!?+(?:[pdq={{}}]|{_SED_SUBSTITUTE});?+)++\s*"
 )
-_AWK_ACTS = re.compile(r"system|getline|@|print.*[>|]", re.DOTALL)
+_AWK_ACTS = re.compile(r"system|getline|@(?:include|load|\w+\()|print.*[>|]", re.DOTALL)
 
 
 def only_reads(script: str) -> bool:
@@ -67,8 +79,17 @@ def only_reads(script: str) -> bool:
 
 
 def _script_reads(script: str, budget: Budget, depth: int) -> bool:
-    block = statements.read(script, budget)
+    block = statements.read(_with_loops_named(script), budget)
     return not _REDIRECTING_TEST.search(script) and _item_reads(block, budget, depth)
+
+
+def _with_loops_named(script: str) -> str:
+    """A variable that only ever runs over file names holds no option, so any name does for it."""
+    for name in set(_LOOP_OVER_FILES.findall(script)):
+        use = re.compile(rf"\$(?:{name}\b|\{{{name}\}})")
+        if len(re.findall(rf"(?<![./-])\b{name}\b(?![./])", use.sub("", script))) == 1:
+            script = use.sub("./file", script)
+    return script
 
 
 def _item_reads(item: Block | Statement, budget: Budget, depth: int) -> bool:
@@ -85,13 +106,18 @@ def _command_reads(words: Words, budget: Budget, depth: int) -> bool:
     if not depth or ASSIGNMENT.match(words[0]):
         return False
     program, arguments = _SYSTEM_FOLDER.sub("", words[0]), words[1:]
+    if program == "set":
+        return all(re.fullmatch(r"[-+][euxo]+|pipefail", word) for word in arguments)
+    if program == "export":
+        return all(map(_sets_plain_variable, arguments))
     if program in _READERS.split() or _asks_about_program(program, arguments):
         return True
     inner = [each.command for each in inner_commands(program, arguments, given="")]
     if _only_wraps(program, arguments):
         runs_itself = bool(inner)
-    else:  # a variable or a substitution could hold any option
-        runs_itself = not any(map(_is_unknown, arguments)) and _program_reads(program, arguments)
+    else:  # no option makes `rg` itself write, and its patterns often begin with `$`
+        is_known = program == "rg" or not any(map(_is_unknown, arguments))
+        runs_itself = is_known and _program_reads(program, arguments)
     added = [_UNKNOWN] if program == "xargs" else []
     return runs_itself and all(
         _script_reads(command, budget, depth - 1)
@@ -106,12 +132,14 @@ def _sets_plain_variable(word: str) -> bool:
 
 
 def _is_unknown(word: str) -> bool:
-    return word.startswith(("$", "`")) and not re.match(r"\$\{?(?:HOME|PWD)\b|\$p$", word)
+    return word.startswith(("$", "`")) and not _NO_OPTION.match(word)
 
 
 def _asks_about_program(program: str, arguments: Words) -> bool:
     if program == "command":
         return arguments[:1] in (["-v"], ["-V"])
+    if _LISTINGS.fullmatch(" ".join([program, *arguments])):
+        return True
     return program in _TOOLCHAINS.split() and arguments == ["--version"]
 
 
@@ -141,6 +169,8 @@ def _git_reads(arguments: Words) -> bool:
         case ["remote"] | ["remote", "-v"] | ["remote", "get-url", *_] | ["reflog"]:
             return True
         case ["stash" | "worktree" | "reflog", "list" | "show", *_] | ["submodule", "status"]:
+            return True
+        case ["config", name] if "." in name:
             return True
         case ["config", "--get" | "--get-all" | "--get-regexp" | "--list" | "-l", *_]:
             return True

@@ -25,6 +25,11 @@ bash -lc 'cat a | /usr/bin/wc -l'
 timeout 5 tree -L 2 $HOME/src
 python3 --version; command -v uv
 jq .scripts <package.json
+for f in src/*.py a.py; do echo "== $f"; sed -n 1,20p "${f}"; done
+git diff $(git merge-base HEAD main) -- a.py; git log -SOrder; git config user.name
+rg '$total' | awk '$3 > 5' | awk '/@app/'; git ls-files | xargs rg tax
+set -euo pipefail; export LC_ALL=C; date -Iseconds
+node -v; python3 -V; go version; pip show click; npm ls --depth=0; gh pr view 12
 """
 WRITES = r"""
 echo x > a
@@ -57,6 +62,15 @@ sed 's/a/b/w b' a
 sed -n -e p -e '1e touch b' a
 sed -f script a
 sed $FLAGS p a
+for f in -i; do sed p $f a; done
+for f in a; do f=-i; sed p $f a; done
+for f in a; do read f; sed p $f a; done
+for f in a; do ls > $f; done
+for f in rm; do $f a; done
+git diff $(echo --output=a)
+date -s 10:00
+pip install click
+gh pr merge 12
 awk '{print > "b"}' a
 awk 'BEGIN {system("touch a")}'
 awk -i inplace 1 a
