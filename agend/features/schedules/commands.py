@@ -8,7 +8,7 @@ from agend.features.schedules.cron_words import in_words
 from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
 from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.store import Schedule
-from agend.features.schedules.syntax import parse_addition
+from agend.features.schedules.syntax import misplaced_option, parse_addition
 from agend.features.schedules.timing import show
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button, Spends
@@ -45,7 +45,9 @@ class ScheduleCommands:
             self._show(call, ShowSchedules())
         elif verb == "add":
             added = self.editor.create(parse_addition(rest, here.name if here else None))
-            call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}")
+            option = misplaced_option(added.message)
+            note = option and call.text("schedules.misplaced", option=option)
+            call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}", footer=note)
         elif verb in VERBS and rest:
             call.reply(self._do(verb, rest))
         else:

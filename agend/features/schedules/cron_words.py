@@ -23,5 +23,6 @@ def in_words(cron: str, text: Translator) -> str:
     if weekdays in ("*", "1-5"):
         return text("schedules.daily" if weekdays == "*" else "schedules.workdays", clock=clock)
     names = text("schedules.day_names").split()
-    days = text("schedules.day_joiner").join(names[int(one)] for one in weekdays.split(","))
+    from_monday = sorted(map(int, weekdays.split(",")), key=lambda day: (day - 1) % 7)
+    days = text("schedules.day_joiner").join(names[day] for day in from_monday)
     return text("schedules.weekly", days=days, clock=clock)

@@ -44,7 +44,8 @@ _FORMS = {
 }
 # More about when, which would otherwise pass for the start of the message.
 _LEFT_OVER = rf"""[\s,]*(?:
-    (?:and|or|to|until|[-~、和跟到至])\s*{CLOCK}
+    (?:and|or|to|until|from|between|[-~、和跟到至從从])\s*{CLOCK}
+  | (?:from|between)\s+[0-9]+\s*(?:to|and|until|[-–~])\s*[0-9]+
   | (?:and\s+)?[0-9]+\s*(?:(?:minutes?|mins?|m){END}|分(?!析))
   | (?:every|each)\s+(?:other|week|month|year|[0-9])
   | (?:on|next|except(?:\s+on)?)\s+(?:{_DAY}|week(?:day|end)?s?|the\s+[0-9]\w+){END}

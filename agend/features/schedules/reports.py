@@ -10,6 +10,7 @@ INSTRUCTION = (
 # Models dress the word in Markdown, and put a sentence before or after it.
 _MARKUP = re.compile(r"[*`\\\"“”「」]")
 _VERDICT = re.compile(r"(?:^|[.!。！—])[\W_]*NOTHING_TO_REPORT_*(?:\W*$|\s*[.。:：(（—–-])")
+_AFTER_A_CLAUSE = re.compile(r"[^.!。！,，\n]+[,，] ?_*NOTHING_TO_REPORT[\W_]*")  # "All good, …"
 _IN_PLAIN_WORDS = re.compile(r"(?:\W*nothing.to.report)?\W*", re.IGNORECASE)
 
 
@@ -18,4 +19,4 @@ def has_news(answer: str) -> bool:
     words = _MARKUP.sub("", answer).strip()
     if not words or (words.isascii() and _IN_PLAIN_WORDS.fullmatch(words)):
         return False
-    return not _VERDICT.search(words.splitlines()[-1])
+    return not (_VERDICT.search(words.splitlines()[-1]) or _AFTER_A_CLAUSE.fullmatch(words))

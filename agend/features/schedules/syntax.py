@@ -40,6 +40,11 @@ def parse_addition(typed: str, here: str | None) -> ScheduleChanges:
     return ScheduleChanges(message=message, **options)
 
 
+def misplaced_option(message: str) -> str:
+    """The word that a message begins with, if the person may have meant it as an option."""
+    return match[0].strip() if (match := _OPTION.match(message)) else ""
+
+
 def _kind_of_time(typed: str) -> tuple[str, int]:
     """The field that the time at the start belongs in, and how many words it has."""
     first = plain(first_word(typed)[0])

@@ -133,3 +133,13 @@ async def test_an_agent_is_told_that_a_known_secret_was_masked(fleet):
     reply = await fleet.call("web", "create_schedule", message=f"Use {SECRET}", at="+90m")
     assert "[redacted]" in json.loads(reply.text)["warning"]
     assert SECRET not in fleet.dump()
+
+
+def test_an_option_after_the_time_is_pointed_out(fleet):
+    assert "“notify”" in fleet.say("web", "/schedules add daily 9am notify Is it up?").footer
+
+
+@pytest.mark.parametrize("hours", ["from 9 to 5", "between 9am and 5pm", "從9點到5點"])
+def test_a_span_of_hours_does_not_pass_for_the_message(fleet, hours):
+    assert "Scheduled" not in fleet.say("web", f"/schedules add every hour {hours} check").text
+    assert fleet.request("schedule.list", target=None) == []

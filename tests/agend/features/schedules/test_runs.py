@@ -99,6 +99,8 @@ def test_notify_and_silent_replace_each_other(fleet):
         ("All 42 pass. NOTHING_TO_REPORT", False),
         ("一切正常。NOTHING_TO_REPORT", False),
         ("NOTHING_TO_REPORT — all 42 pass.", False),
+        ("All good, **NOTHING_TO_REPORT**", False),
+        ("The site is down. For the API, NOTHING_TO_REPORT", True),
         ("Two tests fail.", True),
         ("❌", True),
         ("Nothing to report on the API, but the site is down.", True),
