@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import structlog
 
@@ -48,6 +48,7 @@ _SUPERSEDED = re.compile(r"^#+ *Superseded.*$", re.MULTILINE | re.IGNORECASE)
 _OUTER_FENCE = re.compile(r"\A```\w*\n(.*)\n```\Z", re.DOTALL)
 _BULLET = re.compile(r"^\s*(?:[-*+•]|\d+[.)])\s+")
 _TICKED = re.compile(r"^[ \t]*[-*+] \[[xX]\] *(.+)", re.MULTILINE)
+_FRAMING = re.compile(r"^\[AgEnD\].*\n*", re.MULTILINE)
 _TABLE = re.compile(r"(?:^[ \t]*\|.*\n?){2,}", re.MULTILINE)
 _CAPABILITIES = re.compile(r"capabilit|coverage|能力|功能", re.IGNORECASE)
 _NOTHING = re.compile(r"\W*(?:none|n/a|nothing|無|无|沒有)?\W*", re.IGNORECASE)
@@ -147,6 +148,7 @@ def check(reply: str, summary_input: SummaryInput, headings: Headings) -> Summar
 
 def extract(summary_input: SummaryInput) -> Summary:
     """With no model to judge what still holds, every earlier decision and risk is kept."""
+    summary_input = replace(summary_input, conversation=_unframed(summary_input.conversation))
     previous = {section: summary_input.previous.get(section, "") for section in Section}
     still_open = "\n".join(f"- [ ] {_unboxed(item)}" for item in _items(previous[Section.PENDING]))
     boards = [HistoryTurn("BOARD", text) for text in (still_open, *summary_input.boards)]
@@ -179,6 +181,14 @@ def extract(summary_input: SummaryInput) -> Summary:
         Section.PENDING: _listed(pending),
         Section.RISKS: _extended(previous[Section.RISKS], risks, MAX_SECTION_CHARS // 3),
     }
+
+
+def _unframed(conversation: Sequence[HistoryTurn]) -> list[HistoryTurn]:
+    """Without the lines in which AgEnD tells the model where a message came from."""
+    return [
+        HistoryTurn(turn.role, _FRAMING.sub("", turn.text)) if turn.role == "RELAYED" else turn
+        for turn in conversation
+    ]
 
 
 def _current_task(summary_input: SummaryInput) -> str:
@@ -260,4 +270,4 @@ def _joined(*parts: str, gap: int = 1) -> str:
 
 def _one_line(text: str) -> str:
     """Without a leading `#`, which would read as a heading."""
-    return shorten(" ".join(text.split()).lstrip("#* "), MAX_SENTENCE_CHARS)
+    return shorten(" ".join(text.split()).lstrip("#*> "), MAX_SENTENCE_CHARS)

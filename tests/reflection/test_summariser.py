@@ -106,3 +106,11 @@ def test_a_short_request_is_the_task_until_there_is_a_better_one_and_answers_do_
             SummaryInput(summary, [HistoryTurn("USER", request), HistoryTurn("ASSISTANT", answer)])
         )
     assert (summary[Section.TASK], summary[Section.STATE]) == ("Fix login", "Second.")
+
+
+def test_extraction_leaves_out_how_agend_framed_a_message():
+    framed = "[AgEnD] Scheduled message #1. Never answer with more than NOTHING_TO_REPORT."
+    turn = HistoryTurn("RELAYED", f"{framed}\n\nCheck that the checkout page loads quickly")
+    summary = extract(SummaryInput({}, [turn]))
+    assert summary[Section.TASK] == "Check that the checkout page loads quickly"
+    assert "NOTHING" not in "".join(summary.values())
