@@ -44,7 +44,11 @@ class Agents(Mapping[str, Agent]):
         """By its name or its topic's. A phone adds capitals, so case only breaks a tie."""
         if typed in self:
             return self[typed]
-        alike = [agent for agent in self.values() if typed.casefold() in _spellings(agent)]
+        alike = [
+            agent
+            for agent in self.values()
+            if typed.removeprefix("@").casefold() in _spellings(agent)
+        ]
         return alike[0] if len(alike) == 1 else None
 
     def at(self, thread: Thread) -> Agent | None:

@@ -13,7 +13,7 @@ from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.jobs import Jobs
 from agend.fleet.sessions import SessionManager
-from agend.fleet.targets import means_all, report, targets
+from agend.fleet.targets import means_all, reach, report, targets
 from agend.messaging.buttons import Action
 
 
@@ -64,7 +64,10 @@ class Cancelling:
             stopped = [one for one in chosen if self._stop_everything(one)]
             call.reply(report(call, cancelled=stopped) or call.text("turn.nothing_to_cancel"))
         elif chosen == [call.agent_here]:
+            others_work = any(one.running for one in self.agents.values() if one not in chosen)
             self._cancel_here(call, call.agent)
+            if others_work and (hint := reach(call, "cancel")):
+                call.reply(hint)
         else:
             stopped = [one for one in chosen if self._stop_work(one) or self._drop_waits(one)]
             rest = [one for one in chosen if one not in stopped]

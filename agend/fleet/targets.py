@@ -33,6 +33,13 @@ def targets(call: Call, agents: Agents, command: str) -> list[Agent]:
     return list(dict.fromkeys(map(agents.typed, words)))
 
 
+def reach(call: Call, command: str) -> str:
+    """In General, a bare command is easily taken to be for the whole fleet."""
+    if not call.in_general or call.args.strip(_EXCLAIMING):
+        return ""
+    return call.text("targets.only_here", agent=call.agent.name, command=command)
+
+
 def report(call: Call, **outcomes: Sequence[Agent]) -> str:
     """A line for each outcome that some agent had. Each is a key in targets.toml."""
     return "\n".join(

@@ -25,6 +25,7 @@ def cancelled(fleet):
     ("where", "command", "stopped", "reply"),
     [
         ("web", "/cancel api", ["api"], "⏹ Cancelled: api"),
+        ("web", "/cancel @api", ["api"], "⏹ Cancelled: api"),
         ("general", "/stop shop api", ["api"], "⏹ Cancelled: api"),
         ("general", "/cancel Web, docs", ["web"], "⏹ Cancelled: web\nNothing is running: docs"),
         ("docs", "/cancel All", ["api", "web"], "⏹ Cancelled: api, web"),
@@ -66,3 +67,12 @@ async def test_an_agent_that_is_named_all_is_meant_by_its_name(fleet):
     await fleet.start({"all": {}, "web": {}})
     fleet.say("general", "/pause all")
     assert [one.state for one in fleet.app.agents.values()] == [State.PAUSED, State.SLEEPING]
+
+
+@pytest.mark.parametrize("command", ["cancel", "pause"])
+async def test_a_bare_command_in_general_says_how_to_reach_the_others(busy, command):
+    busy.configure(AGENTS | {"lead": {"general_topic": True}})
+    assert f"for lead only. For the others, send /{command} NAME" in (
+        busy.say("general", f"/{command}").text
+    )
+    assert not cancelled(busy)
