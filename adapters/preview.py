@@ -1,8 +1,11 @@
 """What a file tool would change, for a person who is asked to allow it."""
 
 import difflib
+import re
 
 from adapters.session import Json
+
+_HEADER = re.compile(r"^(?:Index: .*\n)?(?:=+\n)?--- .*\n\+\+\+ .*\n(?:@@.*\n)?", re.MULTILINE)
 
 
 def preview_of_edit(arguments: Json) -> str:
@@ -17,6 +20,12 @@ def preview_of_edit(arguments: Json) -> str:
         case {"patchText": str(patch)} | {"command": str(patch)} if patch.startswith("***"):
             return patch
     return ""
+
+
+def without_header(diff: str) -> str:
+    """The diff of a single file, for a card that names that file already."""
+    header = _HEADER.match(diff)
+    return diff[header.end() :] if header and not _HEADER.search(diff, header.end()) else diff
 
 
 def _diff(old: str, new: str) -> str:

@@ -216,7 +216,7 @@ class App:
         held = HeldWork(db, bus, chat, text, redact)
         self.follow_ups = FollowUps(db)
         steering = Steering(db, bus, chat, text, background, self.driver, held, self.follow_ups)
-        cards = OpenCards(db, chat, text, background)
+        cards = OpenCards(db, chat, text, redact, background)
         self.approvals = Approvals(db, bus, chat, text, background, cards)
         replies = CardReplies(db, chat, text, redact, recorder, held, cards)
         self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)

@@ -1,33 +1,63 @@
-"""The last thing that an agent said, as one short line of plain text."""
+"""A model's Markdown as plain sentences, for the places that show only a line of it."""
 
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from agend.wording import clip
 
-# In UTF-8 bytes, as a Chinese character is wider and says more. About three lines on a phone.
-MOST_BYTES = 130
+if TYPE_CHECKING:
+    from markdown_it.token import Token
 
-_SENTENCE_END = re.compile(r"(?<=[.!?] )(?<!\b[a-z]\.[a-z]\. )|(?<=[。！？])(?![」』）”])")
+CHARS_READ = 2000  # of text that will be cut to a line anyway
 
-
-def last_sentences(markdown: str) -> str:
-    """As many whole sentences from its end as fit. Empty when it is all code."""
-    *earlier, line = filter(None, _SENTENCE_END.split(_last_prose(markdown) or " "))
-    while earlier and _size(earlier[-1] + line) <= MOST_BYTES:
-        line = earlier.pop() + line
-    line = line.strip().rstrip(":：")  # what the colon led to is not shown
-    return clip(line, len(line.encode()[:MOST_BYTES].decode(errors="ignore")))
+_SENTENCE_END = re.compile(r"(?<=[.!?]) (?<!\b[a-z]\.[a-z]\. )|(?<=[。！？])(?![」』）”]) ?")
 
 
-def _last_prose(markdown: str) -> str:
-    """A list's last item or a table's last cell says less than the paragraph that leads to it."""
+def plain(markdown: str) -> str:
+    """All its words on one line."""
+    return " ".join(_words(token) for token in _parse(markdown[:CHARS_READ]) if token.children)
+
+
+def sentences(markdown: str) -> list[str]:
+    """Without code and tables. A list belongs to the sentence that leads into it."""
+    found: list[str] = []
+    items, in_table = 0, False
+    for token in _parse(markdown):
+        if token.type in ("table_open", "table_close"):
+            in_table = token.nesting > 0
+        elif in_table or not (words := _words(token)):
+            continue
+        elif token.level <= 1:
+            found += filter(None, _SENTENCE_END.split(words))
+            items = 0
+        else:
+            lead = found.pop() if found else ""
+            found.append(f"{lead.rstrip('.。')}; {words}" if items else _joined(lead, words))
+            items += 1
+    return found
+
+
+def ending(said: Sequence[str], most_bytes: int) -> str:
+    """As many whole sentences from the end as fit. A Chinese character is wider, and says more."""
+    *earlier, line = said or [""]
+    while earlier and len((longer := _joined(earlier.pop(), line)).encode()) <= most_bytes:
+        line = longer
+    line = line.rstrip(":：")  # what the colon led to is not shown
+    return clip(line, len(line.encode()[:most_bytes].decode(errors="ignore")))
+
+
+def _joined(first: str, second: str) -> str:
+    if not first or first[-1] in "。！？：」』）":
+        return first + second
+    return f"{first} · {second}" if first[-1].isalnum() else f"{first} {second}"
+
+
+def _words(token: "Token") -> str:
+    return " ".join("".join(child.content for child in token.children or ()).split())
+
+
+def _parse(markdown: str) -> list["Token"]:
     from agend.markdown import parse  # late: an idle fleet never needs it
 
-    pieces = [token for token in parse(markdown) if token.type == "inline"]
-    prose = [token for token in pieces if token.level <= 1] or pieces
-    words = "".join(child.content for child in prose[-1].children or ()) if prose else ""
-    return " ".join(words.split())
-
-
-def _size(text: str) -> int:
-    return len(text.encode())
+    return parse(markdown)

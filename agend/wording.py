@@ -1,8 +1,13 @@
 """Small pieces of text that many messages need."""
 
+import re
 from collections.abc import Sequence
 
 from agend.locales import Translator
+
+# As each CLI spells it. OpenCode's `server_tool` can be told apart only for AgEnD's own server.
+_MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)|(?:Running: )?@([^/\s]+)/(.+)|(agend)[_.](.+)")
+_WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
 
 
 def clip(text: str, limit: int) -> str:
@@ -33,3 +38,11 @@ def some_of(names: Sequence[str], limit: int) -> str:
     """Such as "a, b, c +4"."""
     rest = len(names) - limit
     return ", ".join(names[:limit]) + (f" +{rest}" if rest > 0 else "")
+
+
+def tool_title(name: str) -> str:
+    """`mcp__github__create_issue` is "create issue (github)"."""
+    named = _MCP_TOOL.fullmatch(name)
+    server, tool = filter(None, named.groups()) if named else ("", name)
+    words = _WORD_BREAK.sub(" ", tool).strip().lower()
+    return words if server in ("", "agend") else f"{words} ({server})"

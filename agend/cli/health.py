@@ -39,7 +39,7 @@ def health(ctx: click.Context, as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show who needs you, who failed, who is working and who has finished."""
     report = ask_running("health")
-    click.echo(to_json(report) if as_json else _overview(report["instances"]))
+    click.echo(to_json(report) if as_json else _overview(report))
 
 
 @click.command()
@@ -74,10 +74,10 @@ def _summary(report: Json) -> str:
     return printable("\n".join(lines))
 
 
-def _overview(agents: Json) -> str:
-    if not all("group" in agent for agent in agents.values()):
+def _overview(report: Json) -> str:
+    if "locale" not in report:
         raise UserError("An older version of AgEnD is running. Run `agend restart`.")
-    text, sections = Translator(), []
+    agents, text, sections = report["instances"], Translator(report["locale"]), []
     for group, members in groupby(agents, lambda name: agents[name]["group"]):
         blocks = [_block(name, agents[name], text) for name in members]
         heading = text("overview.heading", group=text(f"overview.{group}"), count=len(blocks))
@@ -89,9 +89,9 @@ def _block(name: str, agent: Json, text: Translator) -> str:
     title = [
         name,
         agent["since"] and age(agent["since"], text),
-        agent["queued"] and f"{agent['queued']} queued",
+        agent["queued"] and text("progress.queued", count=agent["queued"]),
         agent["link"],
     ]
-    changed = agent["changed"] and f"Changed: {some_of(agent['changed'], FILES_SHOWN)}"
+    changed = agent["changed"] and f"✏️ {some_of(agent['changed'], FILES_SHOWN)}"
     details = filter(None, [agent["last_line"], *agent["notes"], changed])
     return "\n    ".join(["  " + " · ".join(filter(None, title)), *details])

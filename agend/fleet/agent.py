@@ -75,7 +75,7 @@ class Agent:
         self.running: RunningTurn | None = None
         self.job: Work | None = None
         self.outside_turn: Turn | None = None  # one seen only in the transcript
-        self.waiting_for: set[str] = set()  # keys of messages that the person must act on
+        self.waiting_for: dict[str, str] = {}  # what each open card asks, in a line, by its key
         self.gate_problem = ""  # why its CLI was last stopped, until one starts with its gate
         self.last_heard = time.monotonic()
 
@@ -123,6 +123,11 @@ class Agent:
     @property
     def turn(self) -> Turn | None:
         return self.running.turn if self.running else None
+
+    @property
+    def asks(self) -> str:
+        """What it has waited for the longest, if anything."""
+        return next(iter(self.waiting_for.values()), "")
 
     @property
     def has_background_work(self) -> bool:

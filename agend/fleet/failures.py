@@ -17,9 +17,9 @@ def explain(agent: Agent, failure: Failure, text: Translator) -> tuple[str, str]
     reason = text(f"failure.{failure.cause}", backend=backend, directory=directory)
     if failure.resets_at:
         when = text.upcoming(failure.resets_at.timestamp())
-        reason += " " + text("failure.resets_at", when=when)
+        reason = _then(reason, text("failure.resets_at", when=when))
     if failure.needed:
-        reason += " " + text("failure.needed", version=failure.needed)
+        reason = _then(reason, text("failure.needed", version=failure.needed))
     if failure.fix:
         return reason, text("failure.run", command=failure.fix)
     return reason, text(f"failure.{failure.cause}_remedy")
@@ -28,3 +28,7 @@ def explain(agent: Agent, failure: Failure, text: Translator) -> tuple[str, str]
 def own_words(failure: Failure) -> str:
     """The CLI's, unless they would give the time of the reset again, in its machine's zone."""
     return "" if failure.resets_at and _CLOCK_TIME.search(failure.detail) else failure.detail
+
+
+def _then(first: str, second: str) -> str:
+    return first + second if first.endswith("。") else f"{first} {second}"

@@ -15,6 +15,7 @@ from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.outcome import Addition, Outcomes
 from agend.fleet.work import Work
 from agend.locales import Translator
+from agend.sentences import plain
 from agend.services.hops import HopContext, hops_of
 from agend.wording import clip
 
@@ -58,7 +59,7 @@ class DelegationResults:
     def answer(self, asked: Delegation, context: HopContext, result: str, note: str = "") -> None:
         """Never held back by the hop budget: each result has had a request that was not."""
         self.delegations.move(asked, DelegationState.ANSWERED)
-        subject = clip(self.redact(result), SUBJECT_CHARS) or asked.subject
+        subject = clip(plain(self.redact(result)), SUBJECT_CHARS) or asked.subject
         reply = self._reply(asked, context, result)
         self.relay.deliver(replace(reply, subject=subject, note=note), owed=True)
 

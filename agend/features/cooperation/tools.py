@@ -17,6 +17,7 @@ from agend.features.cooperation.members import Members
 from agend.features.cooperation.results import DelegationResults
 from agend.fleet.agent import Agent
 from agend.fleet.tools import Arguments, Line, Text, Texts, Tool, Toolbox, ToolSet
+from agend.sentences import plain
 from agend.services.hops import HOPS, HopContext
 from agend.wording import clip
 
@@ -149,7 +150,7 @@ class MessageTools:
         is_request = kind in (MessageKind.TASK, MessageKind.QUERY)
         asks = is_request if args.requires_reply is None else args.requires_reply
         body = redact.certain(args.message)
-        subject = clip(redact(args.task_summary or about or args.message), SUBJECT_CHARS)
+        subject = clip(plain(redact(args.task_summary or about or args.message)), SUBJECT_CHARS)
         reference = redact(args.correlation_id) or (secrets.token_hex(4) if asks else "")
 
         def copy_for(target: str) -> AgentMessage:

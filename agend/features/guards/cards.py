@@ -5,6 +5,7 @@ from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from uuid import uuid4
 
 from adapters.events import ApprovalRequested, Category
 from adapters.preview import preview_of_edit
@@ -62,7 +63,8 @@ class GuardCards:
         note = "\n".join(filter(None, notes))
         kind, shown = _shown(call, agent.configured.working_directory)
         question = f"{wants(agent.name, kind, call.name, self.text)}\n{note}"
-        match await self.approvals.ask(agent, question, storable(shown)):
+        request = ApprovalRequested(uuid4().hex, call.name, detail=storable(shown), kind=kind)
+        match await self.approvals.ask(agent, question, request):
             case Decision.ALLOW_ONCE:
                 self._seen[agent.name].appendleft(_Seen(call, note))
                 return None

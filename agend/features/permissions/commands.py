@@ -11,12 +11,11 @@ from adapters.session import Permissions
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
-from agend.fleet.cards.explaining import tool_title
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.fleet.sessions import SessionManager
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
-from agend.wording import clip
+from agend.wording import clip, tool_title
 from memory.db import Database
 
 SHOWN = 20  # the newest. Revoking those brings the earlier ones up

@@ -1,5 +1,6 @@
 """A plan in the chat: asking for one, showing it, and starting, revising or dropping it."""
 
+import re
 from dataclasses import dataclass
 from uuid import uuid4
 
@@ -31,6 +32,8 @@ from agend.messaging.messages import Message
 from agend.services.overview.entries import Finding, Standing
 
 PROMPT_KEY = "plan-prompt:"
+
+_TITLED = re.compile(r"\s*(?:#+ |\*\*).*(?:\bplan\b|計[畫劃])", re.IGNORECASE)
 
 
 class StartPlan(Action, kind="start_plan", anyone=True):
@@ -136,7 +139,7 @@ class Plans:
         start = Button(text("planning.start"), StartPlan(plan=finished.ended.answer))
         revise = Button(text("planning.revise"), RevisePlan(), Spends.BUTTON)
         return Addition(
-            heading=text("planning.heading"),
+            heading="" if _TITLED.match(finished.ended.answer) else text("planning.heading"),
             footer="" if backend.enforces_guards else warning,
             hint=text("planning.hint"),
             buttons=(start, revise),

@@ -11,8 +11,11 @@ from adapters.events import (
     ToolFinished,
     ToolStarted,
 )
-from agend.features.progress.sentence import last_sentences
+from agend.features.progress.verdict import verdict
+from agend.sentences import ending, plain, sentences
+from agend.wording import tool_title
 
+SAID_BYTES = 130  # about three lines on a phone
 RECENT_CALLS = 3
 MAX_OPEN_CALLS = 50  # a transcript may never give a call's result
 MAX_NOTES = 5
@@ -30,6 +33,7 @@ class Item:
     times: int = 1
     running: bool = True  # the latest
     verdicts: tuple[bool, ...] = ()  # the latest, after the other one if that has come too
+    unsure: bool = False  # the latest gave none
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +50,7 @@ class Progress:
 def fold(progress: Progress, event: Event) -> Progress:
     match event:
         case AssistantText(text):
-            return replace(progress, said=last_sentences(text) or progress.said)
+            return replace(progress, said=ending(sentences(text), SAID_BYTES) or progress.said)
         case ToolStarted(bookkeeping=False):
             item = Item(event.category, _subject_of(event))
             if earlier := _item_of(progress, event):
@@ -58,18 +62,18 @@ def fold(progress: Progress, event: Event) -> Progress:
                 recent=(*progress.recent, event)[-RECENT_CALLS:],
                 calls=progress.calls + 1,
             )
-        case ToolFinished(call_id, ok):
+        case ToolFinished(call_id):
             call = next((call for call in progress.running if call.call_id == call_id), None)
             if call is None:
                 return progress
-            done = _item_of(progress, call)
+            done, ok = _item_of(progress, call), verdict(call, event)
             return replace(
                 progress,
                 items=tuple(_ended(i, ok=ok) if i is done else i for i in progress.items),
                 running=tuple(other for other in progress.running if other is not call),
             )
         case PlanUpdated(steps):
-            return replace(progress, plan=steps)
+            return replace(progress, plan=tuple(replace(s, text=plain(s.text)) for s in steps))
     return progress
 
 
@@ -81,12 +85,15 @@ def noted(progress: Progress, line: str) -> Progress:
 
 def _subject_of(call: ToolStarted) -> str:
     described = "" if call.category in NAMED else call.description.strip().rstrip(".。")
-    return described or call.subject
+    name = tool_title(call.subject) if call.category is Category.OTHER else call.subject
+    return described or name
 
 
-def _ended(item: Item, *, ok: bool) -> Item:
+def _ended(item: Item, *, ok: bool | None) -> Item:
+    if ok is None:
+        return replace(item, running=False, unsure=True)
     other = (not ok,) if (not ok) in item.verdicts else ()
-    return replace(item, running=False, verdicts=(*other, ok))
+    return replace(item, running=False, verdicts=(*other, ok), unsure=False)
 
 
 def _item_of(progress: Progress, call: ToolStarted) -> Item | None:

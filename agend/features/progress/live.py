@@ -53,7 +53,7 @@ def view_of(live: Live, text: Translator, ending: str = "") -> ProgressView:
         agent.address,
         PROGRESS_KEY + live.turn.id,
         text="\n".join([_heading(live, step, text, ending), *body, *receipt]),
-        line=render.latest(progress, text),
+        line=agent.asks or render.latest(progress, text),
         buttons=buttons,
         final=bool(ending),
         kept=bool(progress.notes),
@@ -66,7 +66,7 @@ def view_of(live: Live, text: Translator, ending: str = "") -> ProgressView:
 
 def gist(view: ProgressView) -> object:
     """All that it shows but the clock."""
-    return view.waiting, view.step, view.text.partition("\n")[2], view.buttons
+    return view.waiting, view.step, view.line, view.text.partition("\n")[2], view.buttons
 
 
 def _heading(live: Live, step: str, text: Translator, ending: str) -> str:
@@ -74,7 +74,7 @@ def _heading(live: Live, step: str, text: Translator, ending: str) -> str:
     if ending:
         parts = [text(ending), time, text("progress.calls", count=calls) if calls else ""]
     elif live.agent.waiting_for:
-        parts = [text("progress.waiting"), time, step]
+        parts = [text("progress.waiting"), step]  # with no clock, waiting costs no writes
     else:
         parts = [f"⏳ {time}", step] if step else [text("progress.working"), time]
     return " · ".join(filter(None, parts))

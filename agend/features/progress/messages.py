@@ -112,7 +112,7 @@ class ProgressMessages:
         await wait_for(live.turn.finished, FIRST_SHOWN_SECONDS)
         while not live.turn.finished.is_set():
             self._try_to_open(live)
-            self._show(live)
+            (self._show_news if live.agent.waiting_for else self._show)(live)
             await wait_for(live.turn.finished, TICK_SECONDS)
 
     async def _show_remark(self, live: Live, remark: AssistantText) -> None:

@@ -77,10 +77,11 @@ def _subject(item: Item, *, live: bool) -> str:
     times = f" ×{item.times}" if item.times > 1 else ""
     if item.category is Category.TEST and item.verdicts:
         marks = ["✅" if ok else "❌" for ok in item.verdicts]
-        if item.running:  # its last verdict is out of date
-            marks = [marks[-1], "…" if live else "?"]
+        if item.running or item.unsure:  # its last verdict is out of date
+            marks = [marks[-1], "…" if live and item.running else "?"]
         return f"{name}{times if len(marks) == 1 else ''} {'→'.join(marks)}"
     if item.running:
         return f"{name}{times}".removesuffix("…") + "…" if live else name + times
     # A search that finds nothing "fails" too, which is no news.
-    return name + times + ("" if item.verdicts[-1] or item.category is Category.SEARCH else " ⚠️")
+    failed = item.verdicts[-1:] == (False,) and item.category is not Category.SEARCH
+    return name + times + (" ⚠️" if failed else "")

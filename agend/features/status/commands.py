@@ -47,7 +47,7 @@ class StatusCommands:
         """One that asked or failed is not called idle. A turn's progress speaks for itself."""
         entry, state = self.overview.entry(agent), self.text(f"fleet.{agent.state}")
         if agent.state is State.WAITING:
-            return [f"{agent.name} · {state}", entry.line]
+            return [f"{agent.name} · {entry.line}"]
         if agent.state not in (State.IDLE, State.SLEEPING):
             return [f"{agent.name} · {state}"]
         if entry.standing in (Standing.NEEDS_YOU, Standing.FAILED):

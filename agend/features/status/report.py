@@ -75,6 +75,7 @@ class HealthReport:
             "running": True,
             "pid": os.getpid(),
             "started_at": self._started_at,
+            "locale": self.config.text.locale,
             "config": str(self.config.current.path),
             "instances": {
                 entry.agent: self._describe(entry) | {"healthy": entry.agent not in troubled}

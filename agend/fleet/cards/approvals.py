@@ -4,15 +4,21 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from uuid import uuid4
 
-from adapters.events import ApprovalRequested, ApprovalSkipped, ReplyDelivered, RequestWithdrawn
+from adapters.events import (
+    ApprovalRequested,
+    ApprovalSkipped,
+    Category,
+    ReplyDelivered,
+    RequestWithdrawn,
+)
+from adapters.preview import without_header
 from adapters.sandbox import UBUNTU_FIX
 from adapters.session import Decision, Reply
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus, isolated
-from agend.fleet.cards.explaining import explain
+from agend.fleet.cards.explaining import explain, in_a_line
 from agend.fleet.cards.open import Card, OpenCards
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import Observed
@@ -50,20 +56,23 @@ class Approvals:
         commands.on_press(Decide, self._decide)
         self.bus.subscribe(Observed, self._observed)
 
-    async def ask(self, agent: Agent, question: str, code: str) -> Reply | None:
+    async def ask(self, agent: Agent, question: str, request: ApprovalRequested) -> Reply | None:
         """AgEnD's own request, good for one call. None if it expires with its turn or CLI.
 
         Words deny it, and the caller must give them to the model.
         """
-        request = ApprovalRequested(uuid4().hex, "", can_remember=False)
         answered: asyncio.Future[Reply | None] = asyncio.Future()
-        card, message = Card(agent, request, answered), Message(agent.address, question, code=code)
+        card, message = (
+            Card(agent, request, answered),
+            Message(agent.address, question, code=request.detail),
+        )
+        line = in_a_line(agent, request, self.text)
 
         def report(fate: type[ReplyDelivered | RequestWithdrawn]) -> None:
             self.bus.publish(Observed(agent, agent.turn, fate(request.request_id)))
 
         try:
-            await self.db.persist(partial(self._post, card, message, can_remember=False))
+            await self.db.persist(partial(self._post, card, message, line, can_remember=False))
             if isinstance(reply := await answered, str):
                 await self.db.persist(partial(report, ReplyDelivered))
             return reply
@@ -86,18 +95,20 @@ class Approvals:
             self.cards.answer(card, Decision.ALLOW_ONCE)
             return
         heading = "\n".join(filter(None, [explain(agent, request, self.text), advice.note]))
+        detail = without_header(request.detail) if request.kind is Category.EDIT else request.detail
         footer = self._sandbox_advice(agent)
-        message = Message(agent.address, heading, code=request.detail, footer=footer)
-        self._post(card, message, can_remember=request.can_remember and not advice.note)
+        message = Message(agent.address, heading, code=detail, footer=footer)
+        line = in_a_line(agent, request, self.text)
+        self._post(card, message, line, can_remember=request.can_remember and not advice.note)
 
-    def _post(self, card: Card, message: Message, *, can_remember: bool) -> None:
+    def _post(self, card: Card, message: Message, line: str, *, can_remember: bool) -> None:
         once, always, deny = (
             Button(self.text(f"turn.{decision.value}"), Decide(decision=decision))
             for decision in Decision
         )
         # A phone would cut the labels of three in a row.
         rows = [[once, always], [deny]] if can_remember else [[once, deny]]
-        self.cards.post(card, replace(message, hint=self.text("cards.or_deny")), rows)
+        self.cards.post(card, replace(message, hint=self.text("cards.or_deny")), rows, line)
 
     def _decide(self, press: Press, action: Decide) -> str:
         if (card := self.cards.get(press.message)) is None:

@@ -1,35 +1,37 @@
 """An approval in the person's terms: who wants to do what, and why it has to ask."""
 
 import os
-import re
 from pathlib import Path
 
 from adapters.events import ApprovalRequested, Category
 from adapters.session import Permissions
 from agend.fleet.agent import Agent
 from agend.locales import Translator
-from agend.wording import clip
+from agend.wording import clip, tool_title
 
 LINE_CHARS = 300
 
 _ON_FILES = (Category.EDIT, Category.READ, Category.SEARCH)
-_MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)|(?:Running: )?@([^/\s]+)/(.+)")
-_WORD_BREAK = re.compile(r"_+|(?<=[a-z])(?=[A-Z])")
 
 
 def explain(agent: Agent, request: ApprovalRequested, text: Translator) -> str:
     who = text("cards.subagent", agent=agent.name) if request.by_subagent else agent.name
-    directory = agent.cli.spec.directory if agent.cli else agent.configured.working_directory
-    files = request.subject.split(", ") if request.subject and request.kind in _ON_FILES else []
-    inside = [within(file, directory) for file in files]
-    subject = ", ".join(short or file for short, file in zip(inside, files, strict=True))
+    subject, inside = _subject(agent, request)
     lines = [
         wants(who, request.kind, request.tool, text),
-        clip(subject or request.subject, LINE_CHARS),
+        clip(subject, LINE_CHARS),
         request.reason and f"💬 {clip(request.reason, LINE_CHARS)}",
         *(_reach(request, text) or [text(_why(agent, request, inside))]),
     ]
     return "\n".join(filter(None, lines))
+
+
+def in_a_line(agent: Agent, request: ApprovalRequested, text: Translator) -> str:
+    what = _subject(agent, request)[0] or request.detail
+    if request.kind is Category.OTHER:
+        what = f"{tool_title(request.tool)} {what}".strip() or text("cards.do_more")
+    line = text("progress.line", category=text(f"progress.{request.kind}"), subjects=what)
+    return f"🔐 {line}"
 
 
 def wants(who: str, kind: Category, tool: str, text: Translator) -> str:
@@ -38,20 +40,21 @@ def wants(who: str, kind: Category, tool: str, text: Translator) -> str:
     return text("cards.wants", who=who, what=what)
 
 
-def tool_title(name: str) -> str:
-    """`mcp__github__create_issue` is "create issue (github)"."""
-    named = _MCP_TOOL.fullmatch(name)
-    server, tool = filter(None, named.groups()) if named else ("", name)
-    words = _WORD_BREAK.sub(" ", tool).strip().lower()
-    return f"{words} ({server})" if server else words
-
-
 def within(file: str, directory: Path) -> str:
     """Its path from the directory. Empty if it is elsewhere, or a link leads there."""
     if file.startswith("~") or "\0" in file:
         return ""
     path, root = (Path(os.path.realpath(one)) for one in (directory / file, directory))
     return str(path.relative_to(root)) if path.is_relative_to(root) else ""
+
+
+def _subject(agent: Agent, request: ApprovalRequested) -> tuple[str, list[str]]:
+    """What it is about, and what `within` gives for each of its files."""
+    directory = agent.cli.spec.directory if agent.cli else agent.configured.working_directory
+    files = request.subject.split(", ") if request.subject and request.kind in _ON_FILES else []
+    inside = [within(file, directory) for file in files]
+    named = ", ".join(short or file for short, file in zip(inside, files, strict=True))
+    return named or request.subject, inside
 
 
 def _reach(request: ApprovalRequested, text: Translator) -> list[str]:

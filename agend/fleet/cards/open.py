@@ -6,6 +6,7 @@ from functools import partial
 from uuid import uuid4
 
 from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
+from adapters.redaction.redactor import Redactor
 from adapters.session import Reply
 from agend.background import Background
 from agend.fleet.agent import Agent
@@ -15,8 +16,10 @@ from agend.locales import Translator
 from agend.messaging.buttons import Rows
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment, Message, Priority
+from agend.wording import clip
 from memory.db import Database
 
+LINE_CHARS = 200
 CARD_KEY = "request:"
 NOTICE_KEY = "behind:"  # with a card's key, that of the notice of what waits behind it
 
@@ -41,6 +44,7 @@ class OpenCards:
     db: Database
     chat: Chat
     text: Translator
+    redact: Redactor
     background: Background
     _by_key: dict[str, Card] = field(default_factory=dict)
 
@@ -61,14 +65,15 @@ class OpenCards:
         """The oldest first."""
         return [card for card in self._by_key.values() if card.agent is agent]
 
-    def post(self, card: Card, message: Message, buttons: Rows) -> None:
+    def post(self, card: Card, message: Message, buttons: Rows, line: str) -> None:
+        """`line` stands for the card in /status and on the board."""
         asked_on = card.agent.turn.work.channel if card.agent.turn else ""
         message = replace(message, priority=Priority.APPROVAL, buzz=True, buzz_on=asked_on)
         self.chat.post(replace(message, key=card.key), buttons)
 
         def remember() -> None:
             self._by_key[card.key] = card
-            card.agent.waiting_for.add(card.key)
+            card.agent.waiting_for[card.key] = clip(self.redact(line), LINE_CHARS)
 
         self.db.after_commit(remember)
 
@@ -82,7 +87,7 @@ class OpenCards:
         agent, future = card.agent, card.reply
         self.chat.settle(NOTICE_KEY + card.key, "")
         self.db.after_commit(partial(self._by_key.pop, card.key, None))
-        self.db.after_commit(partial(agent.waiting_for.discard, card.key))
+        self.db.after_commit(partial(agent.waiting_for.pop, card.key, None))
         if future:
             self.db.after_commit(lambda: None if future.done() else future.set_result(reply))
         elif agent.cli and reply is not None:

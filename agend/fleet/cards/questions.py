@@ -7,14 +7,18 @@ from itertools import zip_longest
 from adapters.events import QuestionAsked
 from adapters.redaction.redactor import MASK
 from agend.errors import UserError
+from agend.fleet.agent import Agent
+from agend.fleet.answer import groundwork
 from agend.fleet.bus import Bus
 from agend.fleet.cards.open import Card, OpenCards
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import Observed
+from agend.fleet.work import Origin
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.sentences import plain
 from agend.wording import clip
 from memory.db import Database
 from memory.journal import EntryKind, Journal
@@ -61,9 +65,20 @@ class Questions:
         else:
             rows = [[Button(label, Choose(option=at))] for at, label in labels]
             hint = "cards.or_type" if rows else "cards.type"
-        heading = "\n\n".join(filter(None, [f"❓ {question.question}", _described(question)]))
-        message = Message(seen.agent.address, heading, hint=self.text(hint))
-        self.cards.post(Card(seen.agent, question), message, rows)
+        parts = [*self._groundwork(seen.agent), f"❓ {question.question}", _described(question)]
+        words = "\n\n".join(filter(None, parts))
+        message = Message(seen.agent.address, words, markdown=True, hint=self.text(hint))
+        self.cards.post(Card(seen.agent, question), message, rows, f"❓ {plain(question.question)}")
+
+    def _groundwork(self, agent: Agent) -> list[str]:
+        """It moves from the answer to the card, unless that answer is for another agent."""
+        running = agent.running
+        if running is None or running.turn.origin is Origin.AGENT:
+            return []
+        shown = groundwork(running.remarks)
+        for remark in shown:
+            self.db.after_commit(partial(running.remarks.remove, remark))
+        return [remark.text for remark in shown]
 
     def _choose(self, press: Press, action: Choose) -> str:
         if (card := self.cards.get(press.message)) is None:
@@ -107,7 +122,7 @@ def chosen(card: Card, indexes: frozenset[int]) -> tuple[str, ...]:
 
 
 def _labels(question: QuestionAsked, ticked: frozenset[int]) -> list[str]:
-    labels = [clip(option, LABEL_CHARS) for option in question.options]
+    labels = [clip(plain(option) or option, LABEL_CHARS) for option in question.options]
     if not question.multiple:
         return labels
     return [f"{'☑' if index in ticked else '☐'} {label}" for index, label in enumerate(labels)]

@@ -1,22 +1,37 @@
 """The line that an answer ends on, and whether it asks something. No I/O.
 
-A question is known by its mark and its place, which works in any language.
+A question is known by its mark and its place, which works in any language. Only the phrases with
+which a model signs off, or asks without the mark, are listed: in English and Chinese.
 """
 
 import re
 from dataclasses import dataclass
 
+from agend.sentences import ending, plain, sentences
 from agend.wording import clip
 
 LINE_CHARS = 200
+ENDING_BYTES = 100
+CLOSING_BYTES = 80  # of a line such as "Your call." below a question's options
 LINES_READ = 20  # from the end
 CHARS_READ = 1000  # of one line
 
 _FENCE = re.compile(r"[\s>]*(```|~~~)")
 _CHOICE = re.compile(r"\s*(?:[-*+•] |\**\(?(?:\d+|[A-Za-z])[.)]\** |\d+、|\|)")
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
-_ASKS = re.compile(r"[^\s?]\?+(?![A-Za-z0-9_=&./:\]])|\w \?$|？")
+_ASKS = re.compile(
+    r"[^\s?]\?+(?![A-Za-z0-9_=&./:\]])|\w \?$|？"
+    r"|(?i:(?:let me know|tell me) (?:which|whether|how you))|告訴我(?:你?要|哪)"
+)
 _SENTENCE_START = re.compile(r"(?<=[.!] )|(?<=[。！])")
+_SIGN_OFF = re.compile(
+    r"(?:^|(?<=[.!?] )|(?<=[。！？]))[*_]*(?:"
+    r"(?:is there |(?:do you )?need )?anything else\b|(?:how|what else) can I help"
+    r"|(?:just |please )?let me know(?! (?:which|whether|how you))|feel free|hope (?:this|that)"
+    r"|還[有需]要?(?:什麼|其他)|如果?還?有(?:任何|其他|需要|問題)|有(?:任何)?(?:問題|需要)[再請隨，]"
+    r")[^.!?。！？]*\W*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,14 +42,12 @@ class LastLine:
 
 def last_line(markdown: str) -> LastLine:
     """A question counts in the last line, or in the one that leads into a closing list."""
-    lines = _prose(markdown)
-    if not lines:
-        return LastLine()
-    leading = next((line for line in reversed(lines) if not _CHOICE.match(line)), "")
-    for line in (lines[-1], leading):
+    lines = _without_sign_off(_prose(markdown))
+    for line in (*lines[-1:], _lead_of_list(lines)):
         if question := _question_in(line):
-            return LastLine(_plain(question), asks=True)
-    return LastLine(_plain(leading if lines[-1].lstrip().startswith("|") else lines[-1]))
+            return LastLine(clip(plain(question.strip()), LINE_CHARS), asks=True)
+    paragraphs = (line for line in lines if not line.lstrip().startswith("|"))
+    return LastLine(ending(sentences("\n\n".join(paragraphs)), ENDING_BYTES))
 
 
 def _prose(markdown: str) -> list[str]:
@@ -43,26 +56,28 @@ def _prose(markdown: str) -> list[str]:
         if _FENCE.match(line):
             in_code = not in_code
         elif not in_code and any(map(str.isalnum, line)):
-            lines.append(line.rstrip())
+            lines.append(line.rstrip()[-CHARS_READ:])
     return lines[-LINES_READ:]
+
+
+def _without_sign_off(lines: list[str]) -> list[str]:
+    rest = [_SIGN_OFF.sub("", line).rstrip() for line in lines[-1:]]
+    return [*lines[:-1], *filter(None, rest)]
+
+
+def _lead_of_list(lines: list[str]) -> str:
+    has_closing = len(lines) > 1 and _CHOICE.match(lines[-2])
+    if has_closing and len(lines[-1].encode()) <= CLOSING_BYTES:
+        lines = lines[:-1]
+    return next((line for line in reversed(lines) if not _CHOICE.match(line)), "")
 
 
 def _question_in(line: str) -> str:
     """From the sentence that asks, so that a long line is not cut before it."""
     if line.lstrip().startswith(("#", ">", "|")):
         return ""
-    line = line[-CHARS_READ:]
     unquoted = _QUOTED.sub(lambda quote: "x" * len(quote[0]), line)
     if (mark := _ASKS.search(unquoted)) is None:
         return ""
     starts = [found.start() for found in _SENTENCE_START.finditer(unquoted, 0, mark.start())]
     return line[max(starts, default=0) :]
-
-
-def _plain(line: str) -> str:
-    from agend.markdown import parse  # late: an idle fleet never needs it
-
-    words = (
-        word.content for token in parse(line[:CHARS_READ].strip()) for word in token.children or ()
-    )
-    return clip("".join(words), LINE_CHARS)

@@ -69,7 +69,7 @@ class Overview:
         """The most telling first."""
         text, store = self.text, agent.store
         if agent.waiting_for:
-            yield _asking(card) if card else Finding(Standing.NEEDS_YOU)
+            yield Finding(Standing.NEEDS_YOU, agent.asks, card.at if card else None)
         yield from (found for found in added if found.standing is Standing.NEEDS_YOU)
         if agent.running or agent.job or agent.outside_turn:
             yield self._at_work(agent)

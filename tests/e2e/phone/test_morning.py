@@ -44,7 +44,7 @@ def test_status_tells_a_question_an_approval_and_a_failure_apart(fleet, backend)
     fleet.say("db", "and now?")
     fleet.expect("db", "its key was rejected")
     needs_you, failed, _ = fleet.agend("status").stdout.split("\n\n")
-    assert f"{links['shop']}\n    ❓ Drop legacy too?\n    Changed: orders.sql" in needs_you
+    assert f"{links['shop']}\n    ❓ Drop legacy too?\n    ✏️ orders.sql" in needs_you
     assert failed.startswith("⚠️ Failed (1)\n  db · ")
 
 

@@ -1,5 +1,7 @@
 """A message sent during a turn: its acknowledgement, and Steer now."""
 
+import asyncio
+
 import pytest
 
 from adapters.events import ApprovalRequested, Category, ToolStarted
@@ -147,3 +149,14 @@ async def test_a_message_behind_silent_work_brings_its_progress_out(fleet, monke
     await gate.reached.wait()
     assert fleet.channel.views == []
     assert labels(await queue(fleet, "are you there?")) == ["Steer now", "Cancel"]
+
+
+async def test_waiting_shows_what_for_and_costs_no_writes(fleet, monkeypatch):
+    monkeypatch.setattr(messages, "FIRST_SHOWN_SECONDS", 0)
+    monkeypatch.setattr(messages, "TICK_SECONDS", 0.001)
+    asked = ApprovalRequested("1", "Bash", detail="rm -r build", kind=Category.COMMAND)
+    (await busy(fleet, asked)).open()
+    view = await showing(fleet, "Waiting for you")
+    await asyncio.sleep(0.05)
+    assert fleet.channel.views[-1] is view and view.line == "🔐 Run: rm -r build"
+    assert fleet.say("web", "/status").text.startswith("web · 🔐 Run: rm -r build")

@@ -2,10 +2,16 @@ from functools import reduce
 
 import pytest
 
-from adapters.events import Category, PlanStep, PlanUpdated, ToolFinished, ToolStarted
+from adapters.events import (
+    AssistantText,
+    Category,
+    PlanStep,
+    PlanUpdated,
+    ToolFinished,
+    ToolStarted,
+)
 from agend.features.progress import render
 from agend.features.progress.fold import MAX_SUBJECTS, Progress, fold
-from agend.features.progress.sentence import last_sentences
 from agend.locales import Translator
 
 
@@ -57,6 +63,31 @@ def test_a_test_shows_how_its_verdict_changed(verdicts, shown):
     assert lines(events) == [f"🧪 Test: {shown}"]
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "shown"),
+    [
+        ("pytest 2>&1 | tail -5", "== 1 failed, 3 passed in 0.1s ==", " ❌"),
+        ("pytest | tail", "3 passed, 1 xfailed in 0.1s", " ✅"),
+        ("python -m unittest; echo done", "Ran 2 tests\n\nFAILED (failures=1)\ndone", " ❌"),
+        ("cargo test || true", "test result: ok. 4 passed; 0 failed", " ✅"),
+        ("bash -c 'go test ./... | tail'", "--- FAIL: TestTax", " ❌"),
+        ("pytest | head -1", "test session starts", ""),
+        ("cd shop; pytest -s && git status", "log: 2 failed logins", " ✅"),
+        ("set -o pipefail; pytest | head -1", "test session starts", " ✅"),
+    ],
+)
+def test_a_test_whose_status_is_hidden_is_judged_by_its_summary(command, output, shown):
+    events = [*call(1, Category.TEST, "it", detail=command), ToolFinished("1", True, output)]
+    assert lines(events) == [f"🧪 Test: it{shown}"]
+
+
+@pytest.mark.parametrize(
+    "name", ["list_instances", "agend_list_instances", "@agend/list_instances"]
+)
+def test_a_fleet_tool_reads_the_same_on_every_cli(name):
+    assert lines(call(1, Category.OTHER, name, True)) == ["🔧 Tool: list instances"]
+
+
 def test_a_description_stands_for_a_call_unless_its_name_says_more():
     kinds = (Category.SKILL, Category.WIKI, Category.SEARCH, Category.EDIT, Category.TEST)
     events = [e for kind in kinds for e in call(kind, kind, "x", True, description="Find tax.")]
@@ -88,18 +119,23 @@ def test_the_step_is_the_one_that_the_agent_is_on_or_else_the_next(states, step)
     ("said", "shown"),
     [
         ("**Reproduced.** `tax()` has\nthe same flaw.", "Reproduced. tax() has the same flaw."),
-        ("## Findings\n\nAll is well.\n\nNow __init__.py:", "Now __init__.py"),
+        (
+            "## Findings\n\nAll is well.\n\nNow __init__.py:",
+            "Findings · All is well. Now __init__.py",
+        ),
+        ("I'll drop `legacy` too.\n\nStarting now.", "I'll drop legacy too. Starting now."),
+        ("Sizes:\n\n| a | b |\n|---|---|\n| 1 | 2 |", "Sizes"),
         ("So " * 40 + "far. I'll drop it, e.g. in v1.2.", "I'll drop it, e.g. in v1.2."),
         ("很長" * 30 + "。我也會刪掉舊欄位。", "我也會刪掉舊欄位。"),
-        ("I'll do two things:\n- read\n- fix\n\n```\nrm x\n```", "I'll do two things"),
-        ("- read\n- fix", "fix"),
+        ("I'll do two things:\n- read\n- fix\n\n```\nrm x\n```", "I'll do two things: read; fix"),
+        ("- Read it.\n- Fix it.", "Read it; Fix it."),
         ("長" * 100, "長" * 42 + "…"),
         ("```\nonly code\n```", ""),
         ("", ""),
     ],
 )
 def test_the_latest_sentences_are_plain_whole_and_short(said, shown):
-    assert last_sentences(said) == shown
+    assert fold(Progress(), AssistantText(said)).said == shown
 
 
 def test_a_long_turn_stays_small():

@@ -76,7 +76,7 @@ async def test_ten_agents_are_told_apart(fleet):
         "✅ Finished (3)\n"
         "docs · 6h\n   The guide is rewritten.\n   ✏️ README.md\n"
         "api · 7h\n   Nothing to change.\n"
-        "web · 8h\n   All 41 tests pass.\n   ✏️ price.py, cart.py, tax.py +1"
+        "web · 8h\n   Fixed · All 41 tests pass.\n   ✏️ price.py, cart.py, tax.py +1"
     )
     assert (sorted(status.mentions), status.buttons) == (sorted(TEN), ())
     assert fleet.say("bot", "/status").text.startswith("bot · ⚠️ Failed\nClaude Code is not")
@@ -99,12 +99,12 @@ async def test_the_command_line_gets_the_same_with_its_released_fields(fleet):
         "group": "finished",
         "since": fleet.now - 8 * HOUR,
         "link": "test://web",
-        "last_line": "All 41 tests pass.",
+        "last_line": "Fixed · All 41 tests pass.",
         "notes": [],
         "changed": ["src/price.py", "src/cart.py", "src/tax.py", "src/fee.py"],
     }
-    assert "test://docs\n    The guide is rewritten.\n    Changed: README.md" in health._overview(
-        agents
+    assert "test://docs\n    The guide is rewritten.\n    ✏️ README.md" in health._overview(
+        fleet.request("health")
     )
     assert "✋ 等你回應（5）\nshop · 8 小時\n" in fleet.say("general", "/status").text
 
@@ -224,13 +224,3 @@ async def test_240_agents_fit_one_message_and_each_group_is_a_tap_away(fleet):
         fleet.press(fleet.posted[-1], fleet.app.text("paging.next"))
         seen += fleet.posted[-1].mentions
     assert seen == names[:26]
-
-
-async def test_the_board_has_nothing_new_while_an_agent_only_waits(fleet, monkeypatch):
-    await fleet.start()
-    await work(fleet, "web", Run("ls", asks=ApprovalRequested("1", "Bash", detail="ls")))
-    monkeypatch.setattr("agend.fleet.turn.Turn.elapsed", 4000)
-    before = fleet.channel.views[-1]
-    fleet.session("web").emit(Spent(1, 1))
-    after = await fleet.until(lambda: (view := fleet.channel.views[-1]) is not before and view)
-    assert (after.line, after.waiting) == (before.line, True)

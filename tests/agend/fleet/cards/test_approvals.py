@@ -76,3 +76,16 @@ async def test_a_restart_retires_the_card(fleet):
 )
 async def test_a_card_says_who_wants_what_and_why(fleet, asked, settings, shown):
     assert (await card_for(fleet, asked, **settings)).text == shown
+
+
+@pytest.mark.parametrize(
+    ("diff", "shown"),
+    [
+        ("--- /w/a.py\n+++ /w/a.py\n@@ -1 +1 @@\n-old\n+new", "-old\n+new"),
+        ("Index: /w/a.py\n=====\n--- /w/a.py\n+++ /w/a.py\n+new", "+new"),
+        (two := "--- a.py\n+++ a.py\n+one\n--- b.py\n+++ b.py\n+two", two),
+    ],
+)
+async def test_a_diff_names_its_files_only_when_there_are_several(fleet, diff, shown):
+    card = await card_for(fleet, replace(EDIT, subject="a.py", detail=diff))
+    assert card.code == shown and "🔐 Edit: a.py" in fleet.say("general", "/status").text

@@ -1,4 +1,4 @@
-from adapters.events import QuestionAsked
+from adapters.events import Category, QuestionAsked, ToolStarted
 
 WHICH = QuestionAsked("1", "Which database?", ("SQLite", "Postgres"), ("One file", ""))
 CHECKS = QuestionAsked("1", "Which checks?", ("Lint", "Types", "Tests"), multiple=True)
@@ -21,6 +21,20 @@ async def test_options_keep_their_descriptions_and_anyone_may_choose(fleet):
     assert card.text == "❓ Which database?\n\n• SQLite — One file\n• Postgres"
     fleet.press(card, "Postgres", listed=False)
     assert await answer(fleet) == "Postgres"
+
+
+async def test_what_was_said_to_prepare_a_question_comes_with_it_and_not_again(fleet):
+    findings = "I compared them:\n- **SQLite** needs no server\n- **Postgres** takes more writers"
+    await fleet.start()
+    fleet.on(
+        "go", "Looking.", ToolStarted("2", "Read", Category.READ), findings, WHICH, "Finished."
+    )
+    fleet.say("web", "go")
+    card = await fleet.expect("web", "❓")
+    assert card.markdown and card.text.startswith(f"{findings}\n\n❓ Which database?")
+    assert "❓ Which database?" in fleet.say("general", "/status").text
+    fleet.press(card, "SQLite")
+    assert (await fleet.expect("web", "Finished.")).text == "Finished."
 
 
 async def test_a_multiple_choice_takes_taps_on_buttons_not_yet_redrawn_and_then_done(fleet):
