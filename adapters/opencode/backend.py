@@ -1,22 +1,27 @@
 """OpenCode, through `opencode acp`."""
 
 import json
+import re
 import secrets
 from collections.abc import Mapping
 
 from adapters.acp.backend import AcpBackend
+from adapters.acp.process import AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import object_at
 from adapters.opencode import skills
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.session import OpencodeSession
-from adapters.session import Json, Permissions, SessionSpec
+from adapters.session import BackendError, Json, Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
 
 # Named one by one, because a rule for a tool in the person's configuration outranks "*".
 _GUARDED = ("*", "read", "edit", "bash", "glob", "grep", "webfetch", "websearch")
 # Each tool asks for itself, so `external_directory` would only ask a second time.
 _HARMLESS = ("external_directory", "doom_loop", "todowrite", "skill", "task", "question")
+
+START_ATTEMPTS = 4
+_LOST_RACE = re.compile(r"Failed query|Failed to run the query|database is locked")
 
 
 class OpencodeBackend(AcpBackend):
@@ -49,6 +54,18 @@ class OpencodeBackend(AcpBackend):
         assert isinstance(session, OpencodeSession)
         session.adopt(plugin)
         return session
+
+    async def _connect(
+        self, spec: SessionSpec, env: Mapping[str, str], deadline: float
+    ) -> tuple[AgentProcess, Json]:
+        """Of several that find its database new or out of date, all but one crash migrating it."""
+        for _ in range(START_ATTEMPTS - 1):
+            try:
+                return await super()._connect(spec, env, deadline)
+            except BackendError as error:
+                if not _LOST_RACE.search(error.failure.detail):
+                    raise
+        return await super()._connect(spec, env, deadline)
 
 
 def attach_arguments(spec: SessionSpec) -> list[str]:

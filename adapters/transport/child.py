@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import json
 import os
+import re
 import signal
 from abc import ABC, abstractmethod
 from collections import deque
@@ -23,6 +24,8 @@ STDIN, STDOUT, STDERR = range(3)
 MAX_MESSAGE_BYTES = 256 * 2**20  # one can hold a whole diff or image
 MAX_STDERR_LINE_BYTES = 16_000
 DRAIN_SECONDS = 0.2  # a command may hold the pipes open after the CLI has gone
+
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # OpenCode writes it even to a pipe
 KILL_SECONDS = 5.0  # a process that is stuck in the kernel outlasts even SIGKILL
 
 
@@ -152,7 +155,7 @@ class Child(asyncio.SubprocessProtocol, ABC):
     def _take_stderr(self, line: bytearray) -> None:
         # Dropped and not cut, because the redactor would not know half a secret.
         if line.strip() and len(line) <= MAX_STDERR_LINE_BYTES:
-            self._keep_stderr(line.decode(errors="replace").rstrip())
+            self._keep_stderr(_COLOUR.sub("", line.decode(errors="replace")).rstrip())
 
     def _keep_stderr(self, line: str) -> None:
         self._stderr.append(line)
