@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from agend.wording import clip
@@ -20,21 +21,26 @@ def plain(markdown: str) -> str:
 
 
 def sentences(markdown: str) -> list[str]:
-    """Without code and tables. A list belongs to the sentence that leads into it."""
+    """Without code and tables. A list belongs to the sentence that leads into it.
+
+    A heading is kept only where no paragraph follows it.
+    """
     found: list[str] = []
-    items, in_table = 0, False
-    for token in _parse(markdown):
+    items, in_table, after_heading = 0, False, False
+    for before, token in pairwise(_parse(markdown)):
         if token.type in ("table_open", "table_close"):
             in_table = token.nesting > 0
         elif in_table or not (words := _words(token)):
             continue
         elif token.level <= 1:
-            found += filter(None, _SENTENCE_END.split(words))
-            items = 0
+            if after_heading:
+                found.pop()
+            items, after_heading = 0, before.type == "heading_open"
+            found += [words] if after_heading else filter(None, _SENTENCE_END.split(words))
         else:
             lead = found.pop() if found else ""
             found.append(f"{lead.rstrip('.。')}; {words}" if items else _joined(lead, words))
-            items += 1
+            items, after_heading = items + 1, False
     return found
 
 

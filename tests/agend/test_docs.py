@@ -17,7 +17,7 @@ def prose(page):
 
 def rows(page):
     """Each table row's first cell, and the rest of it."""
-    return re.findall(r"(?m)^\|(.*?)\|(.*)$", prose(PROJECT / "docs" / page))
+    return re.findall(r"(?m)^\|(.*?)(?<!\\)\|(.*)$", prose(PROJECT / "docs" / page))
 
 
 def anchors(page):

@@ -17,7 +17,7 @@ ALWAYS_IGNORED = [
     {"user": OWNER, "chat": OWNER},
     {"user": STRANGER, "chat": STRANGER},
 ]
-FOR_ANYONE = {"cancel", "help", "start", "status", "steer", "stop"}  # as docs/security.md lists
+FOR_ANYONE = {"cancel", "help", "plan", "start", "status", "steer", "stop"}  # see docs/security.md
 LISTED_ONLY = "allowed_users"
 
 

@@ -121,9 +121,9 @@ def test_a_projects_summary_seeds_the_first_conversation_in_the_fleets_language(
     (fleet.directory("web") / "docs").mkdir()
     (fleet.directory("web") / "docs/context-summary.md").write_text("## Key decisions\n1. 使用 JWT")
     assert "使用 JWT" in fleet.chat("web", "開始吧").text
-    fleet.expect("web", re.compile(r"^📋 接續上一段對話：.*使用 JWT.*Answer", re.DOTALL))
+    fleet.expect("web", re.compile(r"^Answer.*📋 接續上一段對話：.*使用 JWT", re.DOTALL))
     fleet.say("web", "/context")
-    fleet.expect("web", "## 關鍵決策\n- 使用 JWT")
+    fleet.expect("web", "\n關鍵決策\n• 使用 JWT")
 
 
 def test_a_summary_that_a_crash_cut_off_is_written_later_and_serves_a_failed_resume(fleet):

@@ -18,7 +18,7 @@ from adapters.events import (
     TurnEnded,
 )
 from adapters.scripted.script import NativeCall, Refusal, Shell
-from adapters.session import Access, BackendError, Launch, Permissions, Prompt
+from adapters.session import Access, BackendError, Decision, Launch, Permissions, Prompt
 from adapters.transport import processes
 from tests.adapters.claude.rig import Held, eventually, only
 
@@ -42,7 +42,7 @@ async def test_interrupt_ends_the_command_drops_queued_steers_and_keeps_the_hist
     await session.interrupt()
     rig.script(STUBBORN)
     await session.send(Prompt("the long job"))
-    ended = asyncio.ensure_future(rig.until(TurnEnded, "allow_once"))
+    ended = asyncio.ensure_future(rig.until(TurnEnded, Decision.ALLOW_ONCE))
     await eventually(lambda: len(rig.processes("sleep")) == 2)
     assert await session.steer("late", "NEVER SEEN")
     await session.interrupt()
@@ -64,7 +64,7 @@ async def test_interrupt_withdraws_an_approval_and_stops_a_prompt_just_sent(rig)
     request = (await rig.until(ApprovalRequested))[-1]
     await session.interrupt()
     assert RequestWithdrawn(request.request_id) in await rig.until(TurnEnded)
-    await session.answer(request.request_id, "allow_once")
+    await session.answer(request.request_id, Decision.ALLOW_ONCE)
 
     rig.script(held := Held("late"))
     await session.send(Prompt("go"))

@@ -82,8 +82,9 @@ def test_help_and_completion_load_no_heavy_library(agend):
 @pytest.mark.parametrize("command", ["status", "health"])
 def test_what_an_agent_reports_cannot_act_on_the_terminal(command, monkeypatch):
     text = "rm\x1b[2K\rls"
-    agent = {"state": "working", "queued": 0, "activity": text, "healthy": True}
+    agent = {"state": "working", "group": "working", "since": None, "queued": 0, "healthy": True}
+    agent |= {"last_line": text, "notes": [], "changed": [], "link": None}
     issue = {"agent": "web", "reason": text, "remedy": ""}
-    report = {"running": True, "instances": {"web": agent}, "issues": [issue]}
+    report = {"running": True, "locale": "en", "instances": {"web": agent}, "issues": [issue]}
     monkeypatch.setattr("agend.cli.health.ask_running", lambda _: report)
     assert r"rm\x1b[2K\rls" in CliRunner().invoke(cli, [command]).output

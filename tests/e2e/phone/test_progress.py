@@ -58,8 +58,7 @@ def test_progress_says_enough_to_steer_by_and_costs_one_message(fleet, backend):
     if backend == "opencode":  # it cannot be steered
         assert list(progress.buttons) == ["Cancel"]
     else:
-        fleet.press(progress, "Steer now")
-        fleet.expect("web", "Your steer goes in at the next step")
+        assert "goes in at the next step" in fleet.press(progress, "Steer now")
     (work / "go").touch()
     gate.open()
     fleet.expect("web", "Kept it.")

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import sqlite3
+import time
 from contextlib import asynccontextmanager, closing
 
 from agend.channels.terminal.channel import TerminalChannel
@@ -53,6 +54,7 @@ async def test_messages_that_release_0_1_0_kept_for_the_terminal_are_shown_once(
         for place, frames in kept.items():
             row = (f"terminal_unseen:{place}", json.dumps(frames))
             old.execute("INSERT INTO store VALUES ('', ?, ?)", row)
+    fleet.now = time.time()  # the migration dates them by the real clock
     fleet.db = Database(fleet.home.database)
     await fleet.start({"web": {}, "boss": {"general_topic": True}})
 

@@ -121,7 +121,7 @@ def test_the_step_is_the_one_that_the_agent_is_on_or_else_the_next(states, step)
         ("**Reproduced.** `tax()` has\nthe same flaw.", "Reproduced. tax() has the same flaw."),
         (
             "## Findings\n\nAll is well.\n\nNow __init__.py:",
-            "Findings · All is well. Now __init__.py",
+            "All is well. Now __init__.py",
         ),
         ("I'll drop `legacy` too.\n\nStarting now.", "I'll drop legacy too. Starting now."),
         ("Sizes:\n\n| a | b |\n|---|---|\n| 1 | 2 |", "Sizes"),

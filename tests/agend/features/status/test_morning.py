@@ -76,7 +76,7 @@ async def test_ten_agents_are_told_apart(fleet):
         "✅ Finished (3)\n"
         "docs · 6h\n   The guide is rewritten.\n   ✏️ README.md\n"
         "api · 7h\n   Nothing to change.\n"
-        "web · 8h\n   Fixed · All 41 tests pass.\n   ✏️ price.py, cart.py, tax.py +1"
+        "web · 8h\n   All 41 tests pass.\n   ✏️ price.py, cart.py, tax.py +1"
     )
     assert (sorted(status.mentions), status.buttons) == (sorted(TEN), ())
     assert fleet.say("bot", "/status").text.startswith("bot · ⚠️ Failed\nClaude Code is not")
@@ -99,7 +99,7 @@ async def test_the_command_line_gets_the_same_with_its_released_fields(fleet):
         "group": "finished",
         "since": fleet.now - 8 * HOUR,
         "link": "test://web",
-        "last_line": "Fixed · All 41 tests pass.",
+        "last_line": "All 41 tests pass.",
         "notes": [],
         "changed": ["src/price.py", "src/cart.py", "src/tax.py", "src/fee.py"],
     }
