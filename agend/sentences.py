@@ -39,7 +39,7 @@ def sentences(markdown: str) -> list[str]:
             found += [words] if after_heading else filter(None, _SENTENCE_END.split(words))
         else:
             lead = found.pop() if found else ""
-            found.append(f"{lead.rstrip('.。')}; {words}" if items else _joined(lead, words))
+            found.append(f"{lead.rstrip('.。:：')}; {words}" if items else _joined(lead, words))
             items, after_heading = items + 1, False
     return found
 
@@ -49,6 +49,17 @@ def ending(said: Sequence[str], most_bytes: int) -> str:
     *earlier, line = said or [""]
     while earlier and len((longer := _joined(earlier.pop(), line)).encode()) <= most_bytes:
         line = longer
+    return _cut(line, most_bytes)
+
+
+def opening(said: Sequence[str], most_bytes: int) -> str:
+    line, *later = said or [""]
+    while later and len((longer := _joined(line, later.pop(0))).encode()) <= most_bytes:
+        line = longer
+    return _cut(line, most_bytes)
+
+
+def _cut(line: str, most_bytes: int) -> str:
     line = line.rstrip(":：")  # what the colon led to is not shown
     return clip(line, len(line.encode()[:most_bytes].decode(errors="ignore")))
 

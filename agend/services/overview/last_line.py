@@ -7,17 +7,18 @@ which a model signs off, or asks without the mark, are listed: in English and Ch
 import re
 from dataclasses import dataclass
 
-from agend.sentences import ending, plain, sentences
+from agend.sentences import ending, opening, plain, sentences
 from agend.wording import clip
 
 LINE_CHARS = 200
-ENDING_BYTES = 100
+SHOWN_BYTES = 100
 CLOSING_BYTES = 80  # of a line such as "Your call." below a question's options
 LINES_READ = 20  # from the end
 CHARS_READ = 1000  # of one line
 
 _FENCE = re.compile(r"[\s>]*(```|~~~)")
 _CHOICE = re.compile(r"\s*(?:[-*+•] |\**\(?(?:\d+|[A-Za-z])[.)]\** |\d+、|\|)")
+_LEADS_ON = re.compile(r"^#|[:：][*_]*$")
 _QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^”]*”|「[^」]*」')
 _ASKS = re.compile(
     r"[^\s?]\?+(?![A-Za-z0-9_=&./:\]])|\w \?$|？"
@@ -26,7 +27,7 @@ _ASKS = re.compile(
 _SENTENCE_START = re.compile(r"(?<=[.!] )|(?<=[。！])")
 _SIGN_OFF = re.compile(
     r"(?:^|(?<=[.!?] )|(?<=[。！？]))[*_]*(?:"
-    r"(?:is there |(?:do you )?need )?anything else\b|(?:how|what else) can I help"
+    r"(?:is there |(?:do you )?need )?anything else\b(?!.*, or )|(?:how|what else) can I help"
     r"|(?:just |please )?let me know(?! (?:which|whether|how you))|feel free|hope (?:this|that)"
     r"|還[有需]要?(?:什麼|其他)|如果?還?有(?:任何|其他|需要|問題)|有(?:任何)?(?:問題|需要)[再請隨，]"
     r")[^.!?。！？]*\W*$",
@@ -42,12 +43,19 @@ class LastLine:
 
 def last_line(markdown: str) -> LastLine:
     """A question counts in the last line, or in the one that leads into a closing list."""
-    lines = _without_sign_off(_prose(markdown))
-    for line in (*lines[-1:], _lead_of_list(lines)):
+    whole = _prose(markdown)
+    lines = _without_sign_off(whole) or whole
+    if not lines:
+        return LastLine()
+    last, lead = lines[-1], _lead_of_list(lines)
+    for line in (lead, last) if _CHOICE.match(last) else (last, lead):
         if question := _question_in(line):
             return LastLine(clip(plain(question.strip()), LINE_CHARS), asks=True)
-    paragraphs = (line for line in lines if not line.lstrip().startswith("|"))
-    return LastLine(ending(sentences("\n\n".join(paragraphs)), ENDING_BYTES))
+    closing = ending(sentences(last.strip()), SHOWN_BYTES)
+    if _CHOICE.match(last) or _LEADS_ON.search(last) or closing.endswith("…"):
+        # It trails off in details. Such an answer opens with its outcome.
+        return LastLine(opening(sentences(markdown[:CHARS_READ]), SHOWN_BYTES))
+    return LastLine(closing)
 
 
 def _prose(markdown: str) -> list[str]:

@@ -52,6 +52,7 @@ def test_a_newcomer_gets_from_init_to_a_first_answer(home, telegram, model, tmp_
 
         terminal.expect("Running the fleet")
         topic = telegram.expect_topic("my-shop")
+        assert "/plan" in telegram.expect("This is my-shop", topic).text
         telegram.say("hello", topic)
         telegram.expect("Hello from the shop.", topic, timeout=90)
         terminal.type("\x03")

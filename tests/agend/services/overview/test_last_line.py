@@ -16,6 +16,8 @@ from agend.services.overview.last_line import LastLine, last_line
         ("Which one?\n1. Redis\n2. SQLite\n\nYour call.", "Which one?"),
         ("Shall I push?\n\nLet me know and I'll go on.", "Shall I push?"),
         ("Both work. Let me know which you prefer.", "Let me know which you prefer."),
+        ("Which?\nA) Redis\nB) Something else?", "Which?"),
+        ("Done.\nAnything else, or shall I push?", "Anything else, or shall I push?"),
         ("Je continue ?", "Je continue ?"),
         ('Shall I call it "v2"?\n\n---', 'Shall I call it "v2"?'),
         ("It works. " * 300 + "Merge it?", "Merge it?"),
@@ -28,11 +30,13 @@ def test_an_answer_ends_on_a_question(answer, line):
 @pytest.mark.parametrize(
     ("answer", "line"),
     [
-        ("Why did it fail?\n\nThe cache was *stale*.", "Why did it fail? The cache was stale."),
+        ("Why did it fail?\n\nThe cache was *stale*.", "The cache was stale."),
         ("## What changed?\n- price.py\n- tax.py", "What changed? price.py; tax.py"),
         ("All 41 pass.\n\nIs there anything else I can help with?", "All 41 pass."),
         ("All 41 pass. Let me know if you need more!", "All 41 pass."),
         ("改好了。還有什麼需要幫忙的嗎？", "改好了。"),
+        ("Pushed.\n\nChanges:\n" + "- one more file was changed\n" * 30, "Pushed."),
+        ("It is fixed.\n\n" + "And so " * 30 + "on.", "It is fixed."),
         ("Fixed:\n1. tax()\n2. total()", "Fixed: tax(); total()"),
         ("See https://x.test/a?b=1", "See https://x.test/a?b=1"),
         ("It now uses `a?.b` and `ok?`", "It now uses a?.b and ok?"),
