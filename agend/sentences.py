@@ -20,6 +20,11 @@ def plain(markdown: str) -> str:
     return " ".join(_words(token) for token in _parse(markdown[:CHARS_READ]) if token.children)
 
 
+def plain_line(label: str) -> str:
+    """In a label such as "> 100 rows", what looks like a quote or a list is none."""
+    return plain(f"… {' '.join(label.split())}").removeprefix("…").strip()
+
+
 def sentences(markdown: str) -> list[str]:
     """Without code and tables. A list belongs to the sentence that leads into it.
 

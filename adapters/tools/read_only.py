@@ -21,11 +21,9 @@ _REDIRECTING_TEST = re.compile(r"(?<![^\s;&|(])\[\s[^\]\n]*>")
 # Lower-case variables are the script's own. Many of the others name a program to run.
 _PLAIN_VARIABLE = re.compile(r"(?:[a-z_]\w*|[A-Z]|LC_\w+|LANG|TZ|NO_COLOR|DIR|FILE|ROOT)=")
 _LOOP_OVER_FILES = re.compile(r"\bfor ([a-z]\w*) in(?: +[\w.~/*][\w.~/*?-]*)+ *[;\n]")
-# Any other variable or substitution could hold an option. Of these, `$p` and `$3 >` are in quotes.
-_NO_OPTION = re.compile(
-    r"\$(?:\{?(?:HOME|PWD)\b|p$|(?:\d|NF) *[<>=!~]"
-    r"|\((?:pwd|git (?:merge-base|describe)\b[^;&|]*)\))"
-)
+# Any other variable or substitution could hold an option.
+_NO_OPTION = re.compile(r"\$(?:\{?(?:HOME|PWD)\b|\((?:pwd|git (?:merge-base|describe)\b[^;&|]*)\))")
+_SCRIPT_WITH_DOLLAR = {"sed": r"\$p", "awk": r"\$(?:\d|NF) *[<>=!~].*"}  # in single quotes
 _NO_PAGER = re.compile(r"(?:GIT_)?PAGER=(?:cat)?")
 
 # No argument makes these write or run anything.
@@ -115,8 +113,8 @@ def _command_reads(words: Words, budget: Budget, depth: int) -> bool:
     inner = [each.command for each in inner_commands(program, arguments, given="")]
     if _only_wraps(program, arguments):
         runs_itself = bool(inner)
-    else:  # no option makes `rg` itself write, and its patterns often begin with `$`
-        is_known = program == "rg" or not any(map(_is_unknown, arguments))
+    else:
+        is_known = not any(_is_unknown(program, word) for word in arguments)
         runs_itself = is_known and _program_reads(program, arguments)
     added = [_UNKNOWN] if program == "xargs" else []
     return runs_itself and all(
@@ -131,7 +129,9 @@ def _sets_plain_variable(word: str) -> bool:
     return bool(_PLAIN_VARIABLE.match(word) or _NO_PAGER.fullmatch(word))
 
 
-def _is_unknown(word: str) -> bool:
+def _is_unknown(program: str, word: str) -> bool:
+    if program in _SCRIPT_WITH_DOLLAR and re.fullmatch(_SCRIPT_WITH_DOLLAR[program], word):
+        return False
     return word.startswith(("$", "`")) and not _NO_OPTION.match(word)
 
 
@@ -190,9 +190,15 @@ def _awk_reads(arguments: Words) -> bool:
     return not has_option and not any(map(_AWK_ACTS.search, operands(arguments, "-F -v")[:1]))
 
 
+def _uniq_reads(arguments: Words) -> bool:
+    """It writes to its second file, which a glob may give it."""
+    files = operands(arguments, "-f -s -w")
+    return len(files) < 2 and "-" not in arguments and not re.search(r"[*?[{]", "".join(files))
+
+
 _JUDGES: dict[str, Callable[[Words], bool]] = {
     "awk": _awk_reads,
     "git": _git_reads,
     "sed": _sed_reads,
-    "uniq": lambda arguments: len(operands(arguments, "-f -s -w")) < 2 and "-" not in arguments,
+    "uniq": _uniq_reads,
 }

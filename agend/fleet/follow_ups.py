@@ -10,6 +10,7 @@ from agend.messaging.address import Address
 from memory.db import Database
 
 WAIT_SECONDS = 120
+ONLY_LOOK = ("status", "help")
 
 Handler = Callable[[Call], None]
 
@@ -25,11 +26,14 @@ class FollowUps:
         expected = {_speaker(call): (time.monotonic() + WAIT_SECONDS, handle)}
         self.db.after_commit(partial(self._expected.update, expected))
 
-    def take(self, call: Call) -> Handler | None:
-        """For a message that is no command. A reply ends the wait too, but goes its own way."""
+    def take(self, call: Call, command: str | None) -> Handler | None:
+        """A reply or another command ends the wait too, but goes its own way."""
+        if command in ONLY_LOOK:
+            return None
         until, handle = self._expected.get(_speaker(call), (0, None))
         self.db.after_commit(partial(self._expected.pop, _speaker(call), None))
-        return handle if time.monotonic() < until and not call.incoming.replies_to else None
+        is_plain = not (command or call.incoming.replies_to)
+        return handle if is_plain and time.monotonic() < until else None
 
 
 def _speaker(call: Call) -> tuple[Address, str]:

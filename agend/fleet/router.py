@@ -108,7 +108,7 @@ class Router:
 
     def _route(self, call: Call, name: str | None) -> None:
         thread = call.address.thread
-        follow_up = None if name else self.follow_ups.take(call)
+        follow_up = self.follow_ups.take(call, name)
         take_reply = self.commands.reply_handler(call.incoming.replies_to)
         if take_reply and name not in self.commands.by_name:
             self._admit(call.incoming.listed)

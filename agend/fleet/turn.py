@@ -49,6 +49,7 @@ class RunningTurn:
     sent: bool = False  # the CLI has the prompt
     heard: bool = False  # the model has said or done something
     remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
+    posted: set[str] = field(default_factory=set)  # remarks that were shown ahead of a question
     raw_answer: str = ""
     sent_back: list[str] = field(default_factory=list)  # the answers that it had tried to end with
     steered: bool = False

@@ -12,7 +12,7 @@ from adapters.events import (
     ToolStarted,
 )
 from agend.features.progress.verdict import verdict
-from agend.sentences import ending, plain, sentences
+from agend.sentences import ending, plain_line, sentences
 from agend.wording import tool_title
 
 SAID_BYTES = 130  # about three lines on a phone
@@ -73,7 +73,7 @@ def fold(progress: Progress, event: Event) -> Progress:
                 running=tuple(other for other in progress.running if other is not call),
             )
         case PlanUpdated(steps):
-            return replace(progress, plan=tuple(replace(s, text=plain(s.text)) for s in steps))
+            return replace(progress, plan=tuple(replace(s, text=plain_line(s.text)) for s in steps))
     return progress
 
 

@@ -17,8 +17,8 @@ from agend.fleet.work import Origin
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
-from agend.messaging.messages import Message
-from agend.sentences import plain
+from agend.messaging.messages import Message, Priority
+from agend.sentences import plain, plain_line
 from agend.wording import clip
 from memory.db import Database
 from memory.journal import EntryKind, Journal
@@ -65,20 +65,22 @@ class Questions:
         else:
             rows = [[Button(label, Choose(option=at))] for at, label in labels]
             hint = "cards.or_type" if rows else "cards.type"
-        parts = [*self._groundwork(seen.agent), f"❓ {question.question}", _described(question)]
-        words = "\n\n".join(filter(None, parts))
+        self._post_groundwork(seen.agent)
+        words = "\n\n".join(filter(None, [f"❓ {question.question}", _described(question)]))
         message = Message(seen.agent.address, words, markdown=True, hint=self.text(hint))
         self.cards.post(Card(seen.agent, question), message, rows, f"❓ {plain(question.question)}")
 
-    def _groundwork(self, agent: Agent) -> list[str]:
-        """It moves from the answer to the card, unless that answer is for another agent."""
-        running = agent.running
-        if running is None or running.turn.origin is Origin.AGENT:
-            return []
-        shown = groundwork(running.remarks)
-        for remark in shown:
-            self.db.after_commit(partial(running.remarks.remove, remark))
-        return [remark.text for remark in shown]
+    def _post_groundwork(self, agent: Agent) -> None:
+        """It leaves the answer, unless that is a plan or goes to another agent."""
+        if (running := agent.running) is None:
+            return
+        unseen = [one.text for one in groundwork(running.remarks) if one.text not in running.posted]
+        if unseen:
+            findings = "\n\n".join(unseen)
+            self.chat.post(Message(agent.address, findings, Priority.APPROVAL, markdown=True))
+            self.db.after_commit(partial(running.posted.update, unseen))
+            if not (agent.planning or running.turn.origin is Origin.AGENT):
+                self.db.after_commit(running.remarks.clear)
 
     def _choose(self, press: Press, action: Choose) -> str:
         if (card := self.cards.get(press.message)) is None:
@@ -122,7 +124,7 @@ def chosen(card: Card, indexes: frozenset[int]) -> tuple[str, ...]:
 
 
 def _labels(question: QuestionAsked, ticked: frozenset[int]) -> list[str]:
-    labels = [clip(plain(option) or option, LABEL_CHARS) for option in question.options]
+    labels = [clip(plain_line(option), LABEL_CHARS) for option in question.options]
     if not question.multiple:
         return labels
     return [f"{'☑' if index in ticked else '☐'} {label}" for index, label in enumerate(labels)]

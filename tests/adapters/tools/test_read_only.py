@@ -27,7 +27,7 @@ python3 --version; command -v uv
 jq .scripts <package.json
 for f in src/*.py a.py; do echo "== $f"; sed -n 1,20p "${f}"; done
 git diff $(git merge-base HEAD main) -- a.py; git log -SOrder; git config user.name
-rg '$total' | awk '$3 > 5' | awk '/@app/'; git ls-files | xargs rg tax
+cat a | awk '$3 > 5' | awk '/@app/' | sed -n '$p'
 set -euo pipefail; export LC_ALL=C; date -Iseconds
 node -v; python3 -V; go version; pip show click; npm ls --depth=0; gh pr view 12
 """
@@ -77,6 +77,9 @@ awk -i inplace 1 a
 sort -o a a
 sort -uo a a
 uniq a b
+uniq *.txt
+rg $(echo --pre=rm) x .
+for p in -delete; do find . $p; done
 tree -o a
 find . -delete
 find . -exec rm {} \;

@@ -1,6 +1,6 @@
 import pytest
 
-from adapters.events import Cause, Failure, Outcome, TurnEnded, TurnStarted
+from adapters.events import Cause, Failure, Outcome, QuestionAsked, TurnEnded, TurnStarted
 from adapters.session import ToolCall
 from agend.fleet.work import Origin, Work
 from tests.support.memory_backend import Gate, Run
@@ -245,3 +245,18 @@ async def test_a_bare_command_asks_what_to_plan(fleet, replies):
     fleet.say("web", "fix rounding", **reply)
     assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"]
     assert fleet.prompts()[0].text == "fix rounding"
+
+
+@pytest.mark.parametrize("command", ["/plan off", "/cancel"])
+async def test_a_bare_command_can_be_called_off(fleet, command):
+    fleet.say("web", "/plan")
+    fleet.say("web", command)
+    assert await can_write(fleet)
+
+
+async def test_steps_that_came_before_a_question_are_part_of_the_plan(fleet):
+    steps = "1. Round once, in total()\n2. Test it with odd cents"
+    fleet.on("think", steps, QuestionAsked("1", "Half up?", ("Yes",)), "The plan above stands.")
+    fleet.say("web", "/plan think")
+    fleet.press(await fleet.expect("web", "Half up?"), "Yes")
+    assert steps in (await fleet.expect("web", "above stands")).text

@@ -71,6 +71,10 @@ def test_a_test_shows_how_its_verdict_changed(verdicts, shown):
         ("python -m unittest; echo done", "Ran 2 tests\n\nFAILED (failures=1)\ndone", " ❌"),
         ("cargo test || true", "test result: ok. 4 passed; 0 failed", " ✅"),
         ("bash -c 'go test ./... | tail'", "--- FAIL: TestTax", " ❌"),
+        ("bats t | tail", "ok 1 a\nnot ok 2 b", " ❌"),
+        ("npx jest | tail", "\x1b[31m1 failed\x1b[39m, 3 passed", " ❌"),
+        ("npm test | tail", "✓ handles 500 errors\n12 passing", " ✅"),
+        ("go test ./... | head -1", "ok  shop/cart", ""),
         ("pytest | head -1", "test session starts", ""),
         ("cd shop; pytest -s && git status", "log: 2 failed logins", " ✅"),
         ("set -o pipefail; pytest | head -1", "test session starts", " ✅"),
@@ -79,6 +83,12 @@ def test_a_test_shows_how_its_verdict_changed(verdicts, shown):
 def test_a_test_whose_status_is_hidden_is_judged_by_its_summary(command, output, shown):
     events = [*call(1, Category.TEST, "it", detail=command), ToolFinished("1", True, output)]
     assert lines(events) == [f"🧪 Test: it{shown}"]
+
+
+def test_what_fails_after_a_test_does_not_fail_the_test():
+    started = call(1, Category.TEST, "pytest", detail="pytest && ruff check .")
+    ended = ToolFinished("1", False, "3 passed\nFound 2 errors.")
+    assert lines([*started, ended]) == ["🧪 Test: pytest ✅"]
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,7 @@ def test_notify_and_silent_replace_each_other(fleet):
         ("NOTHING_TO_REPORT — all 42 pass.", False),
         ("All good, **NOTHING_TO_REPORT**", False),
         ("The site is down. For the API, NOTHING_TO_REPORT", True),
+        ("The backup failed and the disk is full, NOTHING_TO_REPORT", True),
         ("Two tests fail.", True),
         ("❌", True),
         ("Nothing to report on the API, but the site is down.", True),

@@ -31,10 +31,15 @@ async def test_what_was_said_to_prepare_a_question_comes_with_it_and_not_again(f
     )
     fleet.say("web", "go")
     card = await fleet.expect("web", "❓")
-    assert card.markdown and card.text.startswith(f"{findings}\n\n❓ Which database?")
+    assert [(one.text, one.buzz) for one in fleet.posted] == [(findings, False), (card.text, True)]
     assert "❓ Which database?" in fleet.say("general", "/status").text
     fleet.press(card, "SQLite")
     assert (await fleet.expect("web", "Finished.")).text == "Finished."
+
+
+async def test_labels_lose_their_markup_and_keep_their_signs(fleet):
+    card = await card_for(fleet, QuestionAsked("1", "Which?", ("> 100 rows", "- 5%", "**All**")))
+    assert [row[0].label for row in card.buttons] == ["> 100 rows", "- 5%", "All"]
 
 
 async def test_a_multiple_choice_takes_taps_on_buttons_not_yet_redrawn_and_then_done(fleet):
