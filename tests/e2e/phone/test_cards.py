@@ -59,16 +59,19 @@ def test_questions_keep_their_descriptions_and_take_several_taps_or_words(fleet,
     fleet.start(web={"backend": backend})
     several = backend != "codex"  # which has no multiple choice
     checks = Ask("Which checks?", ("Lint", "Types"), ("Quick", "Thorough"), multiple=several)
-    fleet.on("set it up", checks, Ask("Which size?", ("Small", "Large")), "Set up.")
+    prepared = Reply(("I tried both:\n- **Lint** finds 3\n- **Types** finds 9", checks))
+    fleet.on("set it up", prepared, Ask("Which size?", ("Small", "Large")), "Set up.")
     fleet.say("web", "set it up")
 
     question = fleet.expect("web", "• Lint — Quick\n• Types — Thorough")
+    findings = fleet.expect("web", "• Lint finds 3")
+    assert findings.silent and findings.id < question.id
     for label in ("☐ Lint", "☐ Types", "Done") if several else ("Types",):
         fleet.press(question, label)
     fleet.expect("web", "Which size?")
     fleet.say("web", "enormous")
 
-    fleet.expect("web", "Set up.")
+    assert fleet.expect("web", "Set up.").text.startswith("Set up.")
     _, ticked, typed = heard(fleet)
     assert ("Lint, Types" if several else "Types") in ticked and "enormous" in typed
 
