@@ -158,7 +158,7 @@ class OpencodeSession(AcpSession):
         ours = self._is_ours({"sessionId": event.get("sessionID", self.id)})
         match kind:
             case "question.asked":
-                self._tasks.spawn(self._pass_on_questions(event))
+                self._tasks.spawn(self._pass_on_questions(turn, event))
             case "permission.asked":
                 self._permissions[text_at(event, "id")] = _call_id(event)
                 if not ours:
@@ -209,7 +209,19 @@ class OpencodeSession(AcpSession):
         reply = text_at(decided, "outcome", "optionId") or "reject"
         await self._post(f"/permission/{asked.get('id')}/reply", {"reply": reply})
 
-    async def _pass_on_questions(self, asked: Json) -> None:
+    async def _catch_up(self, turn: AcpTurn, call_id: str) -> None:
+        """The server's events can overtake what the model said before that call, over ACP."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LATE_SECONDS):
+                while call_id not in turn.updates.calls and not turn.cancelled:
+                    turn.changed.clear()
+                    await turn.changed.wait()
+        self._emit_all(turn.updates.end_message())
+
+    async def _pass_on_questions(self, turn: AcpTurn, asked: Json) -> None:
+        await self._catch_up(turn, _call_id(asked))
+        if turn.ended.is_set():
+            return
         questions = [
             question_from(one, multiple=one.get("multiple") is True)
             for one in objects_at(asked, "questions")
