@@ -11,6 +11,7 @@ PARTS = {
         size.request_size,
         stall.longest_stall,
         turns.paced,
+        turns.writes,
         turns.waking,
         turns.downtime,
         rush.rush_hour,

@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from statistics import median
 
+from adapters.scripted.script import Reply, Shell
 from adapters.session import Access, Launch, Permissions, SessionSpec
 from benchmarks.speed.bare import BARE
 from benchmarks.stage import UNSANDBOXED, report, stage, timed_turn
@@ -13,6 +14,7 @@ LEVELS = (Permissions.FULL, Permissions.WORKSPACE)
 WARM_UP, SAMPLES = 3, 50
 PACED_SAMPLES = 15  # with the warm-up, within one minute's allowance
 WAKES = 7
+SETTLE_SECONDS = 8  # for a turn's digest to be written
 PAUSE_SECONDS = 0.25  # lets the CLI finish its bookkeeping, as any person's typing does
 
 
@@ -30,6 +32,29 @@ def paced() -> None:
     with stage(writes_per_minute=20) as fleet:
         title = "Warm turn at 20 writes a minute"
         _beside_the_bare_cli(fleet, "claude-code", Permissions.FULL, PACED_SAMPLES, title, 20)
+
+
+def writes() -> None:
+    """Each turn has a fleet of its own, so that no other has used the minute's allowance."""
+    for backend in BARE:
+        for commands, seconds in ((0, 0), (3, 0.2), (6, 5)):
+            with stage(writes_per_minute=20) as fleet:
+                fleet.start(
+                    UNSANDBOXED, channel={"messages_per_minute": 20}, web={"backend": backend}
+                )
+                timed_turn(fleet, "web")
+                time.sleep(SETTLE_SECONDS)
+                earlier = len(fleet.telegram.sent())
+                calls = (Shell(f"sleep {seconds}; echo {n}") for n in range(commands))
+                steps = (Reply((f"Now step {n}.", call)) for n, call in enumerate(calls))
+                fleet.on("Go on", *steps, "All done.")
+                fleet.say("web", "Go on")
+                fleet.expect("web", "All done.")
+                time.sleep(SETTLE_SECONDS)
+                count = sum(len(one.history) for one in fleet.telegram.sent()[earlier:])
+            report(
+                f"Writes for a turn of {commands} commands of {seconds} s: {backend}", str(count)
+            )
 
 
 def waking() -> None:
@@ -55,7 +80,7 @@ def downtime() -> None:
             fleet.say("web", f"Question {number}")
         fleet.start()
         fleet.expect("web", "Reply 4")
-        answered = {text[-7:] for text in fleet.shown("web") if text[-7:].startswith("Reply")}
+        answered = {text.split()[1] for text in fleet.shown("web") if text.startswith("Reply")}
     report("Messages sent while it was down that get answered", f"{len(answered)} of 5")
 
 
