@@ -85,13 +85,19 @@ class Command:
     anyone: bool  # also for people admitted only because access is open
 
 
+@dataclass(frozen=True, slots=True)
+class ReplyHandler:
+    run: Callable[[Call], None]
+    anyone: bool
+
+
 class Commands:
     def __init__(self, text: Translator) -> None:
         self.by_name: dict[str, Command] = {}
         self.presses: dict[str, tuple[type[Action], Callable[[Press, Any], str]]] = {}
         # Given a name that is no command of ours: what to use instead, if no CLI could run it.
         self.advise: Callable[[Call, str], str] = lambda *_: ""
-        self._replies: dict[str, Callable[[Call], None]] = {}
+        self._replies: dict[str, ReplyHandler] = {}
         self._text = text
 
     def add(
@@ -113,12 +119,12 @@ class Commands:
         assert action.kind not in self.presses, action.kind
         self.presses[action.kind] = action, handle
 
-    def on_reply(self, prefix: str, handle: Callable[[Call], None]) -> None:
-        """Take listed people's replies to the messages whose keys begin with `prefix`."""
+    def on_reply(self, prefix: str, run: Callable[[Call], None], *, anyone: bool = False) -> None:
+        """Take the replies to the messages whose keys begin with `prefix`."""
         assert prefix not in self._replies, prefix
-        self._replies[prefix] = handle
+        self._replies[prefix] = ReplyHandler(run, anyone)
 
-    def reply_handler(self, key: str | None) -> Callable[[Call], None] | None:
+    def reply_handler(self, key: str | None) -> ReplyHandler | None:
         handlers = self._replies.items()
         return next((handle for prefix, handle in handlers if (key or "").startswith(prefix)), None)
 

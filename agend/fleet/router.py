@@ -111,8 +111,8 @@ class Router:
         follow_up = self.follow_ups.take(call, name)
         take_reply = self.commands.reply_handler(call.incoming.replies_to)
         if take_reply and name not in self.commands.by_name:
-            self._admit(call.incoming.listed)
-            take_reply(replace(call, args=call.incoming.text))
+            self._admit(call.incoming.listed or take_reply.anyone)
+            take_reply.run(replace(call, args=call.incoming.text))
         elif follow_up:
             follow_up(call)
         elif name is None:

@@ -42,7 +42,7 @@ class PermissionCommands:
         commands.on_press(Revoke, self._revoke)
 
     def _command(self, call: Call) -> None:
-        agent = self.agents.named(call.args) if call.args else call.agent
+        agent = self.agents.typed(call.args) if call.args else call.agent
         self._show(call, agent, f"permissions:{uuid4().hex}")
 
     def _revoke(self, press: Press, action: Revoke) -> str:

@@ -52,7 +52,7 @@ class Plans:
 
     def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
         commands.add("plan", self._command, "planning.command", Group.DAILY, "TEXT", anyone=True)
-        commands.on_reply(PROMPT_KEY, self._ask_for_plan)
+        commands.on_reply(PROMPT_KEY, self._ask_for_plan, anyone=True)
         commands.on_press(StartPlan, self._start)
         commands.on_press(RevisePlan, self._revise)
         outcomes.add("planning", self._addition)

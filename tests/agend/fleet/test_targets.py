@@ -76,3 +76,8 @@ async def test_a_bare_command_in_general_says_how_to_reach_the_others(busy, comm
         busy.say("general", f"/{command}").text
     )
     assert not cancelled(busy)
+
+
+@pytest.mark.parametrize("command", ["status", "permissions"])
+async def test_a_name_is_found_as_a_phone_types_it(busy, command):
+    assert "web · " in busy.say("general", f"/{command} Web").text

@@ -260,3 +260,10 @@ async def test_steps_that_came_before_a_question_are_part_of_the_plan(fleet):
     fleet.say("web", "/plan think")
     fleet.press(await fleet.expect("web", "Half up?"), "Yes")
     assert steps in (await fleet.expect("web", "above stands")).text
+
+
+async def test_whoever_may_plan_may_answer_the_question_about_it(fleet):
+    question = fleet.say("web", "/plan", listed=False)
+    fleet.on("fix rounding", PLAN)
+    fleet.say("web", "fix rounding", replies_to=question.key, listed=False)
+    assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"]
