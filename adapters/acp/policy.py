@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from adapters.acp.shapes import text_at
-from adapters.acp.tools import BOOKKEEPING, AcpToolCall
+from adapters.acp.tools import NEVER_ASK, AcpToolCall
 from adapters.events import Category
 from adapters.session import Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
@@ -27,7 +27,7 @@ def allows(call: AcpToolCall, spec: SessionSpec) -> bool:
         case Category.EDIT:
             return _all_within(call.paths, spec, writing=True)
         case Category.OTHER:
-            return _is_host_tool(call, spec) or (not call.server and call.name in BOOKKEEPING)
+            return _is_host_tool(call, spec) or (not call.server and call.name in NEVER_ASK)
         case _:  # a sub-agent's own calls are judged one by one
             return call.category in (Category.SUBAGENT, Category.SKILL)
 

@@ -1,8 +1,8 @@
 """One conversation with an ACP agent. Subclasses add what their agent has beyond the protocol."""
 
 import asyncio
-import contextlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 import structlog
@@ -282,12 +282,10 @@ class AcpSession:
         gated = self._gates_requests and not is_question(request)
         if turn:
             # OpenCode's request can overtake the update that says what the call is about.
-            with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(LATE_SECONDS):
-                    while self.approvals.needs_arguments(call, request, gated=gated):
-                        turn.changed.clear()
-                        await turn.changed.wait()
-                        call = updates.calls.get(call.id, call)
+            needs_more = partial(self.approvals.needs_arguments, request=request, gated=gated)
+            calls = updates.calls
+            await turn.wait_until(lambda: not needs_more(calls.get(call.id, call)), LATE_SECONDS)
+            call = calls.get(call.id, call)
             if turn.cancelled or turn.ended.is_set():
                 return CANCELLED
             self._emit_all(updates.end_message())

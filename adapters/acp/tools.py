@@ -12,7 +12,7 @@ from adapters.events import Category, PlanStep, PlanUpdated, ToolStarted
 from adapters.gate import absolute
 from adapters.session import Json, ToolCall
 from adapters.tools.classify import Classifier
-from adapters.tools.plans import plan_step
+from adapters.tools.todos import plan_step
 
 _KINDS = {
     "execute": Category.COMMAND,
@@ -32,7 +32,7 @@ _NAMES = {
     **dict.fromkeys(("task", "subagent", "use_subagent", "invoke_sub_agent"), Category.SUBAGENT),
     **dict.fromkeys(("skill", "disclose_context"), Category.SKILL),
 }
-BOOKKEEPING = ("todo_list", "todowrite", "thinking")
+NEVER_ASK = ("todo_list", "todowrite", "thinking")
 # A sub-agent's calls are judged one by one.
 _READ_ONLY = (Category.READ, Category.SEARCH, Category.WEB, Category.SKILL, Category.SUBAGENT)
 _PATH_KEYS = ("path", "filePath", "filepath", "targetFile", "sourcePath", "destinationPath")
@@ -102,7 +102,7 @@ class AcpToolCall:
                 f"mcp__{owner}_{self.name.removeprefix(owner)}", arguments=self.arguments
             )
         written = self.paths if self.category is Category.EDIT else ()
-        read_only = self.category in _READ_ONLY or self.name in (*BOOKKEEPING, "question", "lsp")
+        read_only = self.category in _READ_ONLY or self.name in (*NEVER_ASK, "question", "lsp")
         writes = absolute(written, directory)
         return ToolCall(self.name, self.command, writes, self.arguments, read_only)
 

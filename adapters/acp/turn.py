@@ -1,7 +1,8 @@
 """The state of one turn, and how it ends."""
 
 import asyncio
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import psutil
@@ -21,6 +22,14 @@ class AcpTurn:
     cancelled: bool = False
     failure: Failure | None = None  # learnt beside the protocol; outranks the agent's reply
     ending_commands: asyncio.Task[None] | None = None
+
+    async def wait_until(self, condition: Callable[[], bool], seconds: float) -> None:
+        """For an update that is on its way. It gives up without a word."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not condition():
+                    self.changed.clear()
+                    await self.changed.wait()
 
     def last_events(self, reply: Json, failure: Failure | None) -> Iterator[Event]:
         yield from self.updates.end_turn()

@@ -9,7 +9,7 @@ from adapters.claude.prompts import blocks_of, texts_of
 from adapters.events import Category, Event, PlanStep, PlanUpdated, ToolFinished, ToolStarted
 from adapters.session import Json
 from adapters.tools.classify import Classifier
-from adapters.tools.plans import plan_step
+from adapters.tools.todos import plan_step
 
 SHELLS = ("Bash", "PowerShell", "Monitor")
 MAX_REMEMBERED = 1000  # calls, and steps of a plan

@@ -14,7 +14,7 @@ from adapters.events import (
 )
 from adapters.session import Json
 from adapters.tools.classify import Classifier
-from adapters.tools.plans import plan_step
+from adapters.tools.todos import plan_step
 
 SHELLS = {"bash", "zsh", "sh"}
 RELAY_TOOL = "call_added_tool"  # see `instructions.py`

@@ -211,11 +211,7 @@ class OpencodeSession(AcpSession):
 
     async def _catch_up(self, turn: AcpTurn, call_id: str) -> None:
         """The server's events can overtake what the model said before that call, over ACP."""
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(LATE_SECONDS):
-                while call_id not in turn.updates.calls and not turn.cancelled:
-                    turn.changed.clear()
-                    await turn.changed.wait()
+        await turn.wait_until(lambda: call_id in turn.updates.calls or turn.cancelled, LATE_SECONDS)
         self._emit_all(turn.updates.end_message())
 
     async def _pass_on_questions(self, turn: AcpTurn, asked: Json) -> None:

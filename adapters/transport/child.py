@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import json
 import os
-import re
 import signal
 from abc import ABC, abstractmethod
 from collections import deque
@@ -14,6 +13,7 @@ from typing import cast
 
 import structlog
 
+from adapters.colour import without_colour
 from adapters.session import Json
 from adapters.tasks import Tasks, wait_for
 from adapters.transport.processes import Family
@@ -24,8 +24,6 @@ STDIN, STDOUT, STDERR = range(3)
 MAX_MESSAGE_BYTES = 256 * 2**20  # one can hold a whole diff or image
 MAX_STDERR_LINE_BYTES = 16_000
 DRAIN_SECONDS = 0.2  # a command may hold the pipes open after the CLI has gone
-
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # OpenCode writes it even to a pipe
 KILL_SECONDS = 5.0  # a process that is stuck in the kernel outlasts even SIGKILL
 
 
@@ -155,7 +153,7 @@ class Child(asyncio.SubprocessProtocol, ABC):
     def _take_stderr(self, line: bytearray) -> None:
         # Dropped and not cut, because the redactor would not know half a secret.
         if line.strip() and len(line) <= MAX_STDERR_LINE_BYTES:
-            self._keep_stderr(_COLOUR.sub("", line.decode(errors="replace")).rstrip())
+            self._keep_stderr(without_colour(line.decode(errors="replace")).rstrip())
 
     def _keep_stderr(self, line: str) -> None:
         self._stderr.append(line)

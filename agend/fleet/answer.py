@@ -55,7 +55,7 @@ def compose(remarks: Sequence[Remark], reported: str) -> str:
     return "\n\n".join(filter(None, [*reversed(dict.fromkeys(kept)), rest.strip()]))
 
 
-def groundwork(remarks: Sequence[Remark]) -> list[Remark]:
+def findings_ahead(remarks: Sequence[Remark]) -> list[Remark]:
     """What a person should read before they answer the question that follows these."""
     latest = remarks[-1] if remarks and _size(remarks[-1].text) >= SENTENCE else None
     return [one for one in remarks if one is latest or _has_substance(one, 0, is_latest=False)]

@@ -13,7 +13,7 @@ from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.jobs import Jobs
 from agend.fleet.sessions import SessionManager
-from agend.fleet.targets import means_all, reach, report, targets
+from agend.fleet.targets import means_all, report, scope_hint, targets
 from agend.messaging.buttons import Action
 
 
@@ -66,7 +66,7 @@ class Cancelling:
         elif chosen == [call.agent_here]:
             others_work = any(one.running for one in self.agents.values() if one not in chosen)
             self._cancel_here(call, call.agent)
-            if others_work and (hint := reach(call, "cancel")):
+            if others_work and (hint := scope_hint(call, "cancel")):
                 call.reply(hint)
         else:
             stopped = [one for one in chosen if self._stop_work(one) or self._drop_waits(one)]

@@ -64,6 +64,11 @@ class TurnFinished:
     def completed(self) -> bool:
         return self.ended.outcome is Outcome.COMPLETED
 
+    @property
+    def stopped(self) -> bool:
+        """For good, so what was meant for this turn must not run unasked."""
+        return self.cancelled or (self.ended.outcome is Outcome.CANCELLED and not self.retried)
+
     def again(self) -> Work:
         return self.turn.work.again(begun=self.heard or self.cut_off)
 

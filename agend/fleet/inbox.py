@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from enum import StrEnum
 
-from agend.fleet.work import Work
+from agend.fleet.work import Origin, Work
 from agend.stored import Codec
 from memory.db import Database
 
@@ -47,6 +47,10 @@ class Inbox:
         sql = "SELECT * FROM inbox WHERE agent = ? AND state = ? ORDER BY first DESC, id LIMIT ?"
         rows = self._db.all(sql, self._agent, stage, limit)
         return [replace(_CODEC.loads(row["work"]), id=row["id"]) for row in rows]
+
+    def unread_from_people(self) -> list[Work]:
+        waiting = [*self.at(Stage.QUEUED), *self.at(Stage.STEERING)]
+        return [work for work in waiting if work.origin is Origin.PERSON]
 
     def count(self, stage: Stage | None = None) -> int:
         sql = "SELECT COUNT(*) FROM inbox WHERE agent = ? AND state = COALESCE(?, state)"

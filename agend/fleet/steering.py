@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from adapters.events import Outcome
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
@@ -68,7 +67,7 @@ class Steering:
         self.bus.subscribe(TurnFinished, self._settle_undelivered)
 
     def claim(self, call: Call) -> bool:
-        """Whether a plain message is a steer: a reply to progress, or to a bare /steer."""
+        """Whether a plain message is a steer: a reply to progress, or to /steer's prompt."""
         if (call.incoming.replies_to or "").startswith((PROMPT_KEY, PROGRESS_KEY)):
             self._steer(call.agent, call)
             return True
@@ -130,8 +129,7 @@ class Steering:
 
     def _settle_undelivered(self, finished: TurnFinished) -> None:
         agent, steers = finished.agent, finished.agent.inbox.at(Stage.STEERING)
-        stopped = finished.ended.outcome is Outcome.CANCELLED and not finished.retried
-        if stopped or finished.cancelled:
+        if finished.stopped:
             self.held.hold(agent, steers)
         else:
             self._run_next(agent, steers, "turn.steer_too_late")

@@ -33,7 +33,7 @@ def targets(call: Call, agents: Agents, command: str) -> list[Agent]:
     return list(dict.fromkeys(map(agents.typed, words)))
 
 
-def reach(call: Call, command: str) -> str:
+def scope_hint(call: Call, command: str) -> str:
     """In General, a bare command is easily taken to be for the whole fleet."""
     if not call.in_general or call.args.strip(_EXCLAIMING):
         return ""

@@ -33,3 +33,8 @@ def turn_to(number: int, pages: Sequence[Sequence[T]]) -> Page[T]:
     """The nearest page that exists: the list may have shrunk since it was drawn."""
     number = max(1, min(number, len(pages)))
     return Page(pages[number - 1], number, len(pages))
+
+
+def in_groups(items: Sequence[T], size: int) -> list[list[T]]:
+    """Pages of a list, or rows of buttons."""
+    return [list(items[start : start + size]) for start in range(0, len(items), size)]

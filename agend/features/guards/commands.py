@@ -10,7 +10,7 @@ from agend.features.guards.typed import guard_from, pattern_from
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
-from agend.messaging.paging import turn_to
+from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.parsing import first_word
 from agend.services.guards.offers import GuardOffers, ShownGuard
 from agend.services.guards.views import unenforced
@@ -108,7 +108,7 @@ class GuardCommands:
             context.reply("\n\n".join([text("guards.empty"), *warnings]), key=key)
             return
         numbered = list(enumerate(entries, 1))
-        pages = [numbered[at : at + PAGE_SIZE] for at in range(0, len(numbered), PAGE_SIZE)]
+        pages = in_groups(numbered, PAGE_SIZE)
         page = turn_to(number, pages)
         title = text("guards.title", count=sum(entry.enforced for entry in entries))
         blocks = [f"{n}. " + "\n".join(entry.lines(text)) for n, entry in page.items]

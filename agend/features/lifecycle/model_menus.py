@@ -8,7 +8,7 @@ from adapters.registry import BACKENDS
 from agend.fleet.overrides import Setting
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows
-from agend.messaging.paging import turn_to
+from agend.messaging.paging import in_groups, turn_to
 
 DEFAULT = "default"
 EFFORTS = ("low", "medium", "high", "xhigh", "max")  # those that fleet.yaml takes
@@ -40,9 +40,7 @@ class Menu:
     listed: Sequence[str]
 
     def page(self, number: int) -> tuple[str, Rows]:
-        names = [*self.listed, DEFAULT]
-        starts = range(0, len(names), PAGE_SIZE)
-        page = turn_to(number, [names[start : start + PAGE_SIZE] for start in starts])
+        page = turn_to(number, in_groups([*self.listed, DEFAULT], PAGE_SIZE))
         arrows = page.arrows(self.text, lambda to: TurnSettingPage(setting=self.setting, page=to))
         title = page.title(in_force(self.text, self.setting, self.current))
         return f"{title}\n{self._hint}", [*self._rows(page.items), arrows]
@@ -72,7 +70,7 @@ class Menu:
             Button(label, self._pick(name)) for label, name in zip(labels, names, strict=True)
         ]
         width = 2 if all(len(name) <= PAIRED_CHARS for name in names) else 1
-        return [buttons[start : start + width] for start in range(0, len(buttons), width)]
+        return in_groups(buttons, width)
 
     def _pick(self, value: str) -> PickSetting:
         return PickSetting(backend=self.backend, setting=self.setting, value=value)

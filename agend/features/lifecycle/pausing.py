@@ -11,7 +11,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.events import AgentsChanged
 from agend.fleet.sessions import SessionManager
-from agend.fleet.targets import means_all, reach, report, targets
+from agend.fleet.targets import means_all, report, scope_hint, targets
 from agend.locales import Translator
 from agend.messaging.address import Address
 from agend.stored import Key
@@ -43,7 +43,7 @@ class Pausing:
             self.background.spawn(partial(self._stop_cli, agent))
         if chosen == [call.agent_here]:
             outcome = self.text("lifecycle.pausing" if call.agent.turn else "lifecycle.paused")
-            call.reply(f"{outcome}\n{reach(call, 'pause')}".strip())
+            call.reply(f"{outcome}\n{scope_hint(call, 'pause')}".strip())
         else:
             busy, free = [a for a in chosen if a.turn], [a for a in chosen if not a.turn]
             outcome = report(call, paused=free, pausing=busy)

@@ -10,7 +10,7 @@ from adapters.session import ToolCall
 from adapters.tools.read_only import only_reads
 from adapters.transport.mcp import SERVER
 from agend.features.planning import prompts
-from agend.features.planning.state import APPROVED, PLAN_MODE, plans
+from agend.features.planning.state import APPROVED, PLAN_MODE, only_plans
 from agend.fleet.agent import Agent
 from agend.fleet.briefing import Brief, Briefing, BriefingState
 from agend.fleet.bus import Bus
@@ -46,7 +46,7 @@ class PlanGate:
 
     def _turn_began(self, began: TurnBegan) -> None:
         agent, work = began.agent, began.turn.work
-        planning = plans(agent, work)
+        planning = only_plans(agent, work)
         if planning and work.origin is Origin.PERSON:
             agent.store.set(PLAN_MODE, True)
         self.db.after_commit(partial(setattr, agent, "planning", planning))

@@ -16,7 +16,7 @@ ASKS_FOR_PLAN = Key[bool]("plan", False)  # a tag on work
 APPROVED = Key[bool]("plan_approved", False)  # a tag on the work that carries a plan out
 
 
-def plans(agent: Agent, work: Work) -> bool:
+def only_plans(agent: Agent, work: Work) -> bool:
     """For a turn that is about to begin."""
     if work.origin in (Origin.BACKEND, Origin.UPKEEP):  # it goes on from the turn before
         return agent.planning and agent.store.get(PLAN_MODE)
@@ -25,8 +25,7 @@ def plans(agent: Agent, work: Work) -> bool:
 
 def has_feedback_queued(agent: Agent) -> bool:
     """The person wrote it in plan mode, so it must not run outside it."""
-    waiting = [*agent.inbox.at(Stage.QUEUED), *agent.inbox.at(Stage.STEERING)]
-    return any(work.origin is Origin.PERSON for work in waiting)
+    return bool(agent.inbox.unread_from_people())
 
 
 def is_unfinished(agent: Agent) -> bool:

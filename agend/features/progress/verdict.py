@@ -3,13 +3,13 @@
 import re
 from itertools import takewhile
 
+from adapters.colour import without_colour
 from adapters.events import Category, ToolFinished, ToolStarted
 from adapters.tools.classify import Classifier
 from adapters.tools.steps import Step, deciding_script, steps_in
 
 SUMMARY_CHARS = 1000  # from the end of the output
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FAILED = re.compile(
     r"\b[1-9]\d* (?:failed|failing|failures?|errors? in \d)|^\W*(?:FAIL|fail [1-9]|not ok\b)",
     re.MULTILINE,
@@ -38,7 +38,7 @@ def verdict(call: ToolStarted, finished: ToolFinished) -> bool | None:
 
 
 def _from_summary(output: str, *, is_whole: bool) -> bool | None:
-    output = _COLOUR.sub("", output)
+    output = without_colour(output)
     if _FAILED.search(output):
         return False
     return True if _PASSED.search(output) or (is_whole and _PART_PASSED.search(output)) else None

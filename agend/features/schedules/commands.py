@@ -12,7 +12,7 @@ from agend.features.schedules.syntax import misplaced_option, parse_addition
 from agend.features.schedules.timing import show
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button, Spends
-from agend.messaging.paging import turn_to
+from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.parsing import first_word
 from agend.refusals import explain
 from agend.wording import clip
@@ -87,7 +87,7 @@ class ScheduleCommands:
             nothing = f"{text('schedules.empty')}\n\n{text('schedules.usage')}"
             to.reply(nothing, key=key, footer=note)
             return
-        pages = [found[start : start + PAGE_ITEMS] for start in range(0, len(found), PAGE_ITEMS)]
+        pages = in_groups(found, PAGE_ITEMS)
         page, rows = turn_to(asked.page, pages), []
         for one in page.items:
             confirming = (asked.verb, asked.id) == ("confirm", one.id)

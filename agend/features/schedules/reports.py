@@ -10,9 +10,8 @@ INSTRUCTION = (
 # Models dress the word in Markdown, and put a sentence before or after it.
 _MARKUP = re.compile(r"[*`\\\"“”「」]")
 _VERDICT = re.compile(r"(?:^|[.!。！—])[\W_]*NOTHING_TO_REPORT_*(?:\W*$|\s*[.。:：(（—–-])")
-_AFTER_A_CLAUSE = re.compile(
-    r"[^.!。！,，\n]{1,16}[,，] ?_*NOTHING_TO_REPORT[\W_]*"
-)  # "All good, …"
+# As in "All good, …". A longer clause may well be news.
+_AFTER_A_CLAUSE = re.compile(r"[^.!。！,，\n]{1,16}[,，] ?_*NOTHING_TO_REPORT[\W_]*")
 _IN_PLAIN_WORDS = re.compile(r"(?:\W*nothing.to.report)?\W*", re.IGNORECASE)
 
 

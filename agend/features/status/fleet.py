@@ -8,7 +8,7 @@ from agend.fleet.agents import NAMES_SHOWN
 from agend.fleet.commands import Commands, Context, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
-from agend.messaging.paging import Page, turn_to
+from agend.messaging.paging import Page, in_groups, turn_to
 from agend.services.overview import views
 from agend.services.overview.entries import Entry, Standing
 from agend.services.overview.service import Overview
@@ -38,7 +38,7 @@ class FleetStatus:
         active = [one for one in every if one.standing is not Standing.IDLE]
         # A group may have emptied since its button was drawn.
         listed = [one for one in active if one.standing is asked.group] or active
-        pages = [listed[start : start + PAGE] for start in range(0, len(listed), PAGE)]
+        pages = in_groups(listed, PAGE)
         page = turn_to(asked.page, pages or [[]])
         sections = [
             page.title(text("fleet.agents", count=len(every))),
@@ -75,4 +75,4 @@ class FleetStatus:
             for one, count in Counter(entry.standing for entry in active).items()
         ]
         arrows = page.arrows(self.text, lambda number: ShowStatus(page=number, group=group))
-        return [*(jumps[start : start + 2] for start in range(0, len(jumps), 2)), arrows]
+        return [*in_groups(jumps, 2), arrows]

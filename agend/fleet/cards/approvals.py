@@ -62,17 +62,14 @@ class Approvals:
         Words deny it, and the caller must give them to the model.
         """
         answered: asyncio.Future[Reply | None] = asyncio.Future()
-        card, message = (
-            Card(agent, request, answered),
-            Message(agent.address, question, code=request.detail),
-        )
-        line = in_a_line(agent, request, self.text)
+        card = Card(agent, request, answered)
+        message = Message(agent.address, question, code=request.detail)
 
         def report(fate: type[ReplyDelivered | RequestWithdrawn]) -> None:
             self.bus.publish(Observed(agent, agent.turn, fate(request.request_id)))
 
         try:
-            await self.db.persist(partial(self._post, card, message, line, can_remember=False))
+            await self.db.persist(partial(self._post, card, message, can_remember=False))
             if isinstance(reply := await answered, str):
                 await self.db.persist(partial(report, ReplyDelivered))
             return reply
@@ -98,10 +95,11 @@ class Approvals:
         detail = without_header(request.detail) if request.kind is Category.EDIT else request.detail
         footer = self._sandbox_advice(agent)
         message = Message(agent.address, heading, code=detail, footer=footer)
-        line = in_a_line(agent, request, self.text)
-        self._post(card, message, line, can_remember=request.can_remember and not advice.note)
+        self._post(card, message, can_remember=request.can_remember and not advice.note)
 
-    def _post(self, card: Card, message: Message, line: str, *, can_remember: bool) -> None:
+    def _post(self, card: Card, message: Message, *, can_remember: bool) -> None:
+        assert isinstance(card.request, ApprovalRequested)
+        line = in_a_line(card.agent, card.request, self.text)
         once, always, deny = (
             Button(self.text(f"turn.{decision.value}"), Decide(decision=decision))
             for decision in Decision

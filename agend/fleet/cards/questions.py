@@ -8,7 +8,7 @@ from adapters.events import QuestionAsked
 from adapters.redaction.redactor import MASK
 from agend.errors import UserError
 from agend.fleet.agent import Agent
-from agend.fleet.answer import groundwork
+from agend.fleet.answer import findings_ahead
 from agend.fleet.bus import Bus
 from agend.fleet.cards.open import Card, OpenCards
 from agend.fleet.commands import Commands, Press
@@ -65,16 +65,18 @@ class Questions:
         else:
             rows = [[Button(label, Choose(option=at))] for at, label in labels]
             hint = "cards.or_type" if rows else "cards.type"
-        self._post_groundwork(seen.agent)
+        self._post_findings(seen.agent)
         words = "\n\n".join(filter(None, [f"❓ {question.question}", _described(question)]))
         message = Message(seen.agent.address, words, markdown=True, hint=self.text(hint))
         self.cards.post(Card(seen.agent, question), message, rows, f"❓ {plain(question.question)}")
 
-    def _post_groundwork(self, agent: Agent) -> None:
+    def _post_findings(self, agent: Agent) -> None:
         """It leaves the answer, unless that is a plan or goes to another agent."""
         if (running := agent.running) is None:
             return
-        unseen = [one.text for one in groundwork(running.remarks) if one.text not in running.posted]
+        unseen = [
+            one.text for one in findings_ahead(running.remarks) if one.text not in running.posted
+        ]
         if unseen:
             findings = "\n\n".join(unseen)
             self.chat.post(Message(agent.address, findings, Priority.APPROVAL, markdown=True))

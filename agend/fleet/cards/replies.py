@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 
-from adapters.events import Outcome, ReplyDelivered, RequestWithdrawn
+from adapters.events import ReplyDelivered, RequestWithdrawn
 from adapters.redaction.redactor import Redactor
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
@@ -20,7 +20,7 @@ from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
 from agend.fleet.prompts import work_from
 from agend.fleet.recorder import Recorder
-from agend.fleet.work import Origin, Work, plain_messages
+from agend.fleet.work import Work, plain_messages
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
@@ -118,9 +118,8 @@ class CardReplies:
                 self._take_back(seen.agent, request_id, hold=bool(running and running.cancelled))
 
     def _finished(self, finished: TurnFinished) -> None:
-        stopped = finished.ended.outcome is Outcome.CANCELLED and not finished.retried
         if not finished.agent.has_background_work:
-            self._take_back(finished.agent, hold=stopped or finished.cancelled)
+            self._take_back(finished.agent, hold=finished.stopped)
 
     def _take_back(
         self, agent: Agent, request_id: str | None = None, *, hold: bool = False
@@ -144,8 +143,7 @@ class CardReplies:
 
 
 def _waiting(agent: Agent) -> set[int]:
-    works = [*agent.inbox.at(Stage.QUEUED), *agent.inbox.at(Stage.STEERING)]
-    return {work.id for work in works if work.origin is Origin.PERSON}
+    return {work.id for work in agent.inbox.unread_from_people()}
 
 
 def _as_words(agent: Agent, ids: frozenset[int]) -> list[Work]:
