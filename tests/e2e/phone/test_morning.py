@@ -2,7 +2,7 @@
 
 import re
 import time
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -10,6 +10,7 @@ import pytest
 from adapters.scripted.script import Refusal, Reply, Shell, WriteFile
 from agend.features.progress.messages import TICK_SECONDS
 from tests.support.clis import EVERY_BACKEND, needs_opencode
+from tests.support.fleet import Gate
 from tests.support.telegram import GROUP
 
 
@@ -98,3 +99,47 @@ def test_the_board_rests_while_agents_wait_and_all_of_them_take_one_command(flee
     fleet.wait_for(lambda: states() == {"paused"}, "every agent to pause")
     fleet.say("general", "/wake all")
     fleet.wait_for(lambda: states() <= {"idle", "sleeping"}, "every agent to resume")
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+def test_an_agent_is_cancelled_paused_and_woken_by_name(fleet, backend):
+    fleet.start(web={"backend": backend})
+    fleet.on("count the pears", gate := Gate())
+    fleet.say("web", "count the pears")
+    gate.wait()
+    fleet.say("general", "/cancel Web")
+    assert "summary" not in fleet.expect("web", "The conversation is kept.").text
+    gate.open()
+
+    fleet.say("general", "/pause web")
+    fleet.expect("general", "Paused: web")
+    assert fleet.agend_json("status")["instances"]["web"]["state"] == "paused"
+    fleet.say("general", "/wake web")
+    fleet.expect("general", "web · 🟢 Awake")
+
+
+@needs_opencode
+def test_the_daily_summary_groups_the_agents(fleet):
+    zone = f"Etc/GMT{datetime.now(UTC).hour - 12:+}"  # about noon, far from the summary's own time
+    defaults = {"cost_guard": {"timezone": zone}}
+    agents = {"web": {"backend": "claude-code"}, "api": {}, "db": {"backend": "opencode"}}
+    fleet.start(defaults, **agents)
+    fleet.on("count the pears", "## Pears\n\nThere are **nine**.")
+    fleet.on("migrate", "It is migrated. Drop `legacy` too?")
+    fleet.say("web", "count the pears")
+    fleet.say("api", "migrate")
+    fleet.expect("web", "There are nine.")
+    fleet.expect("api", "It is migrated.")
+    fleet.model.script = lambda request: Refusal(401, "invalid key")
+    fleet.say("db", "and now?")
+    fleet.expect("db", "its key was rejected")
+
+    due = datetime.now(ZoneInfo(zone)) + timedelta(minutes=1)
+    fleet.configure(
+        defaults | {"daily_summary": {"hour": due.hour, "minute": due.minute}}, **agents
+    )
+    fleet.agend("reload")
+    summary = fleet.expect("general", "✋ Needs you (1)\napi · ", timeout=150)
+    assert "❓ Drop legacy too?" in summary.text and "⚠️ Failed (1)\ndb · " in summary.text
+    assert re.search(r"✅ Finished \(1\)\nweb · .*\n   There are nine\.", summary.text)
+    assert summary.silent and summary.styled("text_link") == ["api", "db", "web"]
