@@ -6,14 +6,17 @@ AgEnD is outside the agent's sandbox, so nothing that a repository configures ma
 import asyncio
 import contextlib
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import Self
 
 TIMEOUT_SECONDS = 120
+BLOCKING_SECONDS = 0.5
 MAX_OUTPUT_BYTES = 4 * 1024 * 1024
+MAX_LISTING_BYTES = 64 * 1024 * 1024
 MAX_ERROR_BYTES = 2_000
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -33,7 +36,7 @@ class GitError(Exception):
 @dataclass(frozen=True, slots=True)
 class Output:
     data: bytes
-    whole: bool  # false when it was cut off at MAX_OUTPUT_BYTES
+    whole: bool  # false when it was cut off at the limit
 
     @property
     def text(self) -> str:
@@ -42,7 +45,15 @@ class Output:
     @property
     def records(self) -> list[str]:
         """The complete records of a command run with `-z`."""
-        return [os.fsdecode(record) for record in self.data.split(b"\0")[:-1]]
+        return os.fsdecode(self.data).split("\0")[:-1]
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    """What a repository has checked out."""
+
+    branch: str = ""  # empty when detached
+    commit: str = ""  # empty before the first
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,36 +62,82 @@ class Git:
     env: Mapping[str, str]
 
     @classmethod
+    def at(cls, directory: Path, env: Mapping[str, str], **settings: str) -> Self:
+        """For commands that read no file's contents, or a repository of AgEnD's own."""
+        return cls(directory, _environment(env, _SETTINGS | settings))
+
+    @classmethod
     async def inside(cls, directory: Path, env: Mapping[str, str]) -> Self:
         """Raises `GitError` unless the directory is in a repository's working tree."""
-        git = cls(directory, _environment(env, _SETTINGS))
-        if (await git.run("rev-parse", "--is-inside-work-tree")).text.strip() != "true":
+        git = cls.at(directory, env)
+        if await git.line("rev-parse", "--is-inside-work-tree") != "true":
             raise GitError("not a git working tree")
-        keys = (await git.run("config", "--list", "--name-only", "-z")).records
+        keys = await git.listing("config", "--list", "--name-only", "-z")
         filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
         off = {f"{name}.{key}": value for name in filters for key, value in _INERT_FILTER.items()}
-        return cls(directory, _environment(env, _SETTINGS | off))
+        return cls.at(directory, env, **off)
 
-    async def resolve(self, revision: str) -> str | None:
+    def using(self, **variables: str | Path) -> Self:
+        return replace(self, env={**self.env, **{k: str(v) for k, v in variables.items()}})
+
+    async def resolve(self, revision: str) -> str:
+        """Empty if there is no such thing."""
+        return await self.ask("rev-parse", "--verify", "--quiet", revision)
+
+    async def head(self) -> Head:
+        branch = self.ask("branch", "--show-current")
+        return Head(*await asyncio.gather(branch, self.resolve("HEAD")))
+
+    async def ask(self, *arguments: str) -> str:
+        """Its one line, or nothing if git refuses."""
         with contextlib.suppress(GitError):
-            return (await self.run("rev-parse", "--verify", "--quiet", revision)).text.strip()
-        return None
+            return await self.line(*arguments)
+        return ""
 
-    async def run(self, *arguments: str) -> Output:
+    def ask_now(self, *arguments: str) -> str:
+        """The same for a chat command, which cannot wait. It blocks for a few milliseconds."""
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            output = subprocess.check_output(
+                ["git", *arguments],
+                cwd=self.directory,
+                env=self.env,
+                stdin=DEVNULL,
+                stderr=DEVNULL,
+                timeout=BLOCKING_SECONDS,
+            )
+            return output.decode(errors="replace").strip()
+        return ""
+
+    async def line(self, *arguments: str, given: Iterable[str] = ()) -> str:
+        return os.fsdecode((await self.run(*arguments, given=given)).data).removesuffix("\n")
+
+    async def listing(self, *arguments: str, given: Iterable[str] = ()) -> list[str]:
+        """All the records of a command run with `-z`."""
+        output = await self.run(*arguments, given=given, limit=MAX_LISTING_BYTES)
+        if not output.whole:
+            raise GitError("too many files")
+        return output.records
+
+    async def run(self, *arguments: str, given: Iterable[str] = (), limit: int = 0) -> Output:
+        """`given` are the records for its input, which it must read with `-z`."""
+        data = os.fsencode("".join(f"{record}\0" for record in given))
         try:
             process = await asyncio.create_subprocess_exec(
                 *("git", *arguments),
                 cwd=self.directory,
                 env=self.env,
-                stdin=DEVNULL,
+                stdin=PIPE if data else DEVNULL,
                 stdout=PIPE,
                 stderr=PIPE,
             )
         except OSError as error:
             raise GitError(str(error)) from None
+        if process.stdin:
+            process.stdin.write(data)
+            process.stdin.close()
         try:
             async with asyncio.timeout(TIMEOUT_SECONDS):
-                return await _collect(process)
+                return await _collect(process, limit or MAX_OUTPUT_BYTES)
         except TimeoutError:
             raise GitError(f"git took more than {TIMEOUT_SECONDS} seconds") from None
         finally:
@@ -88,16 +145,17 @@ class Git:
                 process.kill()
 
 
-async def _collect(process: asyncio.subprocess.Process) -> Output:
+async def _collect(process: asyncio.subprocess.Process, limit: int) -> Output:
     data, complaint = await asyncio.gather(
-        _head(process.stdout, MAX_OUTPUT_BYTES + 1), _head(process.stderr, MAX_ERROR_BYTES)
+        _read_up_to(process.stdout, limit + 1), _read_up_to(process.stderr, MAX_ERROR_BYTES)
     )
-    if await process.wait():
-        raise GitError(complaint.decode(errors="replace").strip())
-    return Output(data[:MAX_OUTPUT_BYTES], whole=len(data) <= MAX_OUTPUT_BYTES)
+    status = await process.wait()
+    if status and (status != 1 or complaint):  # a silent 1 means that it found nothing
+        raise GitError(complaint.decode(errors="replace").strip() or f"git ended with {status}")
+    return Output(data[:limit], whole=len(data) <= limit)
 
 
-async def _head(stream: asyncio.StreamReader | None, limit: int) -> bytes:
+async def _read_up_to(stream: asyncio.StreamReader | None, limit: int) -> bytes:
     """The rest is read and dropped, so that git can finish."""
     kept = bytearray()
     while stream and (chunk := await stream.read(MAX_OUTPUT_BYTES)):
