@@ -40,6 +40,7 @@ class Cause(StrEnum):
     REJECTED_INPUT = "rejected_input"  # the provider refused something in the conversation
     FILTERED = "filtered"  # the CLI's own security filter stopped the turn
     RESUME_FAILED = "resume_failed"  # the CLI says that the conversation is gone or ruined
+    OPEN_ELSEWHERE = "open_elsewhere"  # in a terminal, and the CLI cannot fork it
     TIMED_OUT = "timed_out"  # the CLI was too slow to start
     UNGUARDED = "unguarded"  # it has guards or is planning, and there is a `gate_problem`
     CRASHED = "crashed"

@@ -1,8 +1,11 @@
 """Failures that read the same on every backend."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from adapters.events import Cause, Failure
+from adapters.session import BackendError
 
 _THEIRS = r"\b(your|this) (\w+ )?"
 # In order: the first that matches wins.
@@ -43,6 +46,14 @@ def too_old(version: str, needed: str, upgrade: str) -> Failure | None:
 
 def timed_out(seconds: float) -> Failure:
     return Failure(Cause.TIMED_OUT, f"no answer in {seconds:g} s")
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise BackendError(Failure(Cause.OTHER, str(error))) from error
 
 
 def _numbers(version: str) -> list[int]:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 from adapters.events import Event, Failure, Spent
 from adapters.grants import Grants
+from adapters.history import History
 from adapters.sandbox import SandboxProblem
 from adapters.tools.classify import Classifier
 
@@ -240,6 +241,9 @@ class Backend(Protocol):
     @property
     def skill_folders(self) -> frozenset[str]:
         """Where the CLI finds skills by itself, such as `.claude/skills` and `~/.claude/skills`."""
+
+    @property
+    def history(self) -> History: ...
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         """Why `level` lacks the sandbox that it would use, as `probe` or `open` last found."""

@@ -62,6 +62,24 @@ def end_of(path: Path) -> Position:
         return _position(file, floor)
 
 
+def records_between(path: Path, start: int, end: int) -> Iterator[Json]:
+    """Those that begin between the two offsets, and are whole."""
+    with path.open("rb") as file:
+        first = _line_start(file, start)
+        for line, offset in _lines(file, first, first):
+            if line and (record := _parse(line)):
+                yield record
+            if offset >= end:
+                return
+
+
+def events_near_end(path: Path, size: int) -> Iterator[Event]:
+    with path.open("rb") as file:
+        tailer = Tailer(path, Position(_line_start(file, file.seek(0, os.SEEK_END) - size)))
+    while events := tailer.read():
+        yield from events
+
+
 class Tailer:
     """Reads on from `position`. A file that was truncated or rewritten is read from its start."""
 
@@ -164,6 +182,13 @@ def _lines(file: BinaryIO, start: int, searched: int) -> Iterator[tuple[bytes | 
         else:
             yield (chunk if length == len(chunk) else os.pread(file.fileno(), length, start)), end
         start = end
+
+
+def _line_start(file: BinaryIO, offset: int) -> int:
+    """Of the first line that begins at the offset or after it."""
+    if offset <= 0:
+        return 0
+    return next((end for _, end in _lines(file, offset - 1, offset - 1)), offset)
 
 
 def _parse(line: bytes) -> Json | None:

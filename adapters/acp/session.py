@@ -11,7 +11,6 @@ from adapters import gate
 from adapters.acp import prompts, settings
 from adapters.acp.approvals import CANCELLED, AcpApprovals, is_question, refuse
 from adapters.acp.errors import diagnose
-from adapters.acp.mcp import ToolServer
 from adapters.acp.process import EXIT_SECONDS, AgentProcess
 from adapters.acp.shapes import number_at, object_at, objects_at, text_at
 from adapters.acp.tools import AcpToolCall
@@ -30,6 +29,7 @@ from adapters.session import Access, BackendError, Catalog, Json, Prompt, Reply,
 from adapters.tasks import Tasks, wait_for
 from adapters.transport.mcp import SERVER
 from adapters.transport.peer import Refused
+from adapters.transport.tool_server import ToolServer
 
 log = structlog.get_logger()
 
@@ -82,7 +82,7 @@ class AcpSession:
     async def begin(self) -> Json:
         """Make or load the conversation. What a load replays is dropped, as no turn is running."""
         self._tasks.spawn(self._watch())
-        params = {"cwd": str(self._spec.directory), "mcpServers": await self._tools.start()}
+        params = {"cwd": str(self._spec.directory), "mcpServers": await self._serve_tools()}
         if self._spec.resume:
             return await self._load(params | {"sessionId": self.id})
         opened = await self._process.request("session/new", **params)
@@ -147,6 +147,13 @@ class AcpSession:
         """Close a session that failed to open, without waiting for an agent that may hang."""
         await self._stop(patience=0)
         await self.close()
+
+    async def _serve_tools(self) -> list[Json]:
+        if not self._spec.tools:
+            return []
+        url, headers = await self._tools.start()
+        named = [{"name": name, "value": value} for name, value in headers.items()]
+        return [{"type": "http", "name": SERVER, "url": url, "headers": named}]
 
     async def _load(self, params: Json) -> Json:
         return await self._process.request("session/load", **params)

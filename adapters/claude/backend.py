@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from adapters.claude import catalog, command, errors, probes, prompts, skills, usage
+from adapters.claude.history import ClaudeHistory
 from adapters.claude.session import EXIT_SECONDS, ClaudeSession
 from adapters.claude.stream import ClaudeStream
 from adapters.claude.wire import Wire
@@ -45,6 +46,7 @@ class ClaudeBackend:
         self._sandbox = SandboxCheck()
         self._models: list[Json] = []  # as the latest process listed them
         self.skill_folders = skills.found_folders(launch.env)
+        self.history = ClaudeHistory(launch.env)
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         return self._sandbox.problem if level is Permissions.WORKSPACE else None

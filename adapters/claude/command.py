@@ -14,11 +14,12 @@ from adapters.transport import programs
 from adapters.transport.mcp import SERVER
 
 MAX_FOLDER_CHARS = 200  # the CLI hashes a longer name for a folder of transcripts
+ENTRYPOINT = "sdk-py"  # driven by a program, so questions may be asked of it
 STREAMING = ("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json")
 
 # The person's own environment wins over these.
 DEFAULT_ENV = {
-    "CLAUDE_CODE_ENTRYPOINT": "sdk-py",  # driven by a program, so questions may be asked of it
+    "CLAUDE_CODE_ENTRYPOINT": ENTRYPOINT,
     "CLAUDE_CODE_MAX_RETRIES": "4",  # about 8 s; the usual 10 hide a bad key for three minutes
     "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
     "CLAUDE_CODE_ENABLE_TASKS": "0",  # TodoWrite gives the plan whole, after a resume too
@@ -43,13 +44,17 @@ def config_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
 
 
+def folder_name(directory: Path) -> str:
+    path = str(directory.resolve())
+    return re.sub(r"[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", path)
+
+
 def transcript(env: Mapping[str, str], directory: Path, session_id: str) -> Path | None:
     """Where the file is, which depends on where the conversation began, or else will be."""
     projects = config_folder(env) / "projects"
     if found := next(projects.glob(f"*/{glob.escape(session_id)}.jsonl"), None):
         return found
-    path = str(directory.resolve())
-    folder = re.sub(r"[^A-Za-z0-9]", lambda char: "--" if char[0] > "\uffff" else "-", path)
+    folder = folder_name(directory)
     return projects / folder / f"{session_id}.jsonl" if len(folder) <= MAX_FOLDER_CHARS else None
 
 

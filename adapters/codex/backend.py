@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from adapters.codex import catalog, settings
 from adapters.codex.errors import LOGIN, is_lost_thread
+from adapters.codex.history import CodexHistory
 from adapters.codex.pool import Lease, ServerPool, find_program
 from adapters.codex.query import QueryThread
 from adapters.codex.server import AppServer
@@ -52,6 +53,7 @@ class CodexBackend:
         # It is lent none: it has no skill tool, and an extra root would reach every thread.
         shared = own_folders(".agents", launch.env)
         self.skill_folders = shared | own_folders(".codex", launch.env, "CODEX_HOME")
+        self.history = CodexHistory(launch.env, self._leased_briefly, self._is_loaded)
 
     def sandbox_problem(self, level: Permissions) -> SandboxProblem | None:
         return None if level is Permissions.FULL else self._sandbox.problem
@@ -98,9 +100,8 @@ class CodexBackend:
         return session
 
     async def catalog(self, spec: SessionSpec) -> Catalog:
-        with _as_backend_error():
-            async with self._leased() as lease:
-                return await catalog.fetch(lease.server, spec.model or lease.config.get("model"))
+        async with self._leased_briefly() as lease:
+            return await catalog.fetch(lease.server, spec.model or lease.config.get("model"))
 
     async def ask(self, query: Query) -> QueryReply:
         with _as_backend_error():
@@ -162,6 +163,15 @@ class CodexBackend:
             yield lease
         finally:
             await self._pool.release(lease)
+
+    @contextlib.asynccontextmanager
+    async def _leased_briefly(self) -> AsyncIterator[Lease]:
+        with _as_backend_error():
+            async with asyncio.timeout(START_SECONDS), self._leased() as lease:
+                yield lease
+
+    def _is_loaded(self, thread_id: str) -> bool:
+        return any(session.id == thread_id for session in self._sessions)
 
     def _zone(self) -> tzinfo | None:
         try:

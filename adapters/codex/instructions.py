@@ -18,6 +18,7 @@ from pathlib import Path
 
 from adapters.codex.items import RELAY_TOOL
 from adapters.session import HostTool, Json, ToolReply
+from adapters.transport.mcp import SERVER
 
 SCAN_BYTES = 4 * 2**20  # of each end of a rollout, however long it is
 VERSION = re.compile(rb"<agend_instructions version=(\w+)>")
@@ -27,6 +28,7 @@ DESCRIBE_TOOL = "describe_tool"
 ADDED = f"Added tools, to call through {RELAY_TOOL}:"
 DEFERRED = f"More added tools, to call through {RELAY_TOOL}: "
 LOOK_UP = f'To learn what one does and takes, call {DESCRIBE_TOOL} that way, with {{"name": TOOL}}.'
+OVER_MCP = f"AgEnD's tools, such as `remember`, are those of the MCP server `{SERVER}`."
 RELAY = {
     "type": "function",
     "name": RELAY_TOOL,

@@ -1,4 +1,4 @@
-"""Marks the person's MCP servers, which get next to no environment, and names their tools."""
+"""A thread's MCP servers: marks the person's, which get next to no environment, and names tools."""
 
 import contextlib
 import re
@@ -8,9 +8,11 @@ from pathlib import Path
 
 from adapters.codex.server import AppServer
 from adapters.session import Json
+from adapters.transport.mcp import SERVER
 from adapters.transport.peer import RpcError
 from adapters.transport.processes import FLEET_MARK
 
+HOST_TOOL_SECONDS = 600  # `reply` may have large files to search for secrets
 MARK = "AGEND_CODEX_MCP"  # not the commands' mark, or a cancel would end the servers too
 
 
@@ -22,6 +24,12 @@ def marks(thread: Json, own: Json, mark: str, env: Mapping[str, str]) -> Json:
     if thread["config"]["projects"][thread["cwd"]]["trust_level"] == "trusted":
         servers |= _project_servers(Path(thread["cwd"]), variables)
     return {"mcp_servers": servers} if servers else {}
+
+
+def host_server(url: str, headers: Mapping[str, str]) -> Json:
+    """AgEnD's own tools, which need no approval."""
+    options = {"default_tools_approval_mode": "approve", "tool_timeout_sec": HOST_TOOL_SECONDS}
+    return {SERVER: {"url": url, "http_headers": dict(headers), "required": True, **options}}
 
 
 def server_names(own: Json, directory: Path) -> set[str]:

@@ -11,6 +11,7 @@ from adapters.session import Json
 from adapters.transport.peer import Peer, RequestId, RpcError
 
 SERVER_MARK = "AGEND_CODEX_SERVER"
+CLIENT = {"name": "agend", "title": "AgEnD Hermes", "version": "1"}
 EXIT_SECONDS = 1.0  # for a server to flush its rollouts and leave by itself
 SLOW_SECONDS = 1.5  # a reply that takes longer makes us ping the server
 PING_SECONDS = 4.0  # a server that is silent for this long after a ping is frozen
@@ -64,10 +65,9 @@ class AppServer(Peer):
         overrides = (part for override in OVERRIDES for part in ("-c", override))
         # In the root: no project's settings, and no folder that may be deleted.
         await server.spawn([*program, "app-server", *overrides], Path("/"), {**ALLOCATOR, **env})
-        client = {"name": "agend", "title": "AgEnD Hermes", "version": "1"}
         abilities = {"experimentalApi": True, "optOutNotificationMethods": UNWANTED}
         try:
-            hello = await server.request("initialize", clientInfo=client, capabilities=abilities)
+            hello = await server.request("initialize", clientInfo=CLIENT, capabilities=abilities)
         except BaseException:
             server.kill()
             await server.stop()

@@ -67,7 +67,6 @@ def agent_thread(spec: SessionSpec, own: Json, mark: str, scratch: Path | None) 
 
 
 def query_thread(query: Query, own: Json) -> Json:
-    servers = {name: {"enabled": False} for name in own.get("mcp_servers") or {}}
     return {
         "ephemeral": True,
         "environments": [],
@@ -77,8 +76,14 @@ def query_thread(query: Query, own: Json) -> Json:
         "developerInstructions": "",
         "model": query.model,
         "modelProvider": query.options.get("provider"),
-        "config": NO_TOOLS_CONFIG | _effort(query.effort) | {"mcp_servers": servers},
+        "config": NO_TOOLS_CONFIG | _effort(query.effort) | _no_servers(own),
     }
+
+
+def fork(directory: Path, own: Json) -> Json:
+    """For a copy that is unloaded at once, and so starts nothing."""
+    config = {"projects": _trust(directory.resolve(), own)} | _no_servers(own)
+    return {"excludeTurns": True, "deferGoalContinuation": True, "config": config}
 
 
 def attach_arguments(spec: SessionSpec) -> list[str]:
@@ -106,6 +111,10 @@ def required_key(own: Json) -> str | None:
     """The variable that must hold the API key of the person's default provider."""
     provider = (own.get("model_providers") or {}).get(own.get("model_provider")) or {}
     return provider.get("env_key")
+
+
+def _no_servers(own: Json) -> Json:
+    return {"mcp_servers": {name: {"enabled": False} for name in own.get("mcp_servers") or {}}}
 
 
 def _toml(value: str | bool | Json) -> str:

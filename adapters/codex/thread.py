@@ -16,6 +16,7 @@ from adapters.codex.pool import Lease
 from adapters.session import Json, Permissions, SessionSpec
 from adapters.transport import processes
 from adapters.transport.peer import Refused, RpcError
+from adapters.transport.tool_server import ToolServer
 
 UNLOAD_SECONDS = 2.0
 LOGIN_FILE = "auth.json"
@@ -34,6 +35,7 @@ class Thread:
         self._spec = spec
         self._mark = uuid.uuid4().hex
         self._scratch: Path | None = None
+        self._tool_server: ToolServer | None = None
 
     async def load(self) -> None:
         spec = self._spec
@@ -88,6 +90,8 @@ class Thread:
         thread_ids = set(filter(None, [self.id, *subagent_ids]))
         if self.socket:
             await self.socket.close()
+        if self._tool_server:
+            await self._tool_server.close()
         await self.server.family.record()  # a plugin's MCP server has no mark
         try:
             async with asyncio.timeout(UNLOAD_SECONDS):
@@ -127,10 +131,18 @@ class Thread:
         instructed = instructions.ThreadInstructions()
         if self.rollout:
             instructed = await asyncio.to_thread(instructions.read_instructions, self.rollout)
+        if self._spec.tools and not instructed.tools:
+            await self._serve_tools(params["config"])
         text = params["developerInstructions"] = self._instructions(list(instructed.tools))
         self._locate(await self.call("thread/resume", excludeTurns=True, **params))
         if instructions.is_stale(instructed, text):
             await self.tell(f"{instructions.REPLACES}\n{text}")
+
+    async def _serve_tools(self, config: Json) -> None:
+        """A thread that began in a terminal has no dynamic tools, and can never be given any."""
+        self._tool_server = ToolServer(self._spec.tools)
+        served = mcp.host_server(*await self._tool_server.start())
+        config["mcp_servers"] = config.get("mcp_servers", {}) | served
 
     def _instructions(self, original_tools: list[Json]) -> str:
         # The parameter takes the place of the person's own setting, so that is carried along.
@@ -138,6 +150,8 @@ class Thread:
         if self._spec.access.sandboxed and self._spec.access.level is not Permissions.FULL:
             parts.append(escalation.GIT_CONFIG)
         text = "\n\n".join(filter(None, parts))
+        if self._tool_server:
+            return instructions.compose(f"{text}\n\n{instructions.OVER_MCP}", (), ())
         return instructions.compose(text, self._spec.tools, original_tools)
 
     def _locate(self, reply: Json) -> None:

@@ -9,6 +9,7 @@ from adapters.acp.session import AcpSession
 from adapters.acp.shapes import text_at
 from adapters.events import Cause, Failure
 from adapters.kiro.files import SessionFiles
+from adapters.kiro.history import KiroHistory
 from adapters.kiro.session import KiroSession
 from adapters.opencode import backend as opencode
 from adapters.opencode.session import OpencodeSession
@@ -35,6 +36,7 @@ class KiroBackend(AcpBackend):
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
         self.oldest_version = OLDEST_VERSION if self._is_kiro else ""
+        self.history = KiroHistory(launch.env)
 
     async def probe(self) -> Probe:
         probe = await super().probe()

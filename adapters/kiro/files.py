@@ -3,7 +3,7 @@
 import contextlib
 import glob
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import psutil
@@ -11,10 +11,14 @@ import psutil
 from adapters.acp.shapes import at
 
 
+def headers(env: Mapping[str, str]) -> Iterator[Path]:
+    """One for each session of the v2 engine."""
+    return _sessions(env).glob("cli/*.json")
+
+
 class SessionFiles:
     def __init__(self, env: Mapping[str, str], session_id: str) -> None:
-        home = env.get("KIRO_HOME") or Path(env.get("HOME") or Path.home(), ".kiro")
-        self._sessions = Path(home, "sessions")
+        self._sessions = _sessions(env)
         self._name = Path(session_id).name
 
     @property
@@ -32,14 +36,22 @@ class SessionFiles:
 
     def remove_stale_lock(self) -> None:
         """A killed Kiro leaves its lock, and then refuses to load the session."""
-        lock = self._v2("lock")
+        if (pid := self.locked_by()) is not None and not _is_alive(pid):
+            with contextlib.suppress(OSError):
+                self._v2("lock").unlink()
+
+    def locked_by(self) -> int | None:
         with contextlib.suppress(OSError, ValueError):
-            pid = at(json.loads(lock.read_bytes()), "pid")
-            if isinstance(pid, int) and not _is_alive(pid):
-                lock.unlink()
+            pid = at(json.loads(self._v2("lock").read_bytes()), "pid")
+            return pid if isinstance(pid, int) and pid > 0 else None
+        return None
 
     def _v2(self, suffix: str) -> Path:
         return self._sessions / "cli" / f"{self._name}.{suffix}"
+
+
+def _sessions(env: Mapping[str, str]) -> Path:
+    return Path(env.get("KIRO_HOME") or Path(env.get("HOME") or Path.home(), ".kiro"), "sessions")
 
 
 def _is_alive(pid: int) -> bool:

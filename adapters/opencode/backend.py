@@ -1,16 +1,22 @@
 """OpenCode, through `opencode acp`."""
 
+import asyncio
 import json
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 
 from adapters.acp.backend import AcpBackend
-from adapters.acp.process import AgentProcess
+from adapters.acp.process import EXIT_SECONDS, AgentProcess
 from adapters.acp.session import AcpSession
 from adapters.acp.shapes import object_at
+from adapters.events import Cause, Failure
 from adapters.opencode import skills
+from adapters.opencode.history import OpencodeHistory
 from adapters.opencode.plugin import PluginServer
+from adapters.opencode.server import OpencodeServer
 from adapters.opencode.session import OpencodeSession
 from adapters.session import BackendError, Json, Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
@@ -33,6 +39,10 @@ class OpencodeBackend(AcpBackend):
     def skill_folders(self) -> frozenset[str]:
         return skills.found_folders(self._env)
 
+    @property
+    def history(self) -> OpencodeHistory:
+        return OpencodeHistory(self._env, self._serving)
+
     def attach_command(self, spec: SessionSpec) -> list[str]:
         return [*self._base_command, *attach_arguments(spec)]
 
@@ -54,6 +64,24 @@ class OpencodeBackend(AcpBackend):
         assert isinstance(session, OpencodeSession)
         session.adopt(plugin)
         return session
+
+    @asynccontextmanager
+    async def _serving(self, directory: Path) -> AsyncIterator[OpencodeServer]:
+        """A process with no session, for its HTTP server alone."""
+        spec = SessionSpec(directory)
+        deadline = asyncio.get_running_loop().time() + spec.start_timeout
+        process, _ = await self._connect(spec, self._environment(spec, tools=False), deadline)
+        async with AsyncExitStack() as stack:
+            stack.push_async_callback(process.stop, EXIT_SECONDS)
+            try:
+                if not (port := await asyncio.to_thread(process.listening_port)):
+                    raise ConnectionError("OpenCode's server was not found")
+                server = OpencodeServer(port, process.env, directory)
+                stack.push_async_callback(server.close)
+                async with asyncio.timeout_at(deadline):
+                    yield server
+            except (ConnectionError, TimeoutError) as error:
+                raise BackendError(Failure(Cause.OTHER, str(error))) from error
 
     async def _connect(
         self, spec: SessionSpec, env: Mapping[str, str], deadline: float

@@ -2,7 +2,7 @@
 
 import contextlib
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Mapping
 from pathlib import Path
 
 import httpx
@@ -43,11 +43,11 @@ class OpencodeServer:
         except httpx.HTTPError as error:
             raise ConnectionError(repr(error)) from error
 
-    async def post(self, path: str, body: Json) -> None:
-        try:
-            (await self._client.post(path, json=body, timeout=REPLY_SECONDS)).raise_for_status()
-        except httpx.HTTPError as error:
-            raise ConnectionError(repr(error)) from error
+    async def get(self, path: str, **query: str | int) -> object:
+        return await _reply(self._client.get(path, params=query))
+
+    async def post(self, path: str, body: Json, timeout: float | None = REPLY_SECONDS) -> object:
+        return await _reply(self._client.post(path, json=body, timeout=timeout))
 
     async def is_missing(self, path: str) -> bool:
         try:  # asked during a start, which can be slow and has its own time limit
@@ -58,3 +58,11 @@ class OpencodeServer:
 
     async def close(self) -> None:
         await self._client.aclose()
+
+
+async def _reply(request: Awaitable[httpx.Response]) -> object:
+    try:
+        response = (await request).raise_for_status()
+        return response.json() if response.content else None
+    except (httpx.HTTPError, ValueError) as error:
+        raise ConnectionError(repr(error)) from error

@@ -10,7 +10,7 @@ import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
-from adapters.codex.instructions import ADDED, DEFERRED
+from adapters.codex.instructions import ADDED, DEFERRED, OVER_MCP
 from adapters.codex.items import RELAY_TOOL
 from adapters.scripted.script import (
     Ask,
@@ -26,6 +26,7 @@ from adapters.scripted.script import (
     WriteFile,
 )
 from adapters.session import Json
+from adapters.transport.mcp import SERVER
 
 KEY_VARIABLE = "SCRIPTED_CODEX_KEY"
 COMMAND_WAIT_MS = 30_000  # the longest that Codex waits before it leaves a command running
@@ -163,6 +164,9 @@ def _item(step: Step, request: Request) -> Json:
             )
         case HostCall(name, arguments) if name in _relayed(request):
             return _call(RELAY_TOOL, {"name": name, "arguments": arguments}, tools)
+        case HostCall(name, arguments) if OVER_MCP in request.text:
+            is_code_mode = "exec" in tools
+            return _call(f"mcp__{SERVER}{'__' if is_code_mode else '.'}{name}", arguments, tools)
         case HostCall(name, arguments) | NativeCall(name, arguments):
             return _call(name, arguments, tools)
 

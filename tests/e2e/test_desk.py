@@ -9,26 +9,11 @@ from adapters.claude.command import program
 from adapters.scripted.script import Shell
 from adapters.session import Launch
 from tests.support.clis import AGEND, needs_opencode
+from tests.support.desk import trust_project
 from tests.support.fleet import Gate
 from tests.support.terminal import Terminal
 
 TEST_RUN = Shell("make test || true")
-
-
-def trust_project(fleet):
-    """Answer the questions that the CLIs ask the first time that they see a terminal."""
-    work, home = str(fleet.directory("web")), fleet.root / "home"
-    settings = {
-        "hasCompletedOnboarding": True,
-        "customApiKeyResponses": {"approved": [fleet.env["ANTHROPIC_API_KEY"][-20:]]},
-        "projects": {work: {"hasTrustDialogAccepted": True, "allowedTools": ["Bash"]}},
-    }
-    (home / ".claude").mkdir(exist_ok=True)
-    (home / ".claude" / ".claude.json").write_text(json.dumps(settings))
-    allowed = {"permissions": {"allow": ["Bash"], "defaultMode": "default"}}
-    (home / ".claude" / "settings.json").write_text(json.dumps(allowed))
-    with (home / ".codex" / "config.toml").open("a") as config:
-        config.write(f'\n[projects."{work}"]\ntrust_level = "trusted"\n')
 
 
 @pytest.mark.parametrize("backend", ["claude-code", "codex"])

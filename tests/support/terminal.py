@@ -17,12 +17,13 @@ QUERIES = {b"\x1b[6n": b"\x1b[1;1R", b"\x1b[c": b"\x1b[?62c"}
 
 
 class Terminal:
-    def __init__(self, command, env=os.environ):
+    def __init__(self, command, env=os.environ, cwd=None):
         self._master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
         self.process = subprocess.Popen(
             command,
             env={**env, "TERM": "xterm-256color"},
+            cwd=cwd,
             stdin=slave,
             stdout=slave,
             stderr=slave,
@@ -60,6 +61,12 @@ class Terminal:
             assert time.monotonic() < deadline, self.text[-3000:]
             self.type("\r")
             time.sleep(0.3)
+
+    def command(self, name):
+        """One of a full-screen CLI's own, which shows nothing that could be waited for."""
+        for keys in (name, "\r"):
+            self.type(keys)
+            time.sleep(1.5)
 
     def expect(self, text, timeout=45):
         """Wait for text after what was last expected. Full-screen programs skip over spaces."""

@@ -1,7 +1,7 @@
 import httpx
 
-from adapters.acp.mcp import ToolServer
 from adapters.session import HostTool, ToolReply
+from adapters.transport.tool_server import ToolServer
 
 
 async def test_only_a_session_s_own_token_reaches_its_tools():
@@ -12,19 +12,15 @@ async def test_only_a_session_s_own_token_reaches_its_tools():
         return ToolReply("不行", ok=False)
 
     servers = [ToolServer((HostTool("refuse", "", {}, refuse),)) for _ in range(2)]
-    (mine,), (other,) = [await server.start() for server in servers]
-
-    def token(entry):
-        return {header["name"]: header["value"] for header in entry["headers"]}
+    (url, mine), (_, other) = [await server.start() for server in servers]
 
     def call(name):
         return {"id": 1, "method": "tools/call", "params": {"name": name, "arguments": {"n": 1}}}
 
-    url = mine["url"]
     async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
-        for headers in ({}, token(other)):
+        for headers in ({}, other):
             assert (await client.post(url, json=call("refuse"), headers=headers)).status_code == 401
-        client.headers.update(token(mine))
+        client.headers.update(mine)
         assert (await client.post(url, content=b"{")).status_code == 400
         assert (await client.get(url)).status_code == 405
         assert "error" in (await client.post(url, json=call("absent"))).json()
@@ -33,7 +29,3 @@ async def test_only_a_session_s_own_token_reaches_its_tools():
         await server.close()
     assert result == {"content": [{"type": "text", "text": "不行"}], "isError": True}
     assert calls == [{"n": 1}]
-
-
-async def test_a_session_without_tools_opens_no_port():
-    assert await ToolServer(()).start() == []

@@ -11,7 +11,6 @@ from http import HTTPStatus
 
 import h11
 
-from adapters.acp.shapes import object_at
 from adapters.session import HostTool, Json
 from adapters.tasks import Tasks
 from adapters.transport import mcp
@@ -29,14 +28,11 @@ class ToolServer:
         self._tasks = Tasks()
         self._server: asyncio.Server | None = None
 
-    async def start(self) -> list[Json]:
-        """Returns the `mcpServers` of a new or loaded session."""
-        if not self._tools:
-            return []
+    async def start(self) -> tuple[str, dict[str, str]]:
+        """Returns its URL, and the headers that a request must have."""
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
         url = f"http://127.0.0.1:{self._server.sockets[0].getsockname()[1]}/mcp"
-        headers = [{"name": "Authorization", "value": self._authorization}]
-        return [{"type": "http", "name": mcp.SERVER, "url": url, "headers": headers}]
+        return url, {"Authorization": self._authorization}
 
     async def close(self) -> None:
         if self._server:
@@ -79,7 +75,7 @@ class ToolServer:
                 case h11.Data(data=data):
                     body += data
                 case h11.EndOfMessage():
-                    return object_at(json.loads(body))
+                    return message if isinstance(message := json.loads(body), dict) else {}
                 case _:
                     raise ConnectionError
         return HTTPStatus.REQUEST_ENTITY_TOO_LARGE
