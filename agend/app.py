@@ -44,7 +44,6 @@ from agend.features.learning.checks import RuleChecks
 from agend.features.learning.notices import RuleNotices
 from agend.features.learning.remember import RememberTool
 from agend.features.lifecycle import sleeping
-from agend.features.lifecycle.attaching import Attaching
 from agend.features.lifecycle.crashes import Crashes
 from agend.features.lifecycle.hangs import Hangs
 from agend.features.lifecycle.models import ModelCommands
@@ -74,6 +73,12 @@ from agend.features.schedules.commands import ScheduleCommands
 from agend.features.schedules.editor import ScheduleEditor
 from agend.features.schedules.runner import ScheduleRunner
 from agend.features.schedules.store import ScheduleStore
+from agend.features.sessions.attaching import Attaching
+from agend.features.sessions.commands import SessionCommands
+from agend.features.sessions.finding import Finder
+from agend.features.sessions.following import Following
+from agend.features.sessions.handoff import Handoffs
+from agend.features.sessions.switching import Switching
 from agend.features.sharing.copies import Copies
 from agend.features.sharing.diff import DiffCommand
 from agend.features.sharing.reply import ReplyTool
@@ -85,9 +90,13 @@ from agend.features.skills.uses import SkillUses
 from agend.features.spawning.asking import SpawnRequests
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks
+from agend.features.spawning.retiring import Retiring
 from agend.features.status.commands import StatusCommands
 from agend.features.status.fleet import FleetStatus
 from agend.features.status.report import HealthReport
+from agend.features.undo.cards import RestoreCards
+from agend.features.undo.commands import UndoCommands
+from agend.features.undo.rewinding import Rewinding
 from agend.features.usage.daily_limit import DailyLimit
 from agend.features.usage.daily_summary import DailyReport
 from agend.features.usage.meter import Meter
@@ -109,6 +118,7 @@ from agend.fleet.driver import TurnDriver
 from agend.fleet.events import TurnBegan, TurnFinished
 from agend.fleet.follow_ups import FollowUps
 from agend.fleet.held import HeldWork
+from agend.fleet.histories import Histories
 from agend.fleet.jobs import Jobs
 from agend.fleet.outcome import Outcomes
 from agend.fleet.recorder import Recorder
@@ -117,6 +127,7 @@ from agend.fleet.retention import Retention
 from agend.fleet.retries import Retries
 from agend.fleet.router import Router
 from agend.fleet.sessions import SessionManager
+from agend.fleet.slow_replies import SlowReplies
 from agend.fleet.spec import Specs
 from agend.fleet.steering import Steering
 from agend.fleet.supervisor import Supervisor
@@ -131,6 +142,10 @@ from agend.messaging.chat import Chat
 from agend.messaging.delivery import Delivery
 from agend.messaging.store import MessageStore
 from agend.services.background_model import BackgroundModel
+from agend.services.changes.problems import SnapshotProblems
+from agend.services.changes.records import ChangeRecords
+from agend.services.changes.stores import Stores
+from agend.services.changes.tracker import ChangeTracker
 from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers
 from agend.services.hops import follow_hops
@@ -186,6 +201,7 @@ class App:
 
         # Where features plug in.
         self.commands = commands = Commands(text)
+        self.slow_replies = SlowReplies(db, background)
         self.jobs = jobs = Jobs(db, chat, text)
         self.briefing = Briefing()
         self.toolbox = Toolbox(db, redact)
@@ -206,8 +222,10 @@ class App:
         self.tracker = tracker = TurnTracker(
             db, bus, redact, recorder, transcripts, self.outcomes, background
         )
+        self.histories = histories = Histories(backends)
         self.sessions = sessions = SessionManager(
-            db, bus, chat, text, background, backends, specs, directories, transcripts, tracker
+            *(db, bus, chat, text, background, backends, histories),
+            *(specs, directories, transcripts, tracker),
         )
         self.driver = TurnDriver(db, bus, redact, background, self.briefing, sessions, tracker)
         self.worker = worker = Worker(db, transcripts, tracker, self.driver, jobs)
@@ -250,6 +268,13 @@ class App:
         records.install(bus)
         self.overview = Overview(chat, text, redact, agents, self.messages, records)
         self.overview.install(self.cancelling)
+        changes = ChangeRecords(db)
+        stores = Stores(home, changes, backends.env, clock)
+        problems = SnapshotProblems(db, chat, text, redact, background, user_home, clock)
+        self.changes = ChangeTracker(
+            db, bus, text, redact, journal, background, changes, stores, problems, clock
+        )
+        self.changes.install(specs, agents)
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
@@ -276,7 +301,9 @@ def _status(app: App) -> None:
     agents, status, overview = app.agents, app.status, app.overview
     fleet = FleetStatus(app.text, overview, status)
     fleet.install(app.commands)
-    StatusCommands(app.text, agents, status, overview, fleet).install(app.commands)
+    StatusCommands(app.text, agents, status, overview, fleet, app.backends.env).install(
+        app.commands
+    )
     report = HealthReport(app.db, app.redact, app.config, agents, status, overview, app.health)
     report.install(app.bus, app.server)
 
@@ -303,11 +330,29 @@ def _lifecycle(app: App) -> None:
     hangs.install(commands, bus, app.health, background)
     app.overview.add("hang", hangs.finding)
     LateResults(db, chat, text, agents, background).install(bus)
-    attaching = Attaching(
-        text, agents, background, app.backends, app.specs, sessions, app.transcripts
-    )
-    attaching.install(bus, app.server)
     background.add_loop(partial(sleeping.watch, app.config, agents, sessions))
+
+
+def _sessions(app: App) -> None:
+    db, chat, text, redact, agents = app.db, app.chat, app.text, app.redact, app.agents
+    finder = Finder(redact, agents, app.histories)
+    switching = Switching(app.bus, chat, text, redact, agents, app.histories, app.sessions)
+    switching.install(app.jobs)
+    SessionCommands(db, text, app.slow_replies, finder, switching).install(app.commands)
+    Handoffs(db, chat, agents, finder).install(app.server)
+    following = Following(db, chat, text, app.histories, finder, switching)
+    Attaching(
+        *(text, agents, app.background, app.backends, app.specs),
+        *(app.sessions, app.transcripts, following),
+    ).install(app.bus, app.server)
+
+
+def _undo(app: App) -> None:
+    rewinding = Rewinding(app.journal, app.histories, app.sessions)
+    rewinding.install(app.bus, app.briefing)
+    cards = RestoreCards(app.text, app.redact)
+    undo = UndoCommands(app.db, app.chat, app.text, app.slow_replies, app.changes, cards, rewinding)
+    undo.install(app.commands, app.jobs)
 
 
 def _context(app: App) -> None:
@@ -366,8 +411,10 @@ def _sharing(app: App) -> None:
     db, redact, specs = app.db, app.redact, app.specs
     copies = Copies(app.home.run / "sent", app.messages)
     ReplyTool(copies, db, app.chat, redact, specs).install(app.toolbox)
-    diff = DiffCommand(copies, db, app.text, redact, specs, app.background, app.backends.env)
-    diff.install(app.commands)
+    DiffCommand(
+        *(copies, db, app.text, redact, app.agents),
+        *(specs, app.slow_replies, app.changes, app.backends.env),
+    ).install(app.commands)
 
 
 def _cooperation(app: App) -> None:
@@ -403,8 +450,12 @@ def _spawning(app: App) -> None:
     builder.install(app.bus)
     checks = SpawnChecks(app.home, config, agents)
     SpawnRequests(chat, redact, config, checks, builder, app.guards).install(
-        app.toolbox, app.commands
+        app.toolbox, app.commands, app.server
     )
+    Retiring(
+        *(app.db, chat, redact, config, agents, app.background),
+        *(app.slow_replies, app.cancelling, app.reloader, app.backends.env),
+    ).install(app.commands, app.bus)
 
 
 def _memory(app: App) -> None:
@@ -492,6 +543,8 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _context,
     _planning,
     _sharing,
+    _undo,
+    _sessions,
     _lifecycle,
     _permissions,
     _usage,

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
 
 import structlog
 
@@ -10,6 +10,7 @@ from adapters.tasks import Tasks
 from memory.db import Database
 
 log = structlog.get_logger()
+T = TypeVar("T")
 
 RESTART_PAUSE_SECONDS = 5
 
@@ -21,14 +22,22 @@ class Background:
 
     def __init__(self, db: Database) -> None:
         self.tasks = Tasks()
+        self.awaited: set[asyncio.Task[Any]] = set()
         self._db = db
         self._loops: list[Routine] = []
         self._is_open = False
 
-    def spawn(self, routine: Routine) -> None:
+    def spawn(self, routine: Routine, *, awaited: bool = False) -> None:
         """Run it once, when the present transaction has committed."""
+        run = self.run_awaited if awaited else self.tasks.spawn
         if self._is_open:
-            self._db.after_commit(lambda: self.tasks.spawn(routine()))
+            self._db.after_commit(lambda: run(routine()))
+
+    def run_awaited(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """For work that ends in a message which a person is waiting to read."""
+        self.awaited.add(task := self.tasks.spawn(work))
+        task.add_done_callback(self.awaited.discard)
+        return task
 
     def add_loop(self, routine: Routine) -> None:
         """Run it for as long as the fleet runs."""

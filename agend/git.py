@@ -22,6 +22,7 @@ _SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "core.quotePath": "false",
+    "core.splitIndex": "false",  # or writing an index of our own would add a file to `.git`
     "core.preloadIndex": "false",  # its many threads would leave the event loop no core
 }
 _INERT_FILTER = {"clean": "", "smudge": "", "process": "", "required": "false"}
@@ -143,6 +144,22 @@ class Git:
         finally:
             if process.returncode is None:
                 process.kill()
+
+
+def repository_root(directory: Path) -> Path | None:
+    """The top of the working tree that holds it. A sandbox's empty `.git` does not count."""
+    folders = (directory, *directory.parents)
+    return next((folder for folder in folders if is_repository(folder / ".git")), None)
+
+
+def is_repository(dot_git: Path) -> bool:
+    return os.path.isfile(dot_git) or os.path.exists(dot_git / "HEAD")  # noqa: PTH110, PTH113
+
+
+def line_counts(records: Iterable[str]) -> dict[str, tuple[int, int]]:
+    """Each file's lines added and removed, from `--numstat -z`. A binary file has none."""
+    rows = (record.split("\t", 2) for record in records)
+    return {name: (0, 0) if plus == "-" else (int(plus), int(minus)) for plus, minus, name in rows}
 
 
 async def _collect(process: asyncio.subprocess.Process, limit: int) -> Output:

@@ -23,7 +23,8 @@ class Home:
     def create(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(0o700)
-        self.run.mkdir(mode=0o700, exist_ok=True)
+        for folder in (self.run, self.snapshots):  # a sandbox can only hide what exists
+            folder.mkdir(mode=0o700, exist_ok=True)
 
     @property
     def config(self) -> Path:
@@ -65,6 +66,11 @@ class Home:
     def run(self) -> Path:
         """The lock and the control socket."""
         return self.root / "run"
+
+    @property
+    def snapshots(self) -> Path:
+        """Whole files from every agent's directory, for /undo."""
+        return self.root / "snapshots"
 
     @property
     def log(self) -> Path:

@@ -19,6 +19,7 @@ COMMANDS = {
     "reload": ("lifecycle:reload", "Apply fleet.yaml to the running fleet"),
     "chat": ("chat:chat", "Talk to an agent in the terminal"),
     "attach": ("attach:attach", "Open an agent's conversation in its own CLI"),
+    "handoff": ("handoff:handoff", "Send this directory's terminal session to its agent"),
     "health": ("health:health", "Report whether the fleet is well"),
     "status": ("health:status", "Show what each agent is doing"),
     "ls": ("health:ls", "List the agents"),

@@ -16,7 +16,7 @@ from agend.home import Home
 def backup(file: Path, config_path: Path, force: bool) -> None:
     """Write the configuration, database, summaries, skills and wiki to FILE, a .tar.gz.
 
-    It is safe while the fleet runs, and leaves out .env, workspaces, logs and uploads.
+    It is safe while the fleet runs, and leaves out .env, workspaces, snapshots, logs and uploads.
     To restore, unpack it into an empty home and put .env back.
     """
     from agend.setup.backup import write_backup

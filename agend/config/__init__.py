@@ -1,7 +1,7 @@
 """fleet.yaml and .env: reading them, checking them, and changing them without a trace."""
 
 from agend.config.document import ConfigError
-from agend.config.edit import set_values
+from agend.config.edit import remove_value, set_values
 from agend.config.env import environment, read_env, set_env
 from agend.config.loader import load
 from agend.config.models import (
@@ -30,6 +30,7 @@ __all__ = [
     "load",
     "name_problem",
     "read_env",
+    "remove_value",
     "set_env",
     "set_values",
 ]

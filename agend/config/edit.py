@@ -7,7 +7,9 @@ compared with what was meant before it is saved.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +39,24 @@ def set_values(path: Path, changes: Mapping[Key, object]) -> None:
 
     Missing mappings are created. A number in a key steps into an existing item of a list.
     """
-    for _ in range(ATTEMPTS):
-        before = read_bytes(path)
-        text = text_of(path, before)
+
+    def change(text: str) -> str:
         for key, value in changes.items():
             text = _with_value(path, text, key, json.loads(json.dumps(value, default=_plain)))
+        return text
+
+    _rewrite(path, change)
+
+
+def remove_value(path: Path, key: Key) -> None:
+    """Take a key out of a mapping, if it is there. Raises as `set_values` does."""
+    _rewrite(path, lambda text: _without_value(path, text, key))
+
+
+def _rewrite(path: Path, change: Callable[[str], str]) -> None:
+    for _ in range(ATTEMPTS):
+        before = read_bytes(path)
+        text = change(text_of(path, before))
         if read_bytes(path) == before:
             write_atomically(path, _encoded_like(before, text))
             return
@@ -71,6 +86,29 @@ def _with_value(path: Path, text: str, key: Key, value: object) -> str:
         for stray in strays:
             text = _splice(text, parse(path, text).root, stray, _at(wanted, stray))
     raise document.error(key, "cannot be changed safely. Write its block without aliases.")
+
+
+def _without_value(path: Path, text: str, key: Key) -> str:
+    document = parse(path, text)
+    siblings = dict(children_of(_at(document.data, key[:-1])))
+    if key[-1] not in siblings:
+        return text
+    del siblings[key[-1]]
+    with suppress(ConfigError, KeyError):  # something else refers to it, or it was merged in
+        assert document.root
+        mapping = reduce(lambda node, part: node.children[part].node, key[:-1], document.root)
+        text = _cut(text, mapping, mapping.children[key[-1]])
+        allowed = (siblings, siblings or None)  # a key with nothing under it is null
+        if parse(path, text).data in [_replaced(document.data, key[:-1], one) for one in allowed]:
+            return text
+    raise document.error(key, "cannot be removed safely. Write the file without its anchors.")
+
+
+def _cut(text: str, mapping: Node, entry: Entry) -> str:
+    start, end = entry.key.opening.start_mark.index, _end(text, entry.node)
+    if mapping.opening.flow_style:
+        return text[:start] + re.sub(r"\A\s*,[ \t]*", "", text[end:])
+    return text[: text.rfind("\n", 0, start) + 1] + text[end:].partition("\n")[2]
 
 
 def _at(data: Any, key: Key) -> Any:

@@ -200,6 +200,7 @@ class AgentSettings(Settings):
     tool_set: Annotated[
         Literal["full", "standard", "minimal"], about("The fleet tools that it is offered.")
     ] = "full"
+    snapshots: Annotated[bool, about("Save its files around each turn, for /undo.")] = True
     worktree_source: Annotated[
         values.UserPath | None, about("The repository that this worktree came from.")
     ] = None

@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from pathlib import Path
 
 from adapters.grants import Grants
 from adapters.session import Access, Backend, Session, SessionSpec
 from agend.config import Instance
 from agend.errors import UserError
-from agend.fleet.conversation import CONVERSATION, Conversation
+from agend.fleet.conversation import CONVERSATION, EARLIER, EARLIER_KEPT, Conversation
 from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.overrides import Overrides, Setting
 from agend.fleet.turn import RunningTurn, Turn
@@ -55,6 +56,7 @@ class RunningCli:
     spec: SessionSpec  # what it was started with, which may be older than the agent's settings
     access: Access  # the spec's, or stricter
     closing: bool = False
+    outdated: bool = False  # a terminal has added to the conversation, which it read at its start
 
 
 class Agent:
@@ -117,8 +119,23 @@ class Agent:
 
     @conversation.setter
     def conversation(self, conversation: Conversation) -> None:
-        if conversation != self.conversation:
+        present = self.conversation
+        if conversation != present:
             self.store.set(CONVERSATION, conversation)
+        if present.session_id not in (None, conversation.session_id):
+            earlier = (*self.store.get(EARLIER), present)
+            others = [one for one in earlier if one.session_id != conversation.session_id]
+            self.store.set(EARLIER, tuple(others[-EARLIER_KEPT:]))
+
+    @property
+    def earlier_conversations(self) -> dict[str | None, Conversation]:
+        """The latest that it has left, by their ids."""
+        return {one.session_id: one for one in self.store.get(EARLIER)}
+
+    @property
+    def directory_in_use(self) -> Path:
+        """A new working directory waits for the end of the turn."""
+        return self.cli.spec.directory if self.cli else self.configured.working_directory
 
     @property
     def turn(self) -> Turn | None:

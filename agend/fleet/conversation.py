@@ -1,4 +1,4 @@
-"""What AgEnD remembers of an agent's present conversation."""
+"""What AgEnD remembers of an agent's conversations."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -16,6 +16,8 @@ class Reason(StrEnum):
     MOVED = "moved"  # fleet.yaml names another backend or directory
     RESUME_FAILED = "resume_failed"
     REJECTED_INPUT = "rejected_input"
+    CONTINUED = "continued"  # the person chose one that the CLI had stored
+    REWOUND = "rewound"  # the first turn of the one before was undone
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,11 @@ class Conversation:
     told: dict[str, str] = field(default_factory=dict)  # each briefer's state
     briefing_lost: bool = False
     context_used: float | None = None
+    prompted_at: float = 0  # when its latest turn began, as Unix time
+    shared: bool = False  # a terminal has had it, and may open it again
+    superseded: bool = False  # an undo or redo left it for a near copy
 
 
 CONVERSATION = Key[Conversation]("conversation", Conversation())
+EARLIER = Key[tuple[Conversation, ...]]("earlier_conversations", ())
+EARLIER_KEPT = 20

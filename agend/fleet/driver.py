@@ -1,6 +1,7 @@
 """Gives a turn's prompt to its CLI, and takes it back."""
 
 import asyncio
+import time
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +15,7 @@ from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.briefing import Briefing
 from agend.fleet.bus import Bus
-from agend.fleet.events import ConversationStarted
+from agend.fleet.events import ConversationStarted, Prompted
 from agend.fleet.sessions import SessionManager
 from agend.fleet.tracker import TurnTracker
 from agend.fleet.turn import RunningTurn
@@ -94,6 +95,8 @@ class TurnDriver:
         if not agent.cli or agent.cli.session is not session:  # nobody would hear it
             raise BackendError(Failure(Cause.CRASHED))
         work, conversation = running.turn.work, agent.conversation
+        running.prompted_at = time.time()
+        self.bus.publish(Prompted(agent, conversation))
         if conversation.session_id is None:
             agent.conversation = replace(
                 conversation,

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from adapters.events import Event, Outcome, TurnEnded
 from agend.fleet.agent import Agent
-from agend.fleet.conversation import Reason
+from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.turn import Turn
 from agend.fleet.work import Work
+from agend.messaging.buttons import Button
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +19,14 @@ class AgentsChanged:
 class TurnBegan:
     agent: Agent
     turn: Turn
+
+
+@dataclass(frozen=True, slots=True)
+class Prompted:
+    """The CLI is running, and is about to get a turn's prompt."""
+
+    agent: Agent
+    earlier: Conversation  # as it stands without this turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +44,16 @@ class Noted:
 
     agent: Agent
     line: str
+
+
+@dataclass(frozen=True, slots=True)
+class DigestExtended:
+    """A last line for the digest of a turn that has just ended, which is then always shown."""
+
+    agent: Agent
+    turn: Turn
+    line: str
+    buttons: tuple[Button, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +130,7 @@ class ConversationStarted:
 
 @dataclass(frozen=True, slots=True)
 class ConversationCleared:
-    """The person asked for a new one, and the old one is over."""
+    """The person asked for a new one or another one, and has left the old one."""
 
     agent: Agent
 

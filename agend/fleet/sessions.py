@@ -17,6 +17,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.directories import Directories
 from agend.fleet.events import SessionClosed
+from agend.fleet.histories import Histories
 from agend.fleet.spec import Specs, fingerprint, tightened
 from agend.fleet.tracker import TurnTracker
 from agend.fleet.transcripts import TranscriptFollower
@@ -36,6 +37,7 @@ class SessionManager:
     text: Translator
     background: Background
     backends: Backends
+    histories: Histories
     specs: Specs
     directories: Directories
     transcripts: TranscriptFollower
@@ -55,10 +57,11 @@ class SessionManager:
             if saved.session_id and (saved.backend, saved.directory) != here:
                 await self._close(agent)
                 await self.db.persist(partial(_restart, agent, Reason.MOVED))
+            await self._make_way_for_a_terminal(agent)
             spec, backend = self.specs.of(agent), await self.backends.get(settings)
             if (cli := agent.cli) and not self._unchecked(agent, cli.session):
                 is_same = (cli.backend, fingerprint(cli.spec)) == (backend, fingerprint(spec))
-                if is_same and cli.access == spec.access:
+                if is_same and cli.access == spec.access and not cli.outdated:
                     return cli.session
                 # A restart would end its background work, so only a tightening cannot wait.
                 if agent.has_background_work and await self._restrict(agent, cli):
@@ -112,6 +115,22 @@ class SessionManager:
         async with self._locks[agent.name]:
             await self._warn_of_background_work(agent)
             await self._close_to_go_on(agent)
+
+    async def _make_way_for_a_terminal(self, agent: Agent) -> None:
+        """Two programs must never write to one conversation, so the agent goes on in a copy."""
+        saved = agent.conversation
+        may_be_taken = saved.session_id and (saved.shared or agent.cli is None)
+        if not may_be_taken or agent.has_background_work:
+            return
+        if await self.histories.is_taken(agent, saved):
+            await self._close(agent)
+            copy = await self.histories.fork(agent, saved)
+
+            def go_on() -> None:
+                agent.conversation = copy
+                self.chat.post(Message(agent.address, self.text("sessions.forked")))
+
+            await self.db.persist(go_on)
 
     async def _close_to_go_on(self, agent: Agent) -> None:
         if agent.running and agent.cli:

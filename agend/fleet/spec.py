@@ -1,7 +1,8 @@
 """From an agent's settings to what its CLI is asked for."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, auto
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,16 @@ from agend.fleet.briefing import Briefing
 from agend.fleet.tools import Toolbox
 from agend.home import Home
 
+AgentGate = Callable[[Agent, ToolCall], Awaitable[str | None]]
+
+
+class GateStage(IntEnum):
+    """A call passes these in order, and the first to refuse it has the last word."""
+
+    PLAN = auto()
+    GUARDS = auto()
+    SNAPSHOT = auto()  # last, as a guard may wait for hours
+
 
 @dataclass(eq=False, repr=False)
 class Specs:
@@ -22,11 +33,8 @@ class Specs:
     briefing: Briefing
     toolbox: Toolbox
     skills: Callable[[Agent], LentSkills]
-    # Set by the feature that enforces guards.
-    gate: Callable[[Agent, ToolCall], Awaitable[str | None]] | None = None
-    is_guarded: Callable[[Agent], bool] = lambda _: False
-    # Set by the feature that plans, and asked first.
-    plan_gate: Callable[[Agent, ToolCall], Awaitable[str | None]] | None = None
+    gates: dict[GateStage, AgentGate] = field(default_factory=dict)
+    is_guarded: Callable[[Agent], bool] = lambda _: False  # set by the feature that enforces guards
 
     def of(self, agent: Agent) -> SessionSpec:
         home, settings = self.home, agent.settings
@@ -67,16 +75,16 @@ class Specs:
         return Classifier((self.home.wiki, *own))
 
     def secret_paths(self, agent: Agent) -> tuple[Path, ...]:
-        """What would give an agent the bot, or the person's authority over the fleet."""
+        """What would give an agent the bot, the person's authority, or another agent's files."""
         database = self.home.database
         files = [database.with_name(database.name + end) for end in ("", "-wal", "-shm")]
         env_files = dict.fromkeys([self.home.env_file, self.config_path.with_name(".env")])
         # One that is missing needs a guard only where the agent could create it.
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
-        return (*guarded, *files, self.home.run)
+        return (*guarded, *files, self.home.run, self.home.snapshots)
 
     async def _refusal(self, agent: Agent, call: ToolCall) -> str | None:
-        for gate in filter(None, (self.plan_gate, self.gate)):
+        for _, gate in sorted(self.gates.items()):
             if (reason := await gate(agent, call)) is not None:
                 return reason
         return None

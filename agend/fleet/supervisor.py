@@ -1,6 +1,7 @@
 """Starts and stops the agents, and follows the configuration."""
 
 import asyncio
+import time
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -90,7 +91,8 @@ class Supervisor:
     def _announce_start(self, interrupted: list[TurnInterrupted]) -> None:
         for found in interrupted:
             found.agent.inbox.remove(found.turn.work)
-            found.agent.conversation = replace(found.agent.conversation, briefing_lost=True)
+            cut_off = replace(found.agent.conversation, briefing_lost=True, prompted_at=time.time())
+            found.agent.conversation = cut_off
             self.bus.publish(found)
         for agent in self.agents.values():
             # Nobody knows whether the model saw them, so the person decides.

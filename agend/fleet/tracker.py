@@ -128,7 +128,9 @@ class TurnTracker:
         agent.inbox.remove(turn.work)
         if running.sent and agent.cli:
             session = agent.cli.session  # a CLI's /clear changes its id
-            agent.conversation = replace(agent.conversation, session_id=session.id)
+            agent.conversation = replace(
+                agent.conversation, session_id=session.id, prompted_at=running.prompted_at
+            )
             self.transcripts.skip(agent, session.transcript)
         # A CLI may take a failed turn out of its history, and the briefing with it.
         unheard = ended.outcome is Outcome.CANCELLED and not running.heard

@@ -128,6 +128,8 @@ class TranscriptFollower:
             case UserMessage(text):
                 if agent.attached:
                     self._take_prompt(agent, text)
+                elif agent.conversation.shared:
+                    _note_outside_work(agent)
             case ToolStarted():
                 if self._recorder.store(agent, agent.outside_turn, event):
                     turn = agent.outside_turn or self._begin(agent, Work(Origin.OUTSIDE))
@@ -151,6 +153,7 @@ class TranscriptFollower:
 
     def _begin(self, agent: Agent, work: Work) -> Turn:
         agent.outside_turn = turn = Turn(work)
+        _note_outside_work(agent)
         self._bus.publish(TurnBegan(agent, turn))
         return turn
 
@@ -160,6 +163,12 @@ class TranscriptFollower:
             self._bus.publish(TurnFinished(agent, turn, ended))
             agent.outside_turn = None
             self._db.after_commit(turn.finished.set)
+
+
+def _note_outside_work(agent: Agent) -> None:
+    agent.conversation = replace(agent.conversation, prompted_at=time.time())
+    if agent.cli and agent.conversation.shared:
+        agent.cli.outdated = True
 
 
 def _save(agent: Agent, transcript: str, at: Position) -> None:

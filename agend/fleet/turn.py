@@ -47,6 +47,7 @@ class RunningTurn:
     turn: Turn
     starting: asyncio.Task[None] | None = None
     sent: bool = False  # the CLI has the prompt
+    prompted_at: float = field(default_factory=time.time)
     heard: bool = False  # the model has said or done something
     remarks: list[Remark] = field(default_factory=list)  # said, and not yet part of an answer
     posted: set[str] = field(default_factory=set)  # remarks that were shown ahead of a question

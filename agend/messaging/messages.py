@@ -46,6 +46,7 @@ class Message:
     key: str | None = None  # a later message with the same key replaces this one in place
     asks_for_text: bool = False  # opens the reply box; the reply comes with `replies_to=key`
     mentions: tuple[str, ...] = ()  # agents. A name that heads a line of plain `text` is a link
+    closes_thread: bool = False  # the last word of an agent that has been retired
 
     def buzzes_on(self, channel: str) -> bool:
         return self.buzz and self.buzz_on in ("", channel)
@@ -73,7 +74,7 @@ class ProgressView:
     line: str  # what it is doing, for the board. With no clock: each change costs a write
     buttons: Keyboard = ()
     final: bool = False  # the digest; dropped if the message was never shown
-    kept: bool = False  # but this digest is shown even then
+    kept: bool = False  # but this digest is shown even then, as is one with buttons
     waiting: bool = False  # for the person
     # Parts of the above, for a channel that does not redraw it all.
     step: str = ""  # where the agent is in its plan

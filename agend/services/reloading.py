@@ -65,10 +65,13 @@ class Reloader:
         health.add_check(self._issues)
         background.add_loop(self._watch)
 
-    def reload(self) -> Json:
-        """Raises `UserError`, and then leaves the fleet as it was."""
+    def reload(self, *, is_whole: bool = False) -> Json:
+        """Raises `UserError`, and then leaves the fleet as it was.
+
+        A file that AgEnD has just written `is_whole`, however short it has become.
+        """
         before = self.config.current
-        config, contents = self._load()
+        config, contents = self._load(is_whole=is_whole)
         self.redact.add(secrets_among(environment(self.home, config.path)))
         if _connection(config) != self._connected:
             self.chat.post(Message(GENERAL, self.config.text("lifecycle.needs_restart")))
@@ -131,10 +134,10 @@ class Reloader:
             return True
         return self._applied.startswith(contents) and _guards(new) != _guards(running)
 
-    def _load(self) -> tuple[Config, bytes]:
+    def _load(self, *, is_whole: bool = False) -> tuple[Config, bytes]:
         running, contents = self.config.current, self._contents()
         config = load(running.path, self.home)
-        if looks_cut_short(running, self._applied, config, contents):
+        if not is_whole and looks_cut_short(running, self._applied, config, contents):
             raise UserError(self.config.text("lifecycle.cut_short", path=running.path))
         return config, contents
 

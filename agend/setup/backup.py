@@ -18,7 +18,7 @@ from agend.errors import UserError
 from agend.home import Home
 
 # Named one by one: the earlier AgEnD keeps tokens in the same folder. Workspaces are the
-# person's own repositories, and logs and uploads are large and not needed to go on.
+# person's own repositories, logs and uploads are large, and snapshots hold whole files.
 KEPT = ("cadence.json", "agents", "skills", "wiki", "outgoing", "access", "prompts", "*.md")
 
 # JSON that holds words unredacted until their agent has them.

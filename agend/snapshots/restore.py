@@ -40,7 +40,7 @@ class Restoration:
 
 
 def preview(directory: Path, difference: Difference) -> Restoration:
-    result, removed = Restoration(), set()
+    result, removed = Restoration(), set[str]()
     for change in _removals_first(difference):
         if _is_due(directory, change, removed, result):
             result.changed.append(change)

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from agend.git import Git, GitError
+from agend.git import Git, GitError, is_repository, line_counts
 from agend.snapshots.ignores import IgnoreRules
 from agend.snapshots.scan import MB, Scan
 from agend.snapshots.states import Difference, FileChange, Snapshot, Version, git_mode
@@ -43,7 +43,7 @@ class SnapshotStore:
         """`directory` and the `private` paths, which are never saved, have their links resolved."""
         self.folder, self.directory = folder, directory
         self.lock = asyncio.Lock()
-        self.grown = 0  # bytes read into it since `tidy`
+        self.grown = 0  # bytes read into it, for whoever watches its size
         self.repository = Git.at(directory, env)  # the person's, if there is one
         ours = Git.at(directory, env, **_SETTINGS).using(GIT_DIR=folder, GIT_WORK_TREE=directory)
         self._with_personal_ignores = ours
@@ -54,15 +54,28 @@ class SnapshotStore:
         self._recent: set[str] = set()
         self._rules_changed = True  # for all that is known
 
+    @property
+    def exists(self) -> bool:
+        return (self.folder / "info" / "attributes").exists()  # which is written last
+
+    @property
+    def tidied(self) -> float:
+        """When, or else when it was made."""
+        mark = self.folder / "tidied"
+        return (mark if mark.exists() else self.folder / "HEAD").stat().st_mtime
+
+    def has(self, snapshot_id: str) -> bool:
+        return (self.folder / "manifests" / snapshot_id).exists()
+
     async def take(self, *, new_files: bool = True) -> str:
         """Raises `TooLarge`, and is then as it was."""
         await self._create()
         if not self.directory.is_dir():
             return self._save(Snapshot(await self.git.line("mktree")))
-        latest = self._latest()
+        with suppress(GitError):  # a file may have changed just as git was reading it
+            return await self._take(new_files)
         try:
-            scan = await self._scan(is_first=not latest.tree, new_files=new_files)
-            return self._save(await self._record(scan, latest), is_latest=True)
+            return await self._take(new_files)
         except GitError:  # if the index was the cause, the next one starts without it
             (self.folder / "latest").unlink(missing_ok=True)
             raise
@@ -103,6 +116,12 @@ class SnapshotStore:
         ordered = tuple(files[path] for path in sorted(files))
         return Difference(ordered, frozenset(old.folders), frozenset(new.folders))
 
+    async def count_lines(self, before: str, after: str) -> tuple[int, int]:
+        """Added and removed."""
+        trees = self.load(before).tree, self.load(after).tree
+        counts = line_counts(await self.git.listing("diff-tree", "-r", "-z", "--numstat", *trees))
+        return sum(plus for plus, _ in counts.values()), sum(minus for _, minus in counts.values())
+
     async def without(self, after: str, changes: Collection[FileChange]) -> str:
         """The snapshot that there would have been without these changes."""
         snapshot = self.load(after)
@@ -130,30 +149,34 @@ class SnapshotStore:
         async with self.lock:
             await self._keep_only(kept())
         await self.git.run("gc", "--quiet", "--force", "--no-prune")
+        (self.folder / "tidied").touch()
         async with self.lock:
             await self._keep_only(kept())
             await self.git.run("prune", "--expire=now")
-        self.grown = 0
 
     async def size(self) -> int:
         lines = (await self.git.run("count-objects", "-v")).text.splitlines()
         return 1024 * sum(int(line.split()[1]) for line in lines if line.startswith("size"))
 
+    async def _take(self, new_files: bool) -> str:
+        latest = self._latest()
+        scan = await self._scan(is_first=not latest.tree, new_files=new_files)
+        return self._save(await self._record(scan, latest), is_latest=True)
+
     async def _create(self) -> None:
-        attributes = self.folder / "info" / "attributes"
-        if not attributes.exists():
+        if not self.exists:
             await asyncio.to_thread(shutil.rmtree, self.folder, ignore_errors=True)
             self.folder.mkdir(mode=0o700, parents=True)
             plain = replace(self.repository, directory=self.folder)
             await plain.run("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
-            write_atomically(attributes, ATTRIBUTES)
+            write_atomically(self.folder / "info" / "attributes", ATTRIBUTES)
         (self.folder / "index.lock").unlink(missing_ok=True)  # from a git that was killed
         if not (self.folder / "latest").exists():
             (self.folder / "index").unlink(missing_ok=True)
 
     async def _keep_only(self, kept: Collection[str]) -> None:
         trees = {self._latest().tree}
-        for manifest in (self.folder / "manifests").iterdir():
+        for manifest in self.folder.glob("manifests/*"):
             if manifest.name in kept:
                 trees.add(self.load(manifest.name).tree)
             else:
@@ -205,7 +228,7 @@ class SnapshotStore:
         modes = {path: mode for path, mode in latest.modes.items() if path not in stale}
         # Git passes over a `.git` once it has files from beside it.
         repositories = {".git", *(path for path in latest.left_out if path.endswith("/.git"))}
-        left_out = {path for path in repositories if _is_repository(self.directory / path)}
+        left_out = {path for path in repositories if is_repository(self.directory / path)}
         left_out |= scan.left_out - scan.modes.keys()
         return Snapshot(tree, modes | _unusual(scan.modes), sorted(scan.folders), sorted(left_out))
 
@@ -256,7 +279,3 @@ def _unusual(modes: Mapping[str, int]) -> dict[str, int]:
 
 def _entry(version: Version, path: str) -> str:
     return f"{git_mode(version.mode):o} {version.blob}\t{path}"
-
-
-def _is_repository(dot_git: Path) -> bool:
-    return dot_git.is_file() or (dot_git / "HEAD").exists()

@@ -140,12 +140,12 @@ class FleetUnderTest:
                 process.send_signal(signal.SIGKILL)
         return stopped
 
-    def agend(self, *arguments, check=True, **options):
+    def agend(self, *arguments, check=True, cwd=None, **options):
         """Run another `agend` command on the same home."""
         done = subprocess.run(
             [AGEND, *map(str, arguments)],
             env=self.env,
-            cwd=self.root,
+            cwd=cwd or self.root,
             capture_output=True,
             text=True,
             timeout=90,
@@ -242,7 +242,8 @@ class FleetUnderTest:
 
     def is_background(self, request):
         """An agent is told its instance name, or else has a shell, as when it is run by hand."""
-        return "Your instance name is" not in request.text and "Bash" not in request.tools
+        has_shell = not {"Bash", "bash", "exec", "exec_command"}.isdisjoint(request.tools)
+        return "Your instance name is" not in request.text and not has_shell
 
     def requests(self, containing=""):
         """Agents' requests whose new text has this in it."""

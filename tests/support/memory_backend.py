@@ -2,12 +2,15 @@
 
 import asyncio
 import itertools
+import os
 from dataclasses import dataclass, field
 
 from adapters import events
 from adapters.events import Category, Failure, Outcome, TurnEnded
+from adapters.history import Exchange, PastConversation
 from adapters.session import BackendError, Catalog, Decision, Probe, QueryReply, ToolCall
 from adapters.tools.classify import Classifier
+from tests.support.trees import shell
 
 _ids = itertools.count(1)
 
@@ -69,6 +72,18 @@ class Run:
         emit(events.ToolFinished(call_id, self.ran and self.ok, self.refusal or ""))
 
 
+class Sh:
+    """A step that really runs a command in the agent's directory, once the gate has passed it."""
+
+    def __init__(self, command):
+        self.command = command
+
+    async def __call__(self, session):
+        await Run(self.command)(session)
+        env = {"PATH": os.environ["PATH"], "HOME": str(session.spec.directory.parents[1] / "home")}
+        shell(session.spec.directory, env, self.command)
+
+
 @dataclass
 class Script:
     """What every backend of one fleet plays, and what they were asked."""
@@ -80,12 +95,16 @@ class Script:
     open_failures: list = field(default_factory=list)  # one for each of the next starts
     probes: dict = field(default_factory=dict)  # by backend
     catalogs: dict = field(default_factory=dict)  # by backend; a `Failure` cannot be listed
+    histories: dict = field(default_factory=dict)  # by backend
     can_restrict: bool = True
     gate_problem: str = ""  # of the sessions that start from now on
 
     async def reply(self, query):
         """Answers reviews and summaries. Replace it to script them."""
         return '{"verdict": "no_action", "memories": [], "skills": [], "wiki": []}'
+
+    def history(self, backend):
+        return self.histories.setdefault(backend, MemoryHistory(can_fork=backend != "kiro-cli"))
 
     def steps_for(self, text):
         scene = next((scene for scene in self.scenes if scene[0] in text), None)
@@ -182,11 +201,37 @@ class MemorySession:
             self.emit(ended)
 
 
+class MemoryHistory:
+    """`stored` has what a terminal began, and `open` what one has open. `forks` are noted."""
+
+    def __init__(self, can_fork):
+        self.can_fork, self.stored, self.open, self.forks = can_fork, [], set(), []
+
+    async def recent(self, directory, limit):
+        return self.stored
+
+    async def last_exchange(self, directory, session_id):
+        return Exchange(f"asked in {session_id}", f"answered in {session_id}")
+
+    async def fork(self, directory, session_id, before):
+        if not self.can_fork:
+            raise BackendError(Failure(events.Cause.OPEN_ELSEWHERE))
+        self.forks.append((session_id, before))
+        return PastConversation(f"fork-{len(self.forks)}")
+
+    async def is_open_elsewhere(self, directory, session_id):
+        return session_id in self.open
+
+
 class MemoryBackend:
     skill_folders = frozenset()
 
     def __init__(self, name, script):
         self.name, self._script = name, script
+
+    @property
+    def history(self):
+        return self._script.history(self.name)
 
     def sandbox_problem(self, level):
         return None

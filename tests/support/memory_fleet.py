@@ -29,6 +29,7 @@ from agend.messaging.messages import Incoming, Message, Tap
 from memory.db import Database
 from tests.support.clis import clean_environment
 from tests.support.memory_backend import MemoryBackend, Script
+from tests.support.trees import shell
 
 AGENTS = {"web": {"backend": "claude-code"}, "api": {"backend": "codex"}}
 SECRET = "correct-horse-battery-staple"
@@ -44,6 +45,10 @@ def address_of(where):
     if isinstance(where, Address):
         return where
     return GENERAL if where == "general" else Address(AgentThread(where))
+
+
+def labels(message):
+    return [button.label for row in message.buttons for button in row]
 
 
 class MemoryChannel:
@@ -155,7 +160,18 @@ class MemoryFleet:
             is_preparing = any(hold.state is State.WORKING for hold in agent.holds.values())
             return agent.busy or agent.next_work() or is_preparing
 
-        await self.until(lambda: not any(map(has_work, self.app.agents.values())))
+        awaited = self.app.background.awaited
+        await self.until(lambda: not (awaited or any(map(has_work, self.app.agents.values()))))
+
+    def sh(self, name, script):
+        """What the person does in an agent's directory."""
+        return shell(self.directory(name), self.env, script)
+
+    async def turn(self, name, text, *steps):
+        """One whole turn, with all that follows from it."""
+        self.on(text, *steps, "Done.")
+        self.say(name, text)
+        await self.idle()
 
     # The backend
 
@@ -220,6 +236,13 @@ class MemoryFleet:
     def press(self, message, label, **fields):
         (button,) = [one for row in message.buttons for one in row if one.label == label]
         return self.app.router.tap(Tap(self.channel.name, "1", button.token, **fields))
+
+    async def answer_to_press(self, message, label):
+        """The last message that the press leads to, in the end."""
+        earlier = len(self.posted)
+        self.press(message, label)
+        await self.idle()
+        return self.posted[earlier:][-1]
 
     def _deliver(self):
         """Without waiting for the delivery's own task, which a fleet that is not started lacks."""

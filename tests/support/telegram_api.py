@@ -285,6 +285,17 @@ class BotApi:
         self._announce(topic, BOT, message_id=topic, forum_topic_created=created)
         return created | {"message_thread_id": topic}
 
+    def _closeForumTopic(self, params):
+        if self.bot_status != "administrator" or not self.can_manage_topics:
+            raise bad_request("CHAT_ADMIN_REQUIRED")
+        if (topic := self.topics.get(number := int(params["message_thread_id"]))) is None:
+            raise bad_request("TOPIC_ID_INVALID")
+        if topic.closed:
+            raise bad_request("TOPIC_NOT_MODIFIED")
+        topic.closed = True
+        self._announce(number, BOT, forum_topic_closed={})
+        return True
+
     def _post_file(self, params, kind, limit):
         name, data = params[kind]
         if not data:

@@ -6,8 +6,11 @@ import subprocess
 from pathlib import Path
 
 
-def tree_of(directory, skipping=(".git",)):
-    """Each folder, each link with its target, and each file with its mode and bytes."""
+def tree_of(directory, skipping=(".git", ".claude")):
+    """Each folder, each link with its target, and each file with its mode and bytes.
+
+    Claude Code's sandbox leaves an empty `.claude` behind.
+    """
     found = {}
     for folder, folders, names in os.walk(directory):
         folders[:] = [name for name in folders if name not in skipping]
@@ -24,6 +27,6 @@ def tree_of(directory, skipping=(".git",)):
 
 def shell(directory, env, script):
     command = ["sh", "-ec", f"umask 022\n{script}"]
-    done = subprocess.run(command, cwd=directory, env=env, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=directory, env=env, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

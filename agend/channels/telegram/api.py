@@ -200,6 +200,10 @@ class Api:
         with self._failures():
             return (await self._bot.create_forum_topic(chat, title)).message_thread_id
 
+    async def close_topic(self, chat: int, topic: int) -> None:
+        with self._failures():
+            await self._bot.close_forum_topic(chat, topic)
+
     @contextmanager
     def _failures(self, harmless: ApiProblem | None = None) -> Iterator[None]:
         try:

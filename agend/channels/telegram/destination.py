@@ -7,7 +7,7 @@ from agend.messaging.address import Thread, parse_thread
 
 @dataclass(frozen=True, slots=True)
 class UnassignedTopic:
-    """A topic that has no agent. Only the channel itself writes there, to say so."""
+    """A topic that has no agent. It is written to only to say so, or to close it."""
 
     id: int
 

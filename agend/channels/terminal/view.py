@@ -38,6 +38,8 @@ class View:
         match frame["type"]:
             case "message":
                 self._message(frame)
+            case "progress" if frame["final"] and frame["buttons"]:
+                self._digest_ending(frame)
             case "progress":
                 self._progress(frame)
             case "amend":
@@ -87,6 +89,12 @@ class View:
 
     def _withdraw(self, key: str | None) -> None:
         self.choices = {number: c for number, c in self.choices.items() if c.key != key}
+
+    def _digest_ending(self, view: Json) -> None:
+        """The rest of the digest came before the answer."""
+        message = {"key": view["key"], "priority": Priority.NOTICE}
+        offers = (self._offer(row, message, {}) for row in view["buttons"])
+        self._write("\n".join([_dim(view["text"].splitlines()[-1]), *offers]) + "\n")
 
     def _progress(self, view: Json) -> None:
         heading, *lines = view["text"].splitlines()

@@ -7,7 +7,6 @@ from functools import partial
 import structlog
 
 from adapters.events import Event
-from agend.features.context.jobs import queue_job
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
@@ -15,6 +14,7 @@ from agend.fleet.cancelling import Cancelling
 from agend.fleet.commands import Commands, Press
 from agend.fleet.conversation import Reason
 from agend.fleet.events import ConversationStarted, Observed, Steered, TurnBegan, TurnFinished
+from agend.fleet.queueing import queue_job
 from agend.fleet.turn import Turn
 from agend.fleet.work import NewConversation
 from agend.locales import Translator

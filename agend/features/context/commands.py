@@ -7,7 +7,6 @@ from adapters.events import Outcome
 from agend.background import Background
 from agend.errors import UserError
 from agend.features.context.gatekeeper import GatekeeperMode
-from agend.features.context.jobs import queue_job, refuse_if_attached
 from agend.features.context.resume import Resuming
 from agend.features.context.summaries import PATIENCE_SECONDS, Summaries
 from agend.fleet.agent import Agent
@@ -18,6 +17,7 @@ from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import ConversationCleared, FleetStarted
 from agend.fleet.jobs import Jobs, LastStep
+from agend.fleet.queueing import queue_job, refuse_if_attached
 from agend.fleet.sessions import SessionManager
 from agend.fleet.work import Job, NewConversation
 from agend.locales import Translator

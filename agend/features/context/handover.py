@@ -6,13 +6,13 @@ from functools import partial
 from adapters.events import Cause, Failure
 from adapters.registry import BACKENDS, is_installed
 from agend.errors import UserError
-from agend.features.context.jobs import queue_job, refuse_if_attached
 from agend.features.context.summaries import Summaries
 from agend.fleet.agent import Agent
 from agend.fleet.backends import Backends
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.jobs import Jobs, LastStep
+from agend.fleet.queueing import queue_job, refuse_if_attached
 from agend.fleet.retries import Retries
 from agend.fleet.sessions import SessionManager
 from agend.fleet.work import Handover, Work

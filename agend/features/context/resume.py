@@ -25,6 +25,8 @@ MAX_MESSAGE_CHARS = 3_000
 _SETTLED = Key[int]("context.settled", 0)  # the journal's end before the present turn's prompt
 # The work was in full flow, so the last messages go along too.
 _CUT_SHORT = (Reason.HANDOVER, Reason.GATEKEEPER, Reason.RESUME_FAILED, Reason.MOVED)
+# What was said since the last summary is the very thing that was refused, or undone.
+_TAKEN_BACK = (Reason.REJECTED_INPUT, Reason.REWOUND)
 
 _SUMMARY = """\
 <work_summary>
@@ -67,8 +69,7 @@ class Resuming:
         """The file, and what has been said since: a failed resume gives no time to ask a model."""
         file = self.summaries.file(agent)
         material = self.summaries.material(agent, agent.store.get(_SETTLED))
-        # After a refusal, what was said since may be the very thing that the provider refused.
-        if material.has_news and agent.conversation.reason is not Reason.REJECTED_INPUT:
+        if material.has_news and agent.conversation.reason not in _TAKEN_BACK:
             return file.headings.render(extract(material), datetime.now(self.text.zone)).strip()
         return file.text()
 
@@ -78,6 +79,8 @@ class Resuming:
         is_gatekeepers = reason is Reason.GATEKEEPER and settings.mode == "gatekeeper"
         if is_gatekeepers or not (is_new or told.lost):
             return None
+        if reason is Reason.CONTINUED and not told.lost:  # its own history says what it is about
+            return Brief("", "told")
         wanted = settings.enabled and (is_new or cut_short or self.summaries.file(agent).text())
         summary = self._summary(agent) if wanted else ""
         parts = [
@@ -89,8 +92,8 @@ class Resuming:
     def _prepare_block(self, started: ConversationStarted) -> None:
         """Now, so that the person is shown the summary that the model is given."""
         agent = started.agent
-        # `/new` has made its own announcement, and gatekeeper mode would make one every turn.
-        silent = started.reason in (Reason.NEW, Reason.GATEKEEPER)
+        # `/new` and `/undo` have said so, and gatekeeper mode would say it every turn.
+        silent = started.reason in (Reason.NEW, Reason.REWOUND, Reason.GATEKEEPER)
         self._unshown.pop(agent.name, None)
         if agent.configured.context.enabled and not silent:
             self._unshown[agent.name] = Addition(appendix="\n".join(self.block(agent)).strip())

@@ -20,7 +20,7 @@ from agend.fleet.bus import Bus
 from agend.fleet.events import Noted
 from agend.fleet.failures import explain
 from agend.fleet.sessions import SessionManager
-from agend.fleet.spec import Specs
+from agend.fleet.spec import GateStage, Specs
 from agend.health import Health, Issue
 from agend.locales import Translator
 from agend.services.guards import views
@@ -47,7 +47,7 @@ class GuardGate:
     breaches: Breaches
 
     def install(self, specs: Specs, health: Health) -> None:
-        specs.gate, specs.is_guarded = self._check, self._is_guarded
+        specs.gates[GateStage.GUARDS], specs.is_guarded = self._check, self._is_guarded
         self.bus.subscribe(RulesChanged, self._stop_the_unchecked)
         health.add_check(self._issues)
 
@@ -99,8 +99,7 @@ class GuardGate:
 
 
 def _settings_in_use(agent: Agent) -> Instance:
-    """A new working directory waits for the end of the turn."""
-    settings, cli = agent.configured, agent.cli
-    if cli and cli.spec.directory != settings.working_directory:
-        return settings.model_copy(update={"working_directory": cli.spec.directory})
+    settings = agent.configured
+    if agent.directory_in_use != settings.working_directory:
+        return settings.model_copy(update={"working_directory": agent.directory_in_use})
     return settings

@@ -15,7 +15,7 @@ from agend.fleet.agent import Agent
 from agend.fleet.briefing import Brief, Briefing, BriefingState
 from agend.fleet.bus import Bus
 from agend.fleet.events import TurnBegan
-from agend.fleet.spec import Specs
+from agend.fleet.spec import GateStage, Specs
 from agend.fleet.work import Origin
 from memory.db import Database
 
@@ -40,7 +40,7 @@ class PlanGate:
     db: Database
 
     def install(self, bus: Bus, specs: Specs, briefing: Briefing) -> None:
-        specs.plan_gate = self._check
+        specs.gates[GateStage.PLAN] = self._check
         bus.subscribe(TurnBegan, self._turn_began)
         briefing.add("planning", _brief)
 

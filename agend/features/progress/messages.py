@@ -2,7 +2,7 @@
 
 import sqlite3
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from adapters.events import AssistantText, ToolStarted
@@ -13,7 +13,15 @@ from agend.features.progress.live import Live, gist, view_of
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.cancelling import CancelTurn
-from agend.fleet.events import Noted, Observed, Steered, TurnBegan, TurnFinished, TurnInterrupted
+from agend.fleet.events import (
+    DigestExtended,
+    Noted,
+    Observed,
+    Steered,
+    TurnBegan,
+    TurnFinished,
+    TurnInterrupted,
+)
 from agend.fleet.inbox import Stage
 from agend.fleet.steering import SteerQueued
 from agend.fleet.turn import PROGRESS_KEY, Turn
@@ -37,6 +45,7 @@ class ProgressMessages:
     text: Translator
     background: Background
     _live: dict[str, Live] = field(default_factory=dict)  # by agent
+    _digests: dict[str, ProgressView] = field(default_factory=dict)  # each agent's latest
 
     def install(self, bus: Bus, status: StatusLines) -> None:
         bus.subscribe(TurnBegan, self._began)
@@ -44,6 +53,7 @@ class ProgressMessages:
         bus.subscribe(Noted, self._noted)
         bus.subscribe(Steered, self._steered)
         bus.subscribe(TurnFinished, self._finished)
+        bus.subscribe(DigestExtended, self._extend_digest)
         bus.subscribe(TurnInterrupted, self._interrupted)
         status.add("activity", lambda agent: view.text if (view := self._view_of(agent)) else "")
         status.add_activity("turn", self._activity)
@@ -95,11 +105,21 @@ class ProgressMessages:
         self.chat.buttons.withdraw(PROGRESS_KEY + live.turn.id)
 
         def conclude() -> None:
-            self._show(live, f"progress.{finished.ended.outcome}")
+            if live.buttons is not None:
+                digest = view_of(live, self.text, f"progress.{finished.ended.outcome}")
+                self._digests[live.agent.name] = digest
+                self.chat.show(digest)
             if self._live.get(live.agent.name) is live:
                 del self._live[live.agent.name]
 
         self.db.after_commit(conclude)
+
+    def _extend_digest(self, extended: DigestExtended) -> None:
+        digest = self._digests.get(extended.agent.name)
+        if digest and digest.key == PROGRESS_KEY + extended.turn.id:
+            buttons = self.chat.buttons.offer(digest.key, digest.address, [extended.buttons])
+            digest = replace(digest, text=f"{digest.text}\n{extended.line}", buttons=buttons)
+            self.db.after_commit(partial(self.chat.show, digest))
 
     def _interrupted(self, found: TurnInterrupted) -> None:
         self.chat.settle(PROGRESS_KEY + found.turn.id, self.text("progress.cut_off"))
@@ -155,9 +175,9 @@ class ProgressMessages:
         if live.buttons is not None and gist(view_of(live, self.text)) != live.shown:
             self._show(live)
 
-    def _show(self, live: Live, ending: str = "") -> None:
+    def _show(self, live: Live) -> None:
         if live.buttons is not None:
-            view = view_of(live, self.text, ending)
+            view = view_of(live, self.text)
             live.shown = gist(view)
             self.chat.show(view)
 

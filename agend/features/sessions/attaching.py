@@ -1,17 +1,16 @@
 """`agend attach`: the person takes the conversation to their terminal, and AgEnD reads along."""
 
-import asyncio
 from dataclasses import dataclass
 from functools import partial
 
 import psutil
 
 from adapters.session import BackendError, Json
-from adapters.transport.processes import is_alive
 from agend.background import Background
 from agend.control.protocol import Connection
 from agend.control.server import ControlServer
 from agend.errors import UserError
+from agend.features.sessions.following import Following
 from agend.fleet.agent import Agent, Hold, State
 from agend.fleet.agents import Agents
 from agend.fleet.backends import Backends
@@ -23,8 +22,6 @@ from agend.fleet.spec import Specs
 from agend.fleet.transcripts import TranscriptFollower
 from agend.locales import Translator
 from agend.stored import Key
-
-CHECK_SECONDS = 0.2
 
 _HOLD = "attached"
 _TERMINAL = Key[tuple[int, float] | None]("attached", None)  # its process's id and birth
@@ -39,6 +36,7 @@ class Attaching:
     specs: Specs
     sessions: SessionManager
     transcripts: TranscriptFollower
+    following: Following
 
     def install(self, bus: Bus, server: ControlServer) -> None:
         server.streams["attach"] = self._attach
@@ -101,10 +99,11 @@ class Attaching:
 
     async def _read_along(self, agent: Agent, terminal: psutil.Process | None) -> None:
         try:
-            while terminal and is_alive(terminal):
-                await asyncio.sleep(CHECK_SECONDS)
+            left_open = await self.following.watch(agent, terminal) if terminal else None
             await self.transcripts.catch_up(agent)
             await self.transcripts.finish(agent)
+            if left_open:
+                await self.following.follow(agent, left_open)
             agent.store.delete(_TERMINAL)
         finally:
             agent.release(_HOLD)

@@ -1,39 +1,60 @@
-"""/diff: what changed in an agent's directory since the last commit."""
+"""/diff: the last turn, the uncommitted changes, or the branch against its base."""
 
 import asyncio
-import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from enum import StrEnum, auto
 from functools import partial
 
-from agend.background import Background
+from agend.errors import UserError
+from agend.features.sharing import comparisons
+from agend.features.sharing.comparisons import Comparison
 from agend.features.sharing.copies import Copies
+from agend.features.sharing.diff_page import page
 from agend.features.sharing.policy import FilePolicy
 from agend.features.sharing.scanning import scan
 from agend.fleet.agent import Agent
-from agend.fleet.commands import Call, Commands, Group
+from agend.fleet.agents import Agents
+from agend.fleet.commands import Call, Commands, Context, Group, Press
+from agend.fleet.slow_replies import SlowReplies
 from agend.fleet.spec import Specs
-from agend.git import MAX_OUTPUT_BYTES, Git, GitError, Output
+from agend.git import MAX_OUTPUT_BYTES, Git, GitError
 from agend.locales import Translator
-from agend.wording import clip
+from agend.messaging.buttons import Action, Button, Spends
+from agend.services.changes.records import Change
+from agend.services.changes.tracker import ChangeTracker
+from agend.services.changes.views import ShowChange, bullets, names_of, size_line
 from memory.db import Database
 
 INLINE_CHARS = 2_500  # with the heading, one Telegram message
-NAMES_SHOWN = 15
-NAME_CHARS = 80
-# Plumbing, which writes nothing and ignores the person's taste in colours and prefixes.
-_COMPARE = ("diff-index", "--relative", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
-_UNTRACKED = ("ls-files", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
 
 
-@dataclass(slots=True)
-class ChangedFiles:
-    count: int = 0
-    added: int = 0
-    removed: int = 0
-    hidden: list[str] = field(default_factory=list)
-    untracked: list[str] = field(default_factory=list)
-    hidden_untracked: list[str] = field(default_factory=list)
+class View(StrEnum):
+    """A bare /diff shows the first that has anything."""
+
+    UNCOMMITTED = auto()
+    TURN = auto()
+    BRANCH = auto()
+
+
+class ShowDiff(Action, kind="show_diff"):
+    agent: str
+    view: View
+
+
+@dataclass(frozen=True, slots=True)
+class Sources:
+    """What there is to compare, for one agent."""
+
+    git: Git | None = None
+    no_git: str = ""  # why not
+    change: Change | None = None
+    base: tuple[str, str] | None = None
+
+    @property
+    def views(self) -> list[View]:
+        needs = zip(View, (self.git, self.change, self.base), strict=True)
+        return [view for view, source in needs if source]
 
 
 @dataclass(eq=False, repr=False)
@@ -42,83 +63,116 @@ class DiffCommand:
     db: Database
     text: Translator
     redact: Callable[[str], str]
+    agents: Agents
     specs: Specs
-    background: Background
+    slow: SlowReplies
+    changes: ChangeTracker
     env: Mapping[str, str]
 
     def install(self, commands: Commands) -> None:
         commands.add("diff", self._ask, "sharing.diff_command", Group.DAILY, "[AGENT]")
+        commands.on_press(ShowDiff, self._press_view)
+        commands.on_press(ShowChange, self._press_change)
 
     def _ask(self, call: Call) -> None:
-        self.background.spawn(partial(self._show, call, call.subject(call.args) or call.agent))
+        name, _, word = call.args.rpartition(" ")
+        view = next((view for view in View if view == word.lower()), None)
+        if view is None or self.agents.find(call.args):
+            name, view = call.args, None
+        self.slow.give(call, partial(self._show, call, call.subject(name) or call.agent, view))
 
-    async def _show(self, call: Call, agent: Agent) -> None:
+    def _press_view(self, press: Press, action: ShowDiff) -> str:
+        agent = self.agents.named(action.agent)
+        self.slow.give(press, partial(self._show, press, agent, action.view))
+        return ""
+
+    def _press_change(self, press: Press, action: ShowChange) -> str:
+        change = self.changes.find(action.change)
+        self.slow.give(press, partial(self._show, press, press.agent, View.TURN, change))
+        return ""
+
+    async def _show(
+        self, asked: Context, agent: Agent, wanted: View | None, change: Change | None = None
+    ) -> None:
         policy = FilePolicy.of(agent, self.specs)
         try:
-            files, output = await _compare(await Git.inside(policy.directory, self.env), policy)
-            # Half of a secret would not be recognised, so a line that was cut is dropped.
-            patch = output.text if output.whole else output.text.rpartition("\n")[0]
-            patch = await asyncio.to_thread(scan, self.redact, patch)
-            reply = partial(call.reply, self._heading(files, whole=output.whole))
-            if len(patch) <= INLINE_CHARS:
-                reply = partial(reply, code=patch)
+            sources = await self._sources(agent, policy, change)
+            views = [wanted] if wanted else sources.views or [View.UNCOMMITTED]
+            for view in views:
+                title, comparison = await self._compare(view, sources, policy)
+                if not comparison.is_empty:
+                    break
             else:
-                file = await self.copies.keep(f"{agent.name}.diff", patch.encode())
-                reply = partial(reply, files=(file,))
+                view = views[0]
+            words, fields = await self._render(agent, title, comparison, view)
         except (GitError, OSError) as error:
-            problem = self.text(_why(policy, error), path=policy.directory, reason=error)
-            reply = partial(call.reply, problem)
-        await self.db.persist(reply)
+            raise UserError(self._why(policy, error)) from None
+        others = [
+            Button(
+                self.text(f"sharing.{one}"), ShowDiff(agent=agent.name, view=one), Spends.NOTHING
+            )
+            for one in sources.views
+            if one is not view
+        ]
+        await self.db.persist(partial(asked.reply, words, [others], **fields))
 
-    def _heading(self, files: ChangedFiles, *, whole: bool) -> str:
-        text, lines = self.text, []
-        if files.count:
-            sizes = {"count": files.count, "added": files.added, "removed": files.removed}
-            lines.append(text("sharing.changed", **sizes))
-        if not whole:
-            lines.append(text("sharing.diff_cut", limit=MAX_OUTPUT_BYTES >> 20))
-        lists = {"untracked": files.untracked, "left_out": files.hidden + files.hidden_untracked}
-        for title, names in lists.items():
-            if names:
-                lines.append(text(f"sharing.{title}"))
-            for name in names[:NAMES_SHOWN]:
-                printable = os.fsencode(name).decode(errors="replace")
-                lines.append(f"• {clip(self.redact(printable), NAME_CHARS)}")
-            if len(names) > NAMES_SHOWN:
-                lines.append(text("sharing.more", count=len(names) - NAMES_SHOWN))
-        return "\n".join(lines) or text("sharing.no_changes")
+    async def _sources(self, agent: Agent, policy: FilePolicy, change: Change | None) -> Sources:
+        made = [one for one in await self.changes.ended(agent) if one.size.files and not one.undone]
+        change = change or max(made, key=lambda one: one.id, default=None)
+        try:
+            git = await Git.inside(policy.directory, self.env)
+        except GitError as error:
+            return Sources(no_git=self._why(policy, error), change=change)
+        return Sources(git, change=change, base=await comparisons.base_of(git))
 
+    async def _compare(
+        self, view: View, sources: Sources, policy: FilePolicy
+    ) -> tuple[str, Comparison]:
+        text, git, change = self.text, sources.git, sources.change
+        if view is View.TURN:
+            if change is None:
+                raise UserError(text("sharing.no_turn"))
+            store = self.changes.stores.of(change.directory)
+            old, new = (store.load(snapshot).tree for snapshot in (change.before, change.after))
+            title = text("sharing.turn_title", request=change.request or "…")
+            return title, await comparisons.between(store.git, old, new, policy)
+        if git is None:
+            raise UserError(sources.no_git)
+        head = await git.head()
+        if view is View.UNCOMMITTED:
+            return text("sharing.uncommitted"), await comparisons.since(git, head.commit, policy)
+        if sources.base is None:
+            raise UserError(text("sharing.no_base"))
+        base, commit = sources.base
+        title = text("sharing.branch_title", branch=head.branch or "HEAD", base=base)
+        return self.redact(title), await comparisons.since(git, commit, policy)
 
-async def _compare(git: Git, policy: FilePolicy) -> tuple[ChangedFiles, Output]:
-    """The files, and the patch of those that may be shown."""
-    empty_tree = ("hash-object", "-t", "tree", os.devnull)
-    base = await git.resolve("HEAD") or (await git.run(*empty_tree)).text.strip()
-    changed = await git.run(*_COMPARE, "--numstat", "-z", base, "--", ".")
-    if not changed.whole:  # a secrets file could be among those not listed
-        raise GitError("too many files have changed")
-    files = await asyncio.to_thread(_classify, changed, await git.run(*_UNTRACKED, "-z"), policy)
-    exclusions = [f":(exclude,literal){name}" for name in files.hidden]
-    return files, await git.run(*_COMPARE, "--patch", base, "--", ".", *exclusions)
+    async def _render(
+        self, agent: Agent, title: str, comparison: Comparison, view: View
+    ) -> tuple[str, dict[str, object]]:
+        """The message's text, and its other fields."""
+        text = self.text
+        if comparison.is_empty:
+            return text(f"sharing.same_{view}"), {}
+        heading = text("progress.line", category=title, subjects=size_line(comparison.size, text))
+        notes = [
+            "" if comparison.whole else text("sharing.diff_cut", limit=MAX_OUTPUT_BYTES >> 20),
+            self._list(text("sharing.unread"), comparison.unread),
+            self._list(text("sharing.left_out"), comparison.hidden),
+        ]
+        notes = list(filter(None, notes))
+        patch = await asyncio.to_thread(scan, self.redact, comparison.patch)
+        if len(patch) <= INLINE_CHARS:
+            return "\n".join([heading, *notes]), {"code": patch}
+        html = await asyncio.to_thread(page, heading, notes, patch, text.locale)
+        file = await self.copies.keep(f"{agent.name}-{view}.html", html)
+        return "\n".join([self._list(heading, list(comparison.files)), *notes]), {"files": (file,)}
 
+    def _list(self, title: str, paths: list[str]) -> str:
+        return bullets(title, names_of(paths, self.redact), self.text)
 
-def _classify(changed: Output, untracked: Output, policy: FilePolicy) -> ChangedFiles:
-    files = ChangedFiles()
-    for record in changed.records:
-        added, removed, name = record.split("\t", 2)
-        if policy.hides(name):
-            files.hidden.append(name)
-            continue
-        files.count += 1
-        if added.isdecimal():  # a binary file has "-"
-            files.added += int(added)
-            files.removed += int(removed)
-    for name in untracked.records:
-        (files.hidden_untracked if policy.hides(name) else files.untracked).append(name)
-    return files
-
-
-def _why(policy: FilePolicy, error: Exception) -> str:
-    if not policy.directory.exists():  # it is made at the agent's first turn
-        return "sharing.no_directory"
-    is_plain_folder = "not a git repository" in str(error)
-    return "sharing.no_repository" if is_plain_folder else "sharing.no_diff"
+    def _why(self, policy: FilePolicy, error: Exception) -> str:
+        key = "sharing.no_repository" if "not a git repository" in str(error) else "sharing.no_diff"
+        if not policy.directory.exists():  # it is made at the agent's first turn
+            key = "sharing.no_directory"
+        return self.text(key, path=policy.directory, reason=error)

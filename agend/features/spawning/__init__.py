@@ -1,1 +1,1 @@
-"""New agents from chat: /spawn for the person, and `create_instance` for agents."""
+"""Agents come and go: /spawn and /retire for the person, and `create_instance` for agents."""

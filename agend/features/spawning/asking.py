@@ -1,6 +1,7 @@
-"""The two ways to ask for an agent, and the person's approval."""
+"""The ways to ask for an agent, and the person's approval."""
 
 import json
+import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,17 +11,21 @@ from pydantic import AliasChoices, Field
 
 from adapters.redaction.redactor import Redactor
 from adapters.registry import BACKENDS
-from adapters.session import Permissions
+from adapters.session import Json, Permissions
 from agend.config.instances import FILE_PREFIX
 from agend.config.live import LiveConfig
+from agend.control.protocol import Connection
+from agend.control.server import ControlServer
 from agend.errors import UserError
 from agend.features.spawning.building import AgentBuilder
 from agend.features.spawning.plan import SpawnChecks, SpawnPlan
+from agend.features.spawning.worktrees import BRANCH_PREFIX
 from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.spec import least
 from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
-from agend.messaging.address import Address
+from agend.git import Git, repository_root
+from agend.messaging.address import GENERAL, Address
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
@@ -31,6 +36,7 @@ from memory.scopes import Scope
 MAX_WAITING = 10  # requests from one agent
 MAX_PROMPT_CHARS = 2_000  # the person reads all of it before approving
 MAX_TAGS = 20
+_NOT_IN_A_BRANCH = re.compile(r"[^\w-]+")
 _PLAIN_QUOTES = str.maketrans("“”", '""')  # as phones type them
 
 
@@ -65,7 +71,7 @@ class SpawnRequests:
     builder: AgentBuilder
     guards: GuardsInForce
 
-    def install(self, toolbox: Toolbox, commands: Commands) -> None:
+    def install(self, toolbox: Toolbox, commands: Commands, server: ControlServer) -> None:
         about = "Ask the person to add an agent to the fleet."
         toolbox.add(Tool("create_instance", about, ToolSet.FULL, SpawnArgs, self._tool))
         commands.add(
@@ -73,6 +79,7 @@ class SpawnRequests:
         )
         commands.on_press(ApproveSpawn, self._approve)
         commands.on_press(DenySpawn, self._deny)
+        server.streams["spawn"] = self._request
 
     def _tool(self, agent: Agent, args: SpawnArgs) -> str:
         plan = self._plan_for(agent, args)
@@ -103,10 +110,51 @@ class SpawnRequests:
             settings={"backend": backend[0].lower()} if backend else {},
         )
         self.checks.check(plan)
-        if directory.exists():
+        if directory.exists() and self.checks.neighbours(directory):
+            self._offer_worktree(call, plan)
+        elif directory.exists():
             self.builder.build(plan)
         else:  # it may be a typing mistake
             self._ask(plan, call.text("cooperation.confirm_agent", name=name))
+
+    def _offer_worktree(self, call: Call, shared: SpawnPlan) -> None:
+        text, directory = call.text, Path(shared.directory)
+        rows = [[Button(text("cooperation.share_folder"), ApproveSpawn(**dict(shared)))]]
+        try:
+            own = self._in_worktree(shared)
+            offer = text("cooperation.worktree_offer", path=own.directory, branch=own.branch)
+            rows.insert(0, [Button(text("cooperation.own_worktree"), ApproveSpawn(**dict(own)))])
+        except UserError as error:
+            offer = text("cooperation.no_worktree", reason=error)
+        rows[-1].append(Button(text("cooperation.deny"), DenySpawn(**dict(shared))))
+        call.reply(f"{self._warning(directory)}\n{offer}", rows)
+
+    def _in_worktree(self, plan: SpawnPlan) -> SpawnPlan:
+        directory = Path(plan.directory)
+        root = repository_root(directory) or directory
+        own = {
+            "directory": str(self.checks.worktree_for(root, plan.name)),
+            "source": str(root),
+            "branch": BRANCH_PREFIX + _NOT_IN_A_BRANCH.sub("-", plan.name),
+            "inner": str(directory.relative_to(root)),
+        }
+        self.checks.check(plan := plan.model_copy(update=own))
+        if not Git.at(root, self.builder.env).ask_now("rev-parse", "--verify", "--quiet", "HEAD"):
+            raise UserError(self.config.text("cooperation.no_commit", path=root))
+        return plan
+
+    def _warning(self, directory: Path) -> str:
+        names = ", ".join(self.checks.neighbours(directory))
+        return self.config.text("cooperation.shared", agents=names, path=directory) if names else ""
+
+    async def _request(self, params: Json, connection: Connection) -> None:
+        """For `agend handoff`, which has asked the person."""
+        settings = {"backend": params["backend"]}
+        name, directory = params["name"], params["directory"]
+        plan = SpawnPlan(name=name, directory=directory, thread=GENERAL.thread, settings=settings)
+        self.checks.check(plan)
+        await self.builder.build_now(plan)
+        connection.send({"created": name})
 
     def _approve(self, press: Press, plan: SpawnPlan) -> str:
         if plan.caller:
@@ -164,6 +212,8 @@ class SpawnRequests:
             words += "\n" + text("cooperation.as_worktree", path=plan.source, branch=plan.branch)
         elif not Path(plan.directory).exists():
             words += "\n" + text("cooperation.new_folder")
+        elif warning := self._warning(Path(plan.directory)):
+            words += "\n" + warning
         if plan.guards:
             words += "\n" + text("cooperation.keeps_guards", caller=plan.caller)
         # Quoted, so that a value cannot pass for another line of the question.

@@ -11,12 +11,13 @@ from agend.background import Background
 from agend.config import set_values
 from agend.config.live import LiveConfig
 from agend.errors import UserError
+from agend.features.spawning import worktrees
 from agend.features.spawning.plan import SpawnPlan, written
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.events import FleetStarted
 from agend.fleet.work import Origin, Work
-from agend.git import Git, GitError
+from agend.git import GitError
 from agend.messaging.address import Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
@@ -43,21 +44,31 @@ class AgentBuilder:
 
     def build(self, plan: SpawnPlan) -> None:
         """For a plan that was checked. It reports later, where it was asked for."""
-        store = Store(self.db)
-        if plan.name in store.get(_AGREED):
-            raise UserError(self.config.text("cooperation.name_taken", name=plan.name))
-        store.set(_AGREED, store.get(_AGREED) | {plan.name: plan})
-        self.background.spawn(partial(self._build, plan))
+        self._agree(plan)
+        self.background.spawn(partial(self._build, plan), awaited=True)
+
+    async def build_now(self, plan: SpawnPlan) -> None:
+        """The same, for a caller that waits. Raises `UserError`."""
+        await self.db.persist(partial(self._agree, plan))
+        if problem := await self._build(plan):
+            raise UserError(problem)
 
     def tell_caller(self, plan: SpawnPlan, news: str) -> None:
         if caller := self.agents.get(plan.caller):
             caller.submit(Work(Origin.AGENT, f"[AgEnD] {self.redact.certain(news)}"), owed=True)
 
+    def _agree(self, plan: SpawnPlan) -> None:
+        store = Store(self.db)
+        if plan.name in store.get(_AGREED):
+            raise UserError(self.config.text("cooperation.name_taken", name=plan.name))
+        store.set(_AGREED, store.get(_AGREED) | {plan.name: plan})
+
     def _resume(self, _: FleetStarted) -> None:
         for plan in Store(self.db).get(_AGREED).values():
             self.background.spawn(partial(self._build, plan))
 
-    async def _build(self, plan: SpawnPlan) -> None:
+    async def _build(self, plan: SpawnPlan) -> str:
+        """Returns what went wrong, if anything."""
         try:
             await self.db.persist(self.reloader.reload)  # a broken file is not added to
             await _make_directory(plan, self.env)
@@ -66,16 +77,18 @@ class AgentBuilder:
             report = self.config.text("cooperation.not_created", name=plan.name, reason=error)
             news = f"The agent {plan.name} could not be created: {str(error)!r}"
             await self.db.persist(partial(self._conclude, plan, report, news))
+            return report
+        return ""
 
     def _add(self, plan: SpawnPlan) -> None:
         config, text, name = self.config.current, self.config.text, plan.name
         instances = written(config, "instances")
         if name not in instances:
             set_values(config.path, {("instances", name): plan.entry(config)})
-        elif (instances[name] or {}).get("working_directory") != plan.directory:
+        elif (instances[name] or {}).get("working_directory") != plan.working_directory:
             raise UserError(text("cooperation.name_taken", name=name))
         self.reloader.reload()
-        welcome = text("cooperation.welcome", path=plan.directory)
+        welcome = text("cooperation.welcome", path=plan.working_directory)
         self.chat.post(
             Message(self.agents.named(name).address, f"{welcome}\n\n{text('help.tips')}")
         )
@@ -91,11 +104,6 @@ class AgentBuilder:
 
 async def _make_directory(plan: SpawnPlan, env: Mapping[str, str]) -> None:
     directory = Path(plan.directory)
-    if not plan.branch:
-        await asyncio.to_thread(directory.mkdir, parents=True, exist_ok=True)
-    elif not await asyncio.to_thread((directory / ".git").exists):
-        git = await Git.inside(Path(plan.source), env)
-        if await git.resolve(f"refs/heads/{plan.branch}"):
-            await git.run("worktree", "add", "--quiet", plan.directory, plan.branch)
-        else:
-            await git.run("worktree", "add", "--quiet", "-b", plan.branch, plan.directory)
+    if plan.branch and not await asyncio.to_thread((directory / ".git").exists):
+        await worktrees.add(Path(plan.source), directory, plan.branch, env)
+    await asyncio.to_thread(Path(plan.working_directory).mkdir, parents=True, exist_ok=True)

@@ -14,6 +14,7 @@ from agend.config.document import parse, read_text
 from agend.config.live import LiveConfig
 from agend.errors import UserError
 from agend.fleet.agents import Agents
+from agend.git import repository_root
 from agend.home import Home
 from agend.messaging.address import Thread
 from agend.stored import Model
@@ -32,11 +33,16 @@ class SpawnPlan(Model):
     caller: str = ""  # the agent that asked; empty for the person
     source: str = ""  # with `branch`, the repository of which `directory` will be a worktree
     branch: str = ""
+    inner: str = ""  # the folder of that worktree in which the agent works, if not its top
     guards: tuple[Guard, ...] = ()  # the caller's own, so that a new agent is no way round them
+
+    @property
+    def working_directory(self) -> str:
+        return str(Path(self.directory, self.inner))
 
     def entry(self, config: Config) -> Json:
         """Its block in fleet.yaml."""
-        entry: Json = {"working_directory": self.directory, **self.settings}
+        entry: Json = {"working_directory": self.working_directory, **self.settings}
         if self.source:
             entry["worktree_source"] = self.source
         if self.guards:
@@ -77,6 +83,17 @@ class SpawnChecks:
         prefix = f"{source.name}-"
         beside = source.parent / (prefix + name.removeprefix(prefix))
         return beside if self._is_in_roots(beside) else source / ".worktrees" / name
+
+    def neighbours(self, directory: Path) -> list[str]:
+        """The agents whose files it would share: those in this very folder, or on its part of one
+        working tree. One that works in a folder of many projects is no neighbour."""
+        root, found = repository_root(directory), []
+        for agent in self.agents.values():
+            theirs = agent.configured.working_directory.resolve()
+            overlaps = theirs.is_relative_to(directory) or directory.is_relative_to(theirs)
+            if theirs == directory or (overlaps and root and root == repository_root(theirs)):
+                found.append(agent.name)
+        return found
 
     def check(self, plan: SpawnPlan) -> None:
         """Done again after an approval, which may come days later."""

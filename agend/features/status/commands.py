@@ -1,5 +1,6 @@
 """/status."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from adapters.registry import BACKENDS
@@ -10,6 +11,7 @@ from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.inbox import Stage
 from agend.fleet.spec import waiting_settings
 from agend.fleet.targets import means_all
+from agend.git import Git
 from agend.locales import Translator
 from agend.services.overview import views
 from agend.services.overview.entries import Standing
@@ -24,6 +26,7 @@ class StatusCommands:
     status: StatusLines
     overview: Overview
     fleet: FleetStatus
+    env: Mapping[str, str]  # for git
 
     def install(self, commands: Commands) -> None:
         commands.add(
@@ -64,8 +67,16 @@ class StatusCommands:
             " · ".join(filter(None, [*runs_on, settings.permissions])),
             text("fleet.settings_wait", keys=", ".join(waiting)) if waiting else "",
             f"📁 {settings.working_directory}",
+            self._branch(agent),
             text("fleet.context_used", percent=round(used * 100)) if used is not None else "",
             text("fleet.queued", count=queued) if queued else "",
             text("fleet.held", count=held) if held else "",
             *(hold.explanation for hold in agent.holds.values()),
         ]
+
+    def _branch(self, agent: Agent) -> str:
+        git = Git.at(agent.settings.working_directory, self.env)
+        if branch := git.ask_now("branch", "--show-current"):
+            return f"🌿 {branch}"
+        commit = git.ask_now("rev-parse", "--short", "HEAD")
+        return self.text("fleet.no_branch", commit=commit) if commit else ""

@@ -50,7 +50,7 @@ def within(file: str, directory: Path) -> str:
 
 def _subject(agent: Agent, request: ApprovalRequested) -> tuple[str, list[str]]:
     """What it is about, and what `within` gives for each of its files."""
-    directory = agent.cli.spec.directory if agent.cli else agent.configured.working_directory
+    directory = agent.directory_in_use
     files = request.subject.split(", ") if request.subject and request.kind in _ON_FILES else []
     inside = [within(file, directory) for file in files]
     named = ", ".join(short or file for short, file in zip(inside, files, strict=True))

@@ -55,10 +55,11 @@ class LiveProgress:
         self._drawn.pop(view.key, None)
         self._receipts.pop(view.key, None)
         is_shown = view.key in self._drawing or self._store.shown(view.key, self._topics.chat)
-        if is_shown or view.kept:
+        if is_shown or view.kept or view.buttons:
             to, digest = view.address.thread, single(view.text, view.buttons)
             kind = OutboxKind.DIGEST if is_shown else OutboxKind.MESSAGE
-            rank = BackgroundRank.PROGRESS if is_shown else Priority.ANSWER  # above its answer
+            above_its_answer = view.kept and not is_shown
+            rank = Priority.ANSWER if above_its_answer else BackgroundRank.PROGRESS
             try:
                 self._store.add(to, kind, rank, view.key, [digest])
             except sqlite3.OperationalError:  # the disk is full, so it is drawn like a live view
@@ -125,7 +126,11 @@ class LiveProgress:
             log.warning("progress refused", to=destination.value, reason=failure.reason)
         finally:
             self._drawing.discard(key)
-        if (view := self._views.get(key)) and view.final and part == single(view.text):
+        if (
+            (view := self._views.get(key))
+            and view.final
+            and part == single(view.text, view.buttons)
+        ):
             del self._views[key]
             self._drawn.pop(key, None)
         elif key == BOARD or view:

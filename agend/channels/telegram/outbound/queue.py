@@ -22,6 +22,7 @@ log = structlog.get_logger()
 
 UPLOAD_ATTEMPTS = 8  # a line too slow for a file must not carry it again and again
 GREETING_KEY = "/greeting/"  # and the thread
+_CANNOT_CLOSE = (ApiProblem.REFUSED, ApiProblem.TOPIC_GONE, ApiProblem.TOPIC_CLOSED)
 
 
 class MessageQueue:
@@ -40,9 +41,12 @@ class MessageQueue:
         if parts := render(message, attachments, self._text, links):
             for greeting in self._store.waiting(GREETING_KEY + message.address.thread.value):
                 self._store.set_parts(greeting, ())
-            self._store.add(
-                message.address.thread, OutboxKind.MESSAGE, message.priority, message.key, parts
-            )
+            thread = message.address.thread
+            topic = self._topics.release(thread) if message.closes_thread else None
+            to = UnassignedTopic(topic) if topic else thread
+            self._store.add(to, OutboxKind.MESSAGE, message.priority, message.key, parts)
+            if topic:
+                self._store.add(to, OutboxKind.CLOSURE, message.priority, None, [Part()])
 
     def hint(self, topic: int) -> None:
         """Say, once, that nobody listens in this topic."""
@@ -86,8 +90,20 @@ class MessageQueue:
             await self._record(entry, ())
         elif entry.kind == OutboxKind.MESSAGE:
             await self._write_first_part(entry, parts)
+        elif entry.kind == OutboxKind.CLOSURE:
+            await self._close_topic(entry)
         else:
             await self._touch_up(entry, parts[0])
+
+    async def _close_topic(self, entry: OutboxEntry) -> None:
+        assert isinstance(entry.destination, UnassignedTopic)
+        try:
+            await self._writer.close_topic(entry.destination.id)
+        except ApiError as failure:
+            if failure.problem not in _CANNOT_CLOSE:
+                raise
+            log.info("topic left as it is", topic=entry.destination.id, reason=failure.reason)
+        await self._record(entry, ())
 
     async def _write_first_part(self, entry: OutboxEntry, parts: Sequence[Part]) -> None:
         part, *rest = parts

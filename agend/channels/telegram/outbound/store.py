@@ -23,6 +23,7 @@ class OutboxKind(StrEnum):
     MESSAGE = "message"
     DIGEST = "digest"  # only ever edits
     AMENDMENT = "amendment"  # its one part is the line to add
+    CLOSURE = "closure"  # of the topic; its one part is empty
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,9 +54,12 @@ class Writer:
                     self.topics.chat, shown.message_id, _body(part), is_caption=bool(part.file)
                 )
         except ApiError as failure:
-            if failure.problem is ApiProblem.TOPIC_GONE:  # perhaps not the thread's present one
+            # The topic is perhaps not the thread's present one, or is a retired agent's.
+            topic = self.topics.topic_of(shown.destination)
+            is_closed_for_good = failure.problem is ApiProblem.TOPIC_CLOSED and topic is None
+            if failure.problem is ApiProblem.TOPIC_GONE or is_closed_for_good:
                 raise ApiError(ApiProblem.MESSAGE_GONE, failure.reason) from None
-            self._note_closure(self.topics.topic_of(shown.destination) or GENERAL_TOPIC, failure)
+            self._note_closure(topic or GENERAL_TOPIC, failure)
             raise
         return SentMessage(shown.destination, shown.message_id, part)
 
@@ -67,6 +70,10 @@ class Writer:
     async def create_topic(self, title: str) -> int:
         with self.allowance.spending():
             return await self.api.create_topic(self.topics.chat, title)
+
+    async def close_topic(self, topic: int) -> None:
+        with self.allowance.spending():
+            await self.api.close_topic(self.topics.chat, topic)
 
     def addressed(self, destination: Destination, part: Part) -> Part:
         """A destination with no topic speaks in General, under its name."""

@@ -20,6 +20,7 @@ class Topics:
         self._db = db
         self._on_change = on_change
         self._closed: dict[int, float] = {}
+        self._last_had: dict[Thread, int | None] = {}
         self.config = config
         self.settings = config.channel or TelegramSettings()
         self._read()
@@ -69,6 +70,15 @@ class Topics:
         self._db.after_commit(self._refresh)
         self.reopen(topic)
 
+    def release(self, thread: Thread) -> int | None:
+        """The topic that a removed agent had. Another of its name gets a new one."""
+        if thread in self.assigned:
+            return None
+        sql = "DELETE FROM telegram_topics WHERE chat = ? AND place = ? RETURNING topic"
+        created = [row[0] for row in self._db.all(sql, self.chat, thread.value)]
+        topic = self._last_had.get(thread) or next(iter(created), None)
+        return None if topic in self._listeners else topic
+
     def move(self, chat: int) -> None:
         if self.settings.group_id and chat != self.chat:
             self._db.execute("REPLACE INTO telegram_moves VALUES (?, ?)", self.chat, chat)
@@ -113,6 +123,7 @@ class Topics:
             thread: topic if topic and topic not in self.deleted else created.get(thread)
             for thread, topic in written.items()
         }
+        self._last_had |= self.assigned
 
         self._listeners: dict[int, Thread] = {
             topic: thread

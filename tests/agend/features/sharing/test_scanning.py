@@ -1,5 +1,6 @@
 """A search of much text would hold the GIL, so none may run in the fleet's own process."""
 
+import re
 import subprocess
 import sys
 
@@ -36,7 +37,7 @@ async def test_a_large_diff_is_redacted_in_another_process(fleet, searched):
     (fleet.directory("web") / "log.txt").write_text(f"{LONG}{SECRET}\n")
     add_everything(fleet)
     [file] = (await fleet.answer_to("web", "/diff")).files
-    assert file.read_text().endswith("+plain words\n+[redacted]\n")
+    assert re.findall("<code>(.*)</code>", file.read_text())[-2:] == ["+plain words", "+[redacted]"]
     assert max(searched) <= MAX_IN_PROCESS
 
 

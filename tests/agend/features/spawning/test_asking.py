@@ -98,7 +98,8 @@ async def test_a_worktree_that_git_refuses_is_reported_and_adds_no_agent(running
 
 async def test_a_half_saved_file_is_not_added_to(running):
     running.home.config.write_text("")
-    assert "was not created" in (await running.answer_to("lead", "/spawn new lead")).text
+    card = running.say("lead", "/spawn new lead")
+    assert "was not created" in (await running.answer_to_press(card, "Share the folder")).text
     assert running.home.config.read_text() == ""
 
 

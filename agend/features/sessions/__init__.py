@@ -1,0 +1,1 @@
+"""Conversations between the phone and a terminal: /sessions, `agend handoff` and `agend attach`."""

@@ -1,0 +1,102 @@
+"""What /diff can compare, and the patch of each without its secrets files."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from agend.features.sharing.policy import FilePolicy
+from agend.git import MAX_OUTPUT_BYTES, Git, line_counts
+from agend.services.changes.records import Size
+from agend.snapshots.scan import MAX_FILE_BYTES
+
+MAX_NEW_FILES = 1_000  # whose contents are shown
+USUAL_BASES = ("main", "master", "trunk", "develop")
+# Plumbing, which writes nothing and ignores the person's taste in colours and prefixes.
+_OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules")
+_WORKING_TREE = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-index", "--relative")
+
+
+@dataclass(slots=True)
+class Comparison:
+    files: dict[str, tuple[int, int]] = field(default_factory=dict)  # lines added and removed
+    patch: str = ""  # not redacted yet
+    whole: bool = True
+    hidden: list[str] = field(default_factory=list)  # they may hold secrets
+    unread: list[str] = field(default_factory=list)  # new repositories, and files past the limit
+
+    @property
+    def size(self) -> Size:
+        return Size(len(self.files), *map(sum, zip(*self.files.values(), strict=True)))
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.hidden or self.unread)
+
+    async def add(self, git: Git, command: Sequence[str], policy: FilePolicy) -> None:
+        counts = line_counts(await git.listing(*command, *_OPTIONS, "--numstat", "-z", "--", "."))
+        shown, hidden = await asyncio.to_thread(_sorted_out, list(counts), policy)
+        self.files |= {name: counts[name] for name in shown}
+        self.hidden += hidden
+        if shown and self.whole:
+            exclusions = [f":(exclude,literal){name}" for name in hidden]
+            output = await git.run(*command, *_OPTIONS, "--patch", "--", ".", *exclusions)
+            # Half of a secret would not be recognised, so a line that was cut is dropped.
+            self.patch += output.text if output.whole else output.text.rpartition("\n")[0]
+            self.whole = output.whole and len(self.patch) < MAX_OUTPUT_BYTES
+
+
+async def between(git: Git, old_tree: str, new_tree: str, policy: FilePolicy) -> Comparison:
+    comparison = Comparison()
+    await comparison.add(git, ("diff-tree", "-r", old_tree, new_tree), policy)
+    return comparison
+
+
+async def since(git: Git, commit: str, policy: FilePolicy) -> Comparison:
+    """Up to the files as they are now, new ones included. With no commit, from nothing."""
+    nothing = await git.line("hash-object", "-t", "tree", os.devnull)
+    comparison = Comparison()
+    await comparison.add(git, (*_WORKING_TREE, commit or nothing), policy)
+    untracked = await git.listing("ls-files", "-z", "--others", "--exclude-standard")
+    names, hidden = await asyncio.to_thread(_sorted_out, untracked, policy)
+    new = dict.fromkeys([name for name in names if not name.endswith("/")][:MAX_NEW_FILES])
+    comparison.hidden += hidden
+    comparison.unread = [name for name in names if name not in new]
+    if new:  # in an index of their own, whose entries are out of date and so are read afresh
+        prefix = await git.line("rev-parse", "--show-prefix")
+        empty = await git.line("hash-object", os.devnull)
+        entries = (f"100644 {empty}\t{prefix}{name}" for name in new)
+        with TemporaryDirectory(prefix="agend-") as scratch:
+            own = git.using(GIT_INDEX_FILE=Path(scratch, "index"))
+            await own.run("update-index", "--add", "-z", "--index-info", given=entries)
+            await comparison.add(own, (*_WORKING_TREE, nothing), policy)
+    return comparison
+
+
+async def base_of(git: Git) -> tuple[str, str] | None:
+    """The branch that this one most lately left, and the commit where it did."""
+    branch = (await git.head()).branch
+    if branch in USUAL_BASES:
+        names = [await git.ask("rev-parse", "--abbrev-ref", "@{upstream}")]
+    else:
+        named = ("main-worktree/HEAD", "refs/remotes/origin/HEAD")
+        names = [await git.ask("symbolic-ref", "--short", "--quiet", ref) for ref in named]
+        names += [*USUAL_BASES, *(f"origin/{name}" for name in USUAL_BASES[:2])]
+    bases = []
+    for name in dict.fromkeys(name for name in names if name and name != branch):
+        if commit := await git.ask("merge-base", "--end-of-options", name, "HEAD"):
+            bases.append(
+                (int(await git.line("rev-list", "--count", f"{commit}..HEAD")), name, commit)
+            )
+    return min(bases, key=lambda base: base[0])[1:] if bases else None
+
+
+def _sorted_out(names: list[str], policy: FilePolicy) -> tuple[list[str], list[str]]:
+    """Those that may be shown, and the rest."""
+    shown: list[str] = []
+    hidden: list[str] = []
+    for name in names:
+        (hidden if policy.hides(name) else shown).append(name)
+    return shown, hidden

@@ -1,0 +1,61 @@
+"""Conversations that a CLI has stored, as ones that an agent can take up."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from adapters.history import History, PastConversation
+from adapters.tail import Position, end_of
+from agend.config import Instance
+from agend.fleet.agent import Agent
+from agend.fleet.backends import Backends
+from agend.fleet.conversation import Conversation, Reason
+
+
+@dataclass(eq=False, repr=False)
+class Histories:
+    """Whatever waits raises `BackendError`."""
+
+    backends: Backends
+
+    async def of(self, settings: Instance, backend: str) -> History:
+        return (await self.backends.get(settings, backend)).history
+
+    async def is_taken(self, agent: Agent, conversation: Conversation) -> bool:
+        """Whether writing to it would make two writers. A doubt counts if a terminal has had it."""
+        history = await self.of(agent.settings, conversation.backend)
+        is_open = await history.is_open_elsewhere(*_place(conversation))
+        return conversation.shared if is_open is None else is_open
+
+    async def fork(
+        self, agent: Agent, conversation: Conversation, before: float = math.inf
+    ) -> Conversation:
+        """A copy of the agent's own, without the turns from that time on."""
+        history = await self.of(agent.settings, conversation.backend)
+        copy = await history.fork(*_place(conversation), before)
+        return _at_end(replace(conversation, shared=False), copy)
+
+
+def taken_up(agent: Agent, backend: str, past: PastConversation) -> Conversation:
+    """Its history counts toward no review. One that the agent has had knows what it was told."""
+    directory, present = str(agent.settings.working_directory), agent.conversation
+    if (
+        known := present
+        if present.session_id == past.id
+        else agent.earlier_conversations.get(past.id)
+    ):
+        return _at_end(replace(known, directory=directory, superseded=False), past)
+    found = Conversation(None, Reason.CONTINUED, backend, directory, shared=not past.by_agend)
+    return _at_end(replace(found, prompted_at=past.updated), past)
+
+
+def _at_end(conversation: Conversation, past: PastConversation) -> Conversation:
+    path = past.transcript
+    end = end_of(path) if path else Position()
+    located = replace(conversation, session_id=past.id, transcript=str(path) if path else None)
+    return replace(located, offset=end.offset, identity=end.identity)
+
+
+def _place(conversation: Conversation) -> tuple[Path, str]:
+    assert conversation.session_id
+    return Path(conversation.directory), conversation.session_id

@@ -1,0 +1,286 @@
+import asyncio
+import shutil
+
+import pytest
+
+from adapters.session import ToolCall
+from agend.services.changes import problems, stores
+from agend.snapshots import scan
+from agend.snapshots.store import SnapshotStore
+from tests.support.memory_backend import Gate, Run, Sh
+from tests.support.memory_fleet import SECRET, labels
+from tests.support.trees import tree_of
+
+REPOSITORY = "git init -qb main; echo 1 > a; echo .env > .gitignore; git add .; git commit -qm a"
+
+
+@pytest.fixture(autouse=True)
+async def started(fleet):
+    beside = {"working_directory": str(fleet.directory("web"))}
+    await fleet.start({"web": {}, "api": beside, "kiro": {"backend": "kiro-cli"}})
+
+
+async def undo(fleet, name="web"):
+    """The card, and what Restore answered."""
+    card = await fleet.answer_to(name, "/undo")
+    return card.text, (await fleet.answer_to_press(card, "Restore")).text
+
+
+def files(fleet, name="web"):
+    return {
+        path: entry[1].decode() for path, entry in tree_of(fleet.directory(name)).items() if entry
+    }
+
+
+def digest(fleet):
+    return fleet.channel.views[-1]
+
+
+async def test_only_a_turn_that_changed_files_has_a_line_and_buttons(fleet):
+    async def read(session):
+        await session.spec.gate(ToolCall("Read", read_only=True))
+
+    await fleet.turn("web", "talk", read)
+    assert not any(fleet.home.snapshots.iterdir())
+    await fleet.turn("web", "look", Sh("ls"))
+    assert labels(digest(fleet)) == []
+    assert "No turn has changed a file" in (await fleet.answer_to("web", "/undo")).text
+    await fleet.turn("web", "write", Sh("seq 3 > a"))
+    assert digest(fleet).text.endswith("\n1 file, +3 −0")
+    assert labels(digest(fleet)) == ["Diff", "Undo"]
+
+
+async def test_the_answer_does_not_wait_for_the_closing_snapshot_but_the_next_call_does(
+    fleet, monkeypatch
+):
+    slow, take, second = Gate(), SnapshotStore.take, Run("true")
+
+    async def slow_down(_):
+        monkeypatch.setattr(SnapshotStore, "take", lambda store: after(slow, take(store)))
+
+    async def after(gate, work):
+        await gate()
+        return await work
+
+    fleet.on("first", Sh("touch a"), slow_down, "Answered.")
+    fleet.on("second", second, "Again.")
+    fleet.say("web", "first")
+    await fleet.expect("web", "Answered.")
+    fleet.say("web", "second")
+    await fleet.until(lambda: fleet.prompts("second") and slow.reached.is_set())
+    await asyncio.sleep(0.05)
+    assert not second.ran
+    slow.open()
+    await fleet.expect("web", "Again.")
+
+
+async def test_later_changes_are_named_and_left_alone(fleet):
+    fleet.sh("web", "echo old | tee mine theirs plain")
+    await fleet.turn("web", "rewrite", Sh("echo new | tee mine theirs plain"))
+    fleet.sh("web", "echo person > mine")
+    await fleet.turn("api", "too", Sh("echo api > theirs"))
+    card = await fleet.answer_to("web", "/undo")
+    assert "Changes back:\n• plain\n\n✋ Changed by someone else, so left alone:" in card.text
+    fleet.sh("web", "echo just now > plain")
+    result = await fleet.answer_to_press(card, "Restore")
+    assert "• mine\n• plain\n• theirs" in result.text
+    assert files(fleet) == {"mine": "person\n", "theirs": "api\n", "plain": "just now\n"}
+
+
+async def test_what_another_agent_did_during_the_turn_is_not_undone_with_it(fleet):
+    web, api = Gate(), Gate()
+    fleet.on("long job", Sh("touch web1"), web, Sh("touch web2"), "Done.")
+    fleet.say("web", "long job")
+    await web.reached.wait()
+    fleet.on("within", Sh('python3 -c \'open("api1", "w")\''), "Within.")
+    fleet.on("beyond", Sh("echo > api2"), api, "Beyond.")
+    fleet.say("api", "within")
+    fleet.say("api", "beyond")
+    await api.reached.wait()
+    web.open()
+    await fleet.expect("web", "Done.")
+    card = await fleet.answer_to("web", "/undo")
+    api.open()
+    assert "left alone:\n• api1\n• api2" in card.text
+    assert "api worked here at the same time" in card.text
+    await fleet.answer_to_press(card, "Restore")
+    assert set(files(fleet)) == {"api1", "api2"}
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("git commit -qam b", "To return to the commit before it: git reset {commit}"),
+        ("git switch -qc other", "the repository was on main ({commit})"),
+        ("rm -rf .git", "in no snapshot (ignored, too large, or a repository):\n• .git"),
+        ("git clean -qfdx", "in no snapshot (ignored, too large, or a repository):\n• .env"),
+        ("git init -q --bare ../up && git -C . push -q ../up main", "called git push"),
+        ("echo x > ../beyond", "Changed outside the folder, and not taken back:\n• "),
+    ],
+)
+async def test_it_says_what_it_cannot_take_back(fleet, script, said):
+    fleet.sh("web", f"{REPOSITORY}; touch .env")
+    commit = fleet.sh("web", "git rev-parse HEAD")[:10]
+    await fleet.turn("web", "go wild", Sh("echo 2 > a"), Sh(script))
+    card, result = await undo(fleet)
+    assert said.format(commit=commit) in card
+    assert said.format(commit=commit) in result
+    assert files(fleet)["a"] == "1\n"
+
+
+async def test_a_turn_that_only_committed_has_nothing_to_restore(fleet):
+    fleet.sh("web", REPOSITORY)
+    await fleet.turn("web", "edit", Sh("echo 2 > a"))
+    await fleet.turn("web", "commit", Sh("git commit -qam b"), Run("echo x > ../refused"))
+    card = await fleet.answer_to("web", "/undo")
+    assert ("git reset" in card.text, "outside" in card.text) == (True, False)
+    assert labels(card) == ["Earlier turn"]
+    assert "Undo “edit”" in (await fleet.answer_to_press(card, "Earlier turn")).text
+
+
+async def test_a_file_that_only_ceased_to_be_ignored_is_not_removed(fleet):
+    fleet.sh("web", "printf '.env\\nlib/\\n' > .gitignore; mkdir lib; echo mine | tee .env lib/x")
+    before = files(fleet)
+    await fleet.turn("web", "tidy", Sh("rm .gitignore"))
+    assert digest(fleet).text.endswith("1 file, +0 −2")
+    await undo(fleet)
+    assert files(fleet) == before
+
+
+async def test_turns_are_undone_one_after_another_and_redone_in_turn(fleet):
+    for number in "123":
+        await fleet.turn("web", f"job {number}", Sh(f"echo {number} > a"))
+    original, forks = fleet.agent("web").conversation, fleet.script.history("claude-code").forks
+    await undo(fleet)
+    for left, conversation in (({"a": "1\n"}, "fork-2"), ({}, None)):
+        fleet.now += 1
+        card = await fleet.answer_to("web", "/undo")
+        assert "Take back the undo" in card.text
+        await fleet.answer_to_press(await fleet.answer_to_press(card, "Earlier turn"), "Restore")
+        assert (files(fleet), fleet.agent("web").conversation.session_id) == (left, conversation)
+    assert [source for source, _ in forks] == [original.session_id, "fork-1"]
+    for _ in range(3):
+        await fleet.answer_to_press(await fleet.answer_to("web", "/redo"), "Restore")
+    assert (files(fleet), fleet.agent("web").conversation) == ({"a": "3\n"}, original)
+    assert "Nothing has been undone" in (await fleet.answer_to("web", "/redo")).text
+    await fleet.turn("web", "next")
+    assert "undid" not in fleet.prompts("next")[0].context
+
+
+async def test_undoing_a_first_turn_does_not_bring_it_back_as_a_summary(fleet):
+    await fleet.turn("web", "paint the walrus", Sh("touch a"))
+    await undo(fleet)
+    await fleet.turn("web", "next")
+    assert "walrus" not in fleet.prompts("next")[0].context
+
+
+@pytest.mark.parametrize(("name", "talks_on"), [("web", True), ("kiro", False)])
+async def test_a_conversation_that_cannot_go_back_is_told_once(fleet, name, talks_on):
+    await fleet.turn(name, "hello")
+    await fleet.turn(name, "paint it", Sh("touch a"))
+    if talks_on:
+        await fleet.turn(name, "why did you")
+    session = fleet.agent(name).conversation.session_id
+    card, _ = await undo(fleet, name)
+    await fleet.restart()
+    await fleet.turn(name, "first after")
+    await fleet.turn(name, "second after")
+    assert "the agent is told" in card
+    assert "undid your turn on the request “paint it”" in fleet.prompts("first after")[0].context
+    assert "undid" not in fleet.prompts("second after")[0].context
+    assert (files(fleet, name), fleet.agent(name).conversation.session_id) == ({}, session)
+
+
+async def test_a_cli_without_a_hook_gets_its_snapshot_while_the_model_thinks(fleet):
+    async def unannounced(_):
+        await fleet.until(fleet.app.changes.records.unfinished)
+        fleet.sh("kiro", "rm a")
+
+    fleet.sh("kiro", "echo 1 > a")
+    await fleet.turn("kiro", "go", unannounced)
+    await undo(fleet, "kiro")
+    assert files(fleet, "kiro") == {"a": "1\n"}
+
+
+@pytest.mark.parametrize("ending", ["cancel", "restart"])
+async def test_a_turn_that_never_finished_can_be_undone(fleet, ending):
+    fleet.sh("web", "echo 1 > a")
+    fleet.on("wreck", Sh("rm a"), gate := Gate())
+    fleet.say("web", "wreck")
+    await gate.reached.wait()
+    assert "/cancel" in fleet.say("web", "/undo").text
+    if ending == "cancel":
+        fleet.say("web", "/cancel")
+        await fleet.expect("web", "Cancelled")
+    else:
+        await fleet.restart()
+    await undo(fleet)
+    assert files(fleet) == {"a": "1\n"}
+
+
+async def test_a_directory_that_is_too_large_gets_one_notice_until_it_shrinks(fleet, monkeypatch):
+    monkeypatch.setattr(scan, "MAX_NEW_FILES", 3)
+    fleet.sh("web", "mkdir big; cd big; touch 1 2 3 4")
+    for _ in range(2):
+        await fleet.turn("web", "work", step := Run("true"))
+        await fleet.restart()
+    assert step.ran
+    assert len([one for one in fleet.shown("web") if "too large" in one.text]) == 1
+    assert "too large" in (await fleet.answer_to("web", "/undo")).text
+    await fleet.turn("web", "ignore it", Sh("echo big > .gitignore"))
+    fleet.now += problems.RETRY_SECONDS + 1
+    await fleet.turn("web", "work", Run("true"))
+    await fleet.until(lambda: not fleet.agent("web").store.get(problems.PROBLEM))
+    await fleet.turn("web", "work", Sh("rm .gitignore; touch 1 2 3 4"))
+    card, _ = await undo(fleet)
+    assert "too many new files" in card
+    assert ".gitignore" in files(fleet)
+
+
+async def test_a_home_folder_and_an_agent_that_opted_out_take_none(fleet):
+    home = {"working_directory": fleet.env["HOME"]}
+    fleet.configure({"web": {"snapshots": False}, "api": home})
+    for name in ("web", "api", "api"):
+        await fleet.turn(name, "work", Run("true"))
+    assert not any(fleet.home.snapshots.iterdir())
+    assert len([one for one in fleet.posted if "no /undo" in one.text]) == 1
+    assert "snapshots: false" in (await fleet.answer_to("web", "/undo")).text
+
+
+async def test_agends_own_home_is_never_part_of_a_snapshot(fleet):
+    shutil.rmtree(fleet.root / "home")
+    fleet.app.changes.problems.user_home = fleet.root.parent / "elsewhere"
+    fleet.configure({"web": {"working_directory": str(fleet.root)}})
+    await fleet.turn("web", "work", Sh("touch a"))
+    assert digest(fleet).text.endswith("1 file, +0 −0")
+
+
+async def test_old_and_surplus_snapshots_go_and_their_buttons_say_so(fleet, monkeypatch):
+    monkeypatch.setattr(stores, "KEPT_CHANGES", 3)
+    digests = []
+    for number in range(5):
+        await fleet.turn("web", "work", Sh(f"head -c 100000 /dev/urandom > a; : {number}"))
+        digests.append(digest(fleet))
+        fleet.now += 1
+    kept = fleet.app.changes.stores
+
+    async def remaining():
+        await kept.tidy()
+        toasts = [fleet.press(one, "Undo") for one in digests]
+        await fleet.idle()
+        return ["no longer kept" not in toast for toast in toasts]
+
+    assert await remaining() == [False, False, True, True, True]
+    monkeypatch.setattr(stores, "MAX_STORE_BYTES", 250_000)
+    assert await remaining() == [False] * 4 + [True]
+    assert await kept.of(fleet.directory("web").resolve()).size() < 250_000
+    fleet.now += 8 * 86_400
+    fleet.sh("web", f"touch -t 200001010000 {fleet.home.snapshots}/*/latest")
+    assert await remaining() == [False] * 5
+    assert not any(fleet.home.snapshots.iterdir())
+
+
+async def test_no_secret_is_stored_with_a_change_or_shown_on_its_card(fleet):
+    await fleet.turn("web", f"use {SECRET}", Sh(f"touch {SECRET}.txt; echo > ../{SECRET}"))
+    card, result = await undo(fleet)
+    assert SECRET not in card + result + fleet.dump()
