@@ -1,6 +1,6 @@
 import sys
 
-from benchmarks.speed import rush, scale, size, stall, tool_calls, turns
+from benchmarks.speed import rush, scale, size, snapshots, stall, tool_calls, turns
 from benchmarks.stage import report
 
 PARTS = {
@@ -8,6 +8,7 @@ PARTS = {
     for part in (
         turns.warm,
         tool_calls.tool_call,
+        snapshots.snapshot,
         size.request_size,
         stall.longest_stall,
         turns.paced,
