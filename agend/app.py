@@ -222,7 +222,7 @@ class App:
         self.tracker = tracker = TurnTracker(
             db, bus, redact, recorder, transcripts, self.outcomes, background
         )
-        self.histories = histories = Histories(backends)
+        self.histories = histories = Histories(backends, agents)
         self.sessions = sessions = SessionManager(
             *(db, bus, chat, text, background, backends, histories),
             *(specs, directories, transcripts, tracker),
@@ -270,7 +270,7 @@ class App:
         self.overview.install(self.cancelling)
         changes = ChangeRecords(db)
         stores = Stores(home, changes, backends.env, clock)
-        problems = SnapshotProblems(db, chat, text, redact, background, user_home, clock)
+        problems = SnapshotProblems(db, chat, text, redact, background, home.root, user_home, clock)
         self.changes = ChangeTracker(
             db, bus, text, redact, journal, background, changes, stores, problems, clock
         )
@@ -336,7 +336,7 @@ def _lifecycle(app: App) -> None:
 def _sessions(app: App) -> None:
     db, chat, text, redact, agents = app.db, app.chat, app.text, app.redact, app.agents
     finder = Finder(redact, agents, app.histories)
-    switching = Switching(app.bus, chat, text, redact, agents, app.histories, app.sessions)
+    switching = Switching(app.bus, chat, text, redact, app.histories, app.sessions)
     switching.install(app.jobs)
     SessionCommands(db, text, app.slow_replies, finder, switching).install(app.commands)
     Handoffs(db, chat, agents, finder).install(app.server)

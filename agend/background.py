@@ -22,21 +22,21 @@ class Background:
 
     def __init__(self, db: Database) -> None:
         self.tasks = Tasks()
-        self.awaited: set[asyncio.Task[Any]] = set()
+        self.replies: set[asyncio.Task[Any]] = set()
         self._db = db
         self._loops: list[Routine] = []
         self._is_open = False
 
-    def spawn(self, routine: Routine, *, awaited: bool = False) -> None:
+    def spawn(self, routine: Routine, *, is_reply: bool = False) -> None:
         """Run it once, when the present transaction has committed."""
-        run = self.run_awaited if awaited else self.tasks.spawn
+        run = self.run_reply if is_reply else self.tasks.spawn
         if self._is_open:
             self._db.after_commit(lambda: run(routine()))
 
-    def run_awaited(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def run_reply(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """For work that ends in a message which a person is waiting to read."""
-        self.awaited.add(task := self.tasks.spawn(work))
-        task.add_done_callback(self.awaited.discard)
+        self.replies.add(task := self.tasks.spawn(work))
+        task.add_done_callback(self.replies.discard)
         return task
 
     def add_loop(self, routine: Routine) -> None:

@@ -61,6 +61,7 @@ class Head:
 class Git:
     directory: Path
     env: Mapping[str, str]
+    timeout: float = TIMEOUT_SECONDS
 
     @classmethod
     def at(cls, directory: Path, env: Mapping[str, str], **settings: str) -> Self:
@@ -137,10 +138,10 @@ class Git:
             process.stdin.write(data)
             process.stdin.close()
         try:
-            async with asyncio.timeout(TIMEOUT_SECONDS):
+            async with asyncio.timeout(self.timeout):
                 return await _collect(process, limit or MAX_OUTPUT_BYTES)
         except TimeoutError:
-            raise GitError(f"git took more than {TIMEOUT_SECONDS} seconds") from None
+            raise GitError(f"git took more than {self.timeout} seconds") from None
         finally:
             if process.returncode is None:
                 process.kill()

@@ -49,9 +49,11 @@ class ClaudeHistory:
 
     async def is_open_elsewhere(self, directory: Path, session_id: str) -> bool:
         for entry in (command.config_folder(self._env) / "sessions").glob("*.json"):
-            with suppress(ValueError, psutil.Error):
+            with suppress(OSError, ValueError, psutil.Error):
+                if session_id.encode() not in entry.read_bytes():  # this is asked at every turn
+                    continue
                 process = psutil.Process(int(entry.stem))
-                if session_id in self.open_in(process) and MARK not in process.environ():
+                if MARK not in process.environ() and session_id in self.open_in(process):
                     return True
         return False
 

@@ -8,6 +8,7 @@ from adapters.history import History, PastConversation
 from adapters.tail import Position, end_of
 from agend.config import Instance
 from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
 from agend.fleet.backends import Backends
 from agend.fleet.conversation import Conversation, Reason
 
@@ -17,12 +18,19 @@ class Histories:
     """Whatever waits raises `BackendError`."""
 
     backends: Backends
+    agents: Agents
 
     async def of(self, settings: Instance, backend: str) -> History:
         return (await self.backends.get(settings, backend)).history
 
+    def is_another_agents(self, agent: Agent, session_id: str | None) -> bool:
+        beside = (one for one in self.agents.values() if one is not agent)
+        return any(one.conversation.session_id == session_id for one in beside)
+
     async def is_taken(self, agent: Agent, conversation: Conversation) -> bool:
         """Whether writing to it would make two writers. A doubt counts if a terminal has had it."""
+        if agent.cli is None and self.is_another_agents(agent, conversation.session_id):
+            return True
         history = await self.of(agent.settings, conversation.backend)
         is_open = await history.is_open_elsewhere(*_place(conversation))
         return conversation.shared if is_open is None else is_open

@@ -119,8 +119,7 @@ class SessionManager:
     async def _make_way_for_a_terminal(self, agent: Agent) -> None:
         """Two programs must never write to one conversation, so the agent goes on in a copy."""
         saved = agent.conversation
-        may_be_taken = saved.session_id and (saved.shared or agent.cli is None)
-        if not may_be_taken or agent.has_background_work:
+        if saved.session_id is None or agent.has_background_work:
             return
         if await self.histories.is_taken(agent, saved):
             await self._close(agent)

@@ -20,7 +20,7 @@ class SlowReplies:
 
     def give(self, asked: Context, reply: Routine) -> None:
         """As from a handler, a `UserError` is shown to the person."""
-        self.background.spawn(partial(self._run, asked, reply), awaited=True)
+        self.background.spawn(partial(self._run, asked, reply), is_reply=True)
 
     async def _run(self, asked: Context, reply: Routine) -> None:
         try:

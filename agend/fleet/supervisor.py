@@ -70,7 +70,7 @@ class Supervisor:
         for agent in self.agents.values():
             if agent.name not in config.instances and REMOVED not in agent.holds:
                 agent.hold(REMOVED, Hold(State.PAUSED))
-                self.background.tasks.spawn(self._retire(agent))
+                self.background.tasks.spawn(self._remove(agent))
         self._announce_change()
 
     async def stop(self) -> None:
@@ -107,7 +107,7 @@ class Supervisor:
         self.bus.publish(AgentsChanged())
         self.held.review(self.agents)
 
-    async def _retire(self, agent: Agent) -> None:
+    async def _remove(self, agent: Agent) -> None:
         async with agent.between_turns():
             await self.sessions.sleep(agent)
             if REMOVED in agent.holds and self.agents.get(agent.name) is agent:

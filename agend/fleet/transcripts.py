@@ -20,6 +20,7 @@ from adapters.tail import Position, Tailer, end_of
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
+from agend.fleet.conversation import Reason
 from agend.fleet.events import Observed, TurnBegan, TurnFinished
 from agend.fleet.recorder import Recorder
 from agend.fleet.spec import Specs
@@ -128,7 +129,7 @@ class TranscriptFollower:
             case UserMessage(text):
                 if agent.attached:
                     self._take_prompt(agent, text)
-                elif agent.conversation.shared:
+                elif agent.conversation.reason is Reason.CONTINUED:  # it may be the desk's again
                     _note_outside_work(agent)
             case ToolStarted():
                 if self._recorder.store(agent, agent.outside_turn, event):
@@ -166,9 +167,12 @@ class TranscriptFollower:
 
 
 def _note_outside_work(agent: Agent) -> None:
-    agent.conversation = replace(agent.conversation, prompted_at=time.time())
-    if agent.cli and agent.conversation.shared:
-        agent.cli.outdated = True
+    conversation = replace(agent.conversation, prompted_at=time.time())
+    if conversation.reason is Reason.CONTINUED and not agent.attached:
+        conversation = replace(conversation, shared=True)
+        if agent.cli:
+            agent.cli.outdated = True
+    agent.conversation = conversation
 
 
 def _save(agent: Agent, transcript: str, at: Position) -> None:

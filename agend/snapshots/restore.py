@@ -14,7 +14,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from agend.snapshots.scan import MAX_FILE_BYTES
+from agend.snapshots.scan import MAX_SAVED_BYTES
 from agend.snapshots.states import (
     LINK,
     Difference,
@@ -92,7 +92,7 @@ def _version_at(directory: Path, path: str) -> Version | None:
             elif stat.S_ISREG(status.st_mode):
                 flags = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
                 with os.fdopen(os.open(name, flags, dir_fd=folder), "rb") as file:
-                    data = file.read(2 * MAX_FILE_BYTES)
+                    data = file.read(2 * MAX_SAVED_BYTES)
             else:
                 return _UNKNOWN
     except (FileNotFoundError, NotADirectoryError):

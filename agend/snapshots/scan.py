@@ -17,7 +17,7 @@ from pathlib import Path
 from agend.snapshots.states import kept_mode, parents
 
 MB = 1024 * 1024
-MAX_FILE_BYTES = 20 * MB
+MAX_SAVED_BYTES = 20 * MB
 MAX_NEW_FILES = 100_000  # in one snapshot, and so in the first
 MAX_NEW_BYTES = 1024 * MB
 CLOCK_SECONDS = 2  # git compares whole seconds, and misses a second `chmod` within one
@@ -113,7 +113,7 @@ class Scan:
 
 
 def _can_be_saved(path: str, status: os.stat_result) -> bool:
-    is_file = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_FILE_BYTES
+    is_file = stat.S_ISREG(status.st_mode) and status.st_size <= MAX_SAVED_BYTES
     return stat.S_ISLNK(status.st_mode) or (is_file and os.access(path, os.R_OK))
 
 

@@ -24,11 +24,15 @@ from memory.files import write_atomically
 SPARE_DISK_BYTES = 200 * MB  # the database needs it more
 # Bytes are saved as they are, whatever the directory's own attributes say.
 ATTRIBUTES = "* -text -eol -ident -filter -working-tree-encoding\n"
+PACKING_SECONDS = 3_600
 _SETTINGS = {
     "index.version": "4",
     "core.protectNTFS": "false",
+    "gc.cruftPacks": "false",  # so that `prune` alone decides what goes
+    # Packing is for the space that small files waste, and must not take the agents' processor.
+    "pack.window": "0",
+    "pack.compression": "1",
     "pack.threads": "1",
-    "gc.cruftPacks": "false",
 }
 
 
@@ -148,7 +152,9 @@ class SnapshotStore:
         """Forget every other snapshot, and pack what is left. It takes the lock, but briefly."""
         async with self.lock:
             await self._keep_only(kept())
-        await self.git.run("gc", "--quiet", "--force", "--no-prune")
+        await replace(self.git, timeout=PACKING_SECONDS).run(
+            "gc", "--quiet", "--force", "--no-prune"
+        )
         (self.folder / "tidied").touch()
         async with self.lock:
             await self._keep_only(kept())

@@ -31,7 +31,9 @@ def snapshot() -> None:
             report(f"Snapshot of {files:,} files: the first", f"{first:+.1f} s")
             os.sync()
             for title, edits in (("nothing changed", 0), ("10 files changed", 10)):
-                added = [_turn(fleet, "web", edits) - _turn(fleet, "bare", edits) for _ in range(TURNS)]
+                added = [
+                    _turn(fleet, "web", edits) - _turn(fleet, "bare", edits) for _ in range(TURNS)
+                ]
                 result = f"median {1000 * median(added):+.0f} ms; worst {1000 * max(added):+.0f} ms"
                 report(f"Snapshot of {files:,} files: {title} since the last turn", result)
 

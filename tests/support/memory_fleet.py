@@ -160,8 +160,8 @@ class MemoryFleet:
             is_preparing = any(hold.state is State.WORKING for hold in agent.holds.values())
             return agent.busy or agent.next_work() or is_preparing
 
-        awaited = self.app.background.awaited
-        await self.until(lambda: not (awaited or any(map(has_work, self.app.agents.values()))))
+        replies = self.app.background.replies
+        await self.until(lambda: not (replies or any(map(has_work, self.app.agents.values()))))
 
     def sh(self, name, script):
         """What the person does in an agent's directory."""

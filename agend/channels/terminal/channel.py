@@ -89,8 +89,8 @@ class TerminalChannel:
             client.send({"type": "toast", "text": receiver.tap(Tap(self.name, USER, frame["tap"]))})
         elif "drain" in frame:
             await asyncio.sleep(DRAIN_CHECK_SECONDS)  # lets what a command spawned begin
-            awaited = self.server.background.awaited
-            while _has_work(agent) or awaited or self.messages.undelivered(self.name):
+            replies = self.server.background.replies
+            while _has_work(agent) or replies or self.messages.undelivered(self.name):
                 await asyncio.sleep(DRAIN_CHECK_SECONDS)
             client.send({"type": "drained"})
 

@@ -51,7 +51,7 @@ class Following:
             likely = [one for one in found if one.past.id in opened]
         else:  # this CLI does not say, so it is the one that was last written to
             likely = [one for one in found if one.past.updated > began and one.past.title]
-        likely = [one for one in likely if not self.switching.is_anothers(agent, one.past.id)]
+        likely = [one for one in likely if not self.histories.is_another_agents(agent, one.past.id)]
         likely.sort(key=lambda one: max(one.past.updated, opened.get(one.past.id, 0)))
         return (
             likely[-1] if likely and likely[-1].past.id != agent.conversation.session_id else None

@@ -9,7 +9,6 @@ from adapters.session import BackendError
 from agend.errors import UserError
 from agend.features.sessions.finding import Found
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.conversation import Conversation
 from agend.fleet.events import ConversationCleared
@@ -39,16 +38,11 @@ class Switching:
     chat: Chat
     text: Translator
     redact: Redactor
-    agents: Agents
     histories: Histories
     sessions: SessionManager
 
     def install(self, jobs: Jobs) -> None:
         jobs.add(SwitchConversation, self._switch)
-
-    def is_anothers(self, agent: Agent, session_id: str) -> bool:
-        others = (other for other in self.agents.values() if other is not agent)
-        return any(other.conversation.session_id == session_id for other in others)
 
     def move(self, agent: Agent, conversation: Conversation) -> None:
         agent.conversation = conversation
@@ -71,8 +65,7 @@ class Switching:
             exchange = await history.last_exchange(agent.settings.working_directory, past.id)
             await self.sessions.leave(agent)
             conversation = taken_up(agent, backend, past)
-            is_taken = await self.histories.is_taken(agent, conversation)
-            if is_forked := is_taken or self.is_anothers(agent, past.id):
+            if is_forked := await self.histories.is_taken(agent, conversation):
                 conversation = await self.histories.fork(agent, conversation)
         except BackendError as error:
             raise self.cannot(error) from None

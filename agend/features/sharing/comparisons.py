@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from agend.features.sharing.policy import FilePolicy
 from agend.git import MAX_OUTPUT_BYTES, Git, line_counts
 from agend.services.changes.records import Size
-from agend.snapshots.scan import MAX_FILE_BYTES
+from agend.snapshots.scan import MAX_SAVED_BYTES
 
-MAX_NEW_FILES = 1_000  # whose contents are shown
+NEW_FILES_SHOWN = 1_000
 USUAL_BASES = ("main", "master", "trunk", "develop")
 # Plumbing, which writes nothing and ignores the person's taste in colours and prefixes.
 _OPTIONS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules")
-_WORKING_TREE = ("-c", f"core.bigFileThreshold={MAX_FILE_BYTES}", "diff-index", "--relative")
+_WORKING_TREE = ("-c", f"core.bigFileThreshold={MAX_SAVED_BYTES}", "diff-index", "--relative")
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ async def since(git: Git, commit: str, policy: FilePolicy) -> Comparison:
     await comparison.add(git, (*_WORKING_TREE, commit or nothing), policy)
     untracked = await git.listing("ls-files", "-z", "--others", "--exclude-standard")
     names, hidden = await asyncio.to_thread(_sorted_out, untracked, policy)
-    new = dict.fromkeys([name for name in names if not name.endswith("/")][:MAX_NEW_FILES])
+    new = dict.fromkeys([name for name in names if not name.endswith("/")][:NEW_FILES_SHOWN])
     comparison.hidden += hidden
     comparison.unread = [name for name in names if name not in new]
     if new:  # in an index of their own, whose entries are out of date and so are read afresh

@@ -21,9 +21,10 @@ from agend.fleet.spec import Specs
 from agend.git import MAX_OUTPUT_BYTES, Git, GitError
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
+from agend.name_lists import bullets, names_of
 from agend.services.changes.records import Change
 from agend.services.changes.tracker import ChangeTracker
-from agend.services.changes.views import ShowChange, bullets, names_of, size_line
+from agend.services.changes.views import ShowChange, size_line
 from memory.db import Database
 
 INLINE_CHARS = 2_500  # with the heading, one Telegram message

@@ -45,7 +45,7 @@ class AgentBuilder:
     def build(self, plan: SpawnPlan) -> None:
         """For a plan that was checked. It reports later, where it was asked for."""
         self._agree(plan)
-        self.background.spawn(partial(self._build, plan), awaited=True)
+        self.background.spawn(partial(self._build, plan), is_reply=True)
 
     async def build_now(self, plan: SpawnPlan) -> None:
         """The same, for a caller that waits. Raises `UserError`."""

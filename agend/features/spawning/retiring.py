@@ -25,7 +25,7 @@ from agend.messaging.address import Address, AgentThread, Thread
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
-from agend.services.changes.views import bullets, names_of
+from agend.name_lists import bullets, names_of
 from agend.services.reloading import Reloader
 from agend.stored import Key, Model, Store
 from memory.db import Database
@@ -103,7 +103,7 @@ class Retiring:
         refuse_if_attached(agent, press.text)
         retirement = Retirement(**dict(action))
         store.set(_AGREED, store.get(_AGREED) | {agent.name: retirement})
-        self.background.spawn(partial(self._retire, retirement), awaited=True)
+        self.background.spawn(partial(self._retire, retirement), is_reply=True)
         return press.text("retiring.under_way")
 
     def _resume(self, _: FleetStarted) -> None:

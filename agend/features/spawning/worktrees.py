@@ -1,5 +1,6 @@
 """An agent's own git worktree: making it, and removing it when that loses nothing."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum, auto
@@ -47,6 +48,10 @@ class Worktree:
         branch = (await git.head()).branch
         entries = await git.listing(*_STATUS, "--untracked-files=normal", "--ignored=matching")
         ignored = [entry[3:] for entry in entries if entry.startswith("!!")]
+        # Git has been told not to look at these, so it cannot say whether they have changed.
+        flagged = await git.listing("ls-files", "-z", "-v")
+        unwatched = (entry[2:] for entry in flagged if not entry.startswith("H "))
+        ignored += (name for name in unwatched if os.path.lexists(git.directory / name))
         if changed := [entry[3:] for entry in entries if not entry.startswith("!!")]:
             return cls(git, branch, Loss.UNCOMMITTED, changed)
         # A branch that is only pushed is not merged.

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from agend.git import Head
 from agend.locales import Translator
-from agend.services.changes.records import Change, Names
-from agend.services.changes.views import bullets, file_name, names_of
+from agend.name_lists import Names, bullets, file_name, names_of
+from agend.services.changes.records import Change
 from agend.snapshots.restore import Restoration
 from agend.wording import age
 
@@ -86,6 +86,8 @@ class RestoreCards:
                 yield text("undo.switched", was=self._place(change.head))
         elif left.head.commit != change.head.commit:
             yield text("undo.first_commit")
+        if left.only_copies.count:
+            yield self._list("only_copies", left.only_copies)
         if left.pushed:
             yield text("undo.pushed")
         if left.too_many_new:

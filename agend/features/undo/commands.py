@@ -29,10 +29,6 @@ from agend.snapshots.states import Difference
 from memory.db import Database
 
 
-class OfferEarlier(Action, kind="offer_earlier"):
-    change: int
-
-
 class ConfirmRestore(Action, kind="confirm_restore"):
     change: int
     redo: bool
@@ -61,7 +57,6 @@ class UndoCommands:
         commands.add("rewind", self._ask, None)
         commands.add("redo", partial(self._ask, redo=True), None)
         commands.on_press(OfferRestore, self._press_offer)
-        commands.on_press(OfferEarlier, self._press_earlier)
         commands.on_press(ConfirmRestore, self._press_restore)
         commands.on_press(KeepFiles, lambda press, _: press.text("undo.kept"))
         jobs.add(Restore, self._restore)
@@ -86,17 +81,9 @@ class UndoCommands:
         await self._offer(call, agent, changes[0], redo=changes[0].undone)
 
     def _press_offer(self, press: Press, action: OfferRestore) -> str:
-        offer = partial(
-            self._offer, press, press.agent, self.changes.find(action.change), redo=action.redo
-        )
+        change, key = self.changes.find(action.change), press.message if action.redraws else None
+        offer = partial(self._offer, press, press.agent, change, redo=action.redo, key=key)
         self.slow.give(press, offer)
-        return ""
-
-    def _press_earlier(self, press: Press, action: OfferEarlier) -> str:
-        offer = partial(
-            self._offer, press, press.agent, self.changes.find(action.change), redo=False
-        )
-        self.slow.give(press, partial(offer, key=press.message))
         return ""
 
     def _press_restore(self, press: Press, action: ConfirmRestore) -> str:
@@ -117,7 +104,7 @@ class UndoCommands:
         further = [diff_button(change.id, text)] if change.size.files else []
         others = await self.changes.ended(agent)
         if earlier := [one.id for one in others if one.id < change.id and not one.undone]:
-            action = OfferEarlier(change=max(earlier))
+            action = OfferRestore(change=max(earlier), redraws=True)
             further.append(Button(text("undo.earlier"), action, Spends.NOTHING))
         await self.db.persist(partial(asked.reply, card, [decisions, further], key=key))
 
@@ -126,7 +113,8 @@ class UndoCommands:
         await self.changes.ended(agent)
         change, redo = self.changes.find(job.change), job.redo
         done = await self._apply(change, await self._difference(change, redo=redo))
-        rewind = await self.rewinding.prepare(agent, change.rewind, redo=redo)
+        is_void = not done.changed and (done.left_alone or done.failed)
+        rewind = None if is_void else await self.rewinding.prepare(agent, change.rewind, redo=redo)
         facts = {"redo": redo, "rewound": rewind is not None}
 
         def conclude() -> None:

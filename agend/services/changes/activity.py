@@ -1,4 +1,4 @@
-"""What a turn's calls say that it does, which tells its changes from another agent's."""
+"""What a turn's calls say that it does, which tells its changes from other people's."""
 
 import os
 import time
@@ -10,7 +10,7 @@ from adapters.session import ToolCall
 from adapters.tools.invocation import invocation
 from adapters.tools.shell import ShellCommand, commands_in
 from adapters.tools.writes import writes_of
-from agend.snapshots.states import is_among
+from agend.snapshots.states import parents
 
 MAX_PATHS = 5_000
 Stamp = tuple[int, int] | None
@@ -18,13 +18,14 @@ Stamp = tuple[int, int] | None
 
 @dataclass(eq=False, slots=True)
 class Activity:
-    """Paths are absolute, with the links in their folders resolved."""
+    """Paths are absolute, with the links in their folders resolved. Times are Unix times."""
 
     agent: str
     directory: Path
-    began: float = field(default_factory=time.monotonic)
+    names_all: bool  # every call was seen, and was a file tool's: so it wrote nothing but `writes`
+    began: float = field(default_factory=time.time)
     pushed: bool = False
-    writes: set[str] = field(default_factory=set)  # named by a file tool, or plainly by a command
+    writes: dict[str, float] = field(default_factory=dict)  # what calls named, and when last
     changed: set[str] | None = None  # as its snapshots show, once it has ended
     beside: list["Activity"] = field(default_factory=list)  # at the same time, on the same files
     _outside: dict[str, Stamp] = field(default_factory=dict)  # as they were before the call
@@ -38,39 +39,45 @@ class Activity:
     def note(self, call: ToolCall) -> None:
         commands = commands_in(call.command) if call.command else []
         self.pushed |= any(map(_pushes, commands))
-        named = (write.path for command in commands for write in writes_of(command))
-        for name in [*map(str, call.writes), *named][: MAX_PATHS - len(self.writes)]:
+        names = [*map(str, call.writes), *(w.path for one in commands for w in writes_of(one))]
+        room = MAX_PATHS - len(self.writes)
+        self.names_all &= bool(call.writes) and not call.command and len(names) <= room
+        for name in names[:room]:
             with suppress(OSError, ValueError, RuntimeError):
-                path = Path(os.path.normpath(self.directory / Path(name).expanduser()))
-                path = path.parent.resolve() / path.name
-                self.writes.add(str(path))
-                if not (path.is_relative_to(self.directory) or path.is_relative_to("/dev")):
-                    self._outside.setdefault(str(path), _stamp(str(path)))
+                self._note_write(Path(os.path.normpath(self.directory / Path(name).expanduser())))
+        for path in call.writes:  # a file tool writes through a link
+            self.writes[os.path.realpath(path)] = time.time()
 
     def changed_outside(self) -> list[str]:
         """A call that was refused, or failed, changed nothing."""
         return [path for path, stamp in self._outside.items() if _stamp(path) != stamp]
 
-    def is_anothers(self, path: str) -> bool:
-        """Whether a file that changed during the turn is known to hold another agent's work."""
+    def disowns(self, path: str) -> bool:
+        """Whether a change that came during the turn is known to be somebody else's."""
         whole = f"{self.directory}/{path}"
-        if any(whole in other.writes for other in self.beside):
+        ours = max(self.writes.get(one, 0) for one in (whole, *parents(whole)))
+        if any(other.writes.get(whole, 0) > max(ours, self.began) for other in self.beside):
             return True
         is_claimed = any(other._narrows_down(self, whole) for other in self.beside)
-        return is_claimed and not is_among(whole, self.writes)
+        return not ours and (self.names_all or is_claimed)
+
+    def _note_write(self, path: Path) -> None:
+        path = path.parent.resolve() / path.name
+        self.writes[str(path)] = time.time()
+        if not (path.is_relative_to(self.directory) or path.is_relative_to("/dev")):
+            self._outside.setdefault(str(path), _stamp(str(path)))
 
     def _narrows_down(self, wider: "Activity", path: str) -> bool:
         """Its own directory lies within the other's, or its whole turn does."""
         if wider.directory in self.directory.parents and path.startswith(f"{self.directory}/"):
-            return True
+            return path in self.changed if self.changed is not None else os.path.lexists(path)
         return self.began > wider.began and path in (self.changed or ())
 
 
 def _pushes(command: ShellCommand) -> bool:
     call = invocation(command.program, command.arguments)
-    return (
-        call.program == "git" and not call.idle and [o.text for o in call.operands[:1]] == ["push"]
-    )
+    is_push = [operand.text for operand in call.operands[:1]] == ["push"]
+    return call.program == "git" and is_push and not call.idle
 
 
 def _stamp(path: str) -> Stamp:

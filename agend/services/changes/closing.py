@@ -5,15 +5,26 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
+from agend.name_lists import names_of
 from agend.services.changes.activity import Activity
 from agend.services.changes.records import Change, Leftovers, Size
-from agend.services.changes.views import names_of
-from agend.snapshots.scan import TooLarge
-from agend.snapshots.states import FileChange, is_among
+from agend.snapshots.scan import CLOCK_SECONDS, MAX_SAVED_BYTES, TooLarge
+from agend.snapshots.states import FileChange, Snapshot, is_among
 from agend.snapshots.store import SnapshotStore
+
+
+@dataclass(slots=True)
+class _Sorted:
+    """How two snapshots differ. Only `own` is ever undone."""
+
+    lost: list[str]  # were in no snapshot, and are gone
+    outside: list[str]
+    own: list[FileChange] = field(default_factory=list)
+    others: list[FileChange] = field(default_factory=list)
+    only_copies: list[FileChange] = field(default_factory=list)
+    unchanged: list[FileChange] = field(default_factory=list)  # but for being ignored or not
 
 
 async def close(
@@ -23,52 +34,61 @@ async def close(
     ended: float,
     redact: Callable[[str], str],
 ) -> Change:
-    """`ended` is Unix time. A file that changed after it is somebody else's."""
-    async with store.lock:
-        try:
-            after, too_many_new = await store.take(), False
-        except TooLarge:
-            after, too_many_new = await store.take(new_files=False), True
-        head = await store.repository.head()
-        left_out = set(store.load(change.before).left_out)
-        files = (await store.compare(change.before, after)).files
-        unveiled, others = await asyncio.to_thread(_not_its_own, files, left_out, activity, ended)
-        if unveiled or others:
-            after = await store.without(after, [*unveiled, *others])
-        own = set(files).difference(unveiled, others)
-        activity.changed = {f"{store.directory}/{one.path}" for one in own}
-    lost = await asyncio.to_thread(_missing, store.directory, left_out)
+    """With the store's lock held. A file that changed after the Unix time `ended` is another's."""
+    try:
+        after, too_many_new = await store.take(), False
+    except TooLarge:
+        after, too_many_new = await store.take(new_files=False), True
+    head = await store.repository.head()
+    files = (await store.compare(change.before, after)).files
+    snapshots = store.load(change.before), store.load(after)
+    found = await asyncio.to_thread(_sort, files, *snapshots, activity, ended)
+    if not_its_own := [*found.others, *found.only_copies, *found.unchanged]:
+        after = await store.without(after, not_its_own)
+    activity.changed = {f"{store.directory}/{one.path}" for one in found.own}
+    beside = (one.agent for one in activity.beside if one.directory == store.directory)
     leftovers = Leftovers(
         head,
         activity.pushed,
-        outside=names_of(activity.changed_outside(), redact),
-        lost=names_of(lost, redact),
-        others=names_of([one.path for one in others], redact),
-        beside=tuple({o.agent: o for o in activity.beside if o.directory == store.directory}),
+        outside=names_of(found.outside, redact),
+        lost=names_of(found.lost, redact),
+        others=names_of([one.path for one in found.others], redact),
+        only_copies=names_of([one.path for one in found.only_copies], redact),
+        beside=() if activity.names_all else tuple(dict.fromkeys(beside)),
         too_many_new=too_many_new,
     )
-    lines = await store.count_lines(change.before, after) if own else (0, 0)
-    return replace(change, after=after, size=Size(len(own), *lines), leftovers=leftovers)
+    lines = await store.count_lines(change.before, after) if found.own else (0, 0)
+    return replace(change, after=after, size=Size(len(found.own), *lines), leftovers=leftovers)
 
 
-def _not_its_own(
-    files: Sequence[FileChange], left_out: set[str], activity: Activity, ended: float
-) -> tuple[list[FileChange], list[FileChange]]:
-    """Files that only ceased to be ignored, which an undo must not remove, and other people's."""
-    unveiled, others = [], []
+def _sort(
+    files: Sequence[FileChange], old: Snapshot, new: Snapshot, activity: Activity, ended: float
+) -> _Sorted:
+    directory, was_left_out, is_left_out = activity.directory, set(old.left_out), set(new.left_out)
+    lost = [path for path in old.left_out if not os.path.lexists(f"{directory}/{path}")]
+    found, saved = _Sorted(lost, activity.changed_outside()), {c.old.blob for c in files if c.old}
+    may_have_moved_in = bool(lost) or not all(map(os.path.lexists, found.outside))
     for change in files:
-        if change.old is None and is_among(change.path, left_out):
-            unveiled.append(change)
-        elif activity.is_anothers(change.path) or _is_later(activity.directory, change, ended):
-            others.append(change)
-    return unveiled, others
+        size, modified, touched = _facts(f"{directory}/{change.path}")
+        is_unsaved = change.new is None and is_among(change.path, is_left_out) and touched
+        is_older = change.old is None and modified < activity.began - CLOCK_SECONDS
+        if change.old is None and is_among(change.path, was_left_out):
+            found.unchanged.append(change)
+        elif is_unsaved:
+            (found.only_copies if size > MAX_SAVED_BYTES else found.unchanged).append(change)
+        # A time in the future is from another machine's clock.
+        elif activity.disowns(change.path) or ended < touched <= time.time():
+            found.others.append(change)
+        elif may_have_moved_in and is_older and change.new and change.new.blob not in saved:
+            found.only_copies.append(change)
+        else:
+            found.own.append(change)
+    return found
 
 
-def _is_later(directory: Path, change: FileChange, ended: float) -> bool:
-    with suppress(OSError):  # a time in the future is from another machine's clock
-        return ended < os.lstat(f"{directory}/{change.path}").st_ctime <= time.time()
-    return False
-
-
-def _missing(directory: Path, paths: set[str]) -> list[str]:
-    return sorted(path for path in paths if not os.path.lexists(f"{directory}/{path}"))
+def _facts(path: str) -> tuple[int, float, float]:
+    """Its size, when its contents last changed, and when anything about it did."""
+    with suppress(OSError):
+        status = os.lstat(path)
+        return status.st_size, status.st_mtime, status.st_ctime
+    return 0, 0, 0

@@ -33,13 +33,15 @@ class SnapshotProblems:
     text: Translator
     redact: Callable[[str], str]
     background: Background
+    home: Path
     user_home: Path
     clock: Callable[[], float]
     _failed_at: dict[tuple[str, Path], float] = field(default_factory=dict)  # by agent too
 
     def rule_out(self, agent: Agent, directory: Path) -> bool:
         """Whether it is no use holding a call for a snapshot."""
-        if self.user_home.resolve().is_relative_to(directory):  # the CLIs' own files are there too
+        # Undoing there would take back the CLIs' own files, or AgEnD's.
+        if self.user_home.resolve().is_relative_to(directory) or directory == self.home.resolve():
             self._say(agent, self.text("undo.off_at_home", path=directory))
             return True
         return (agent.name, directory) in self._failed_at

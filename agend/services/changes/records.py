@@ -5,8 +5,11 @@ from pathlib import Path
 
 from agend.fleet.conversation import Conversation
 from agend.git import Head
+from agend.name_lists import Names
 from agend.stored import Codec
 from memory.db import Database
+
+_NONE = Names()
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,22 +20,15 @@ class Size:
 
 
 @dataclass(frozen=True, slots=True)
-class Names:
-    """The first few of a list, ready to be shown."""
-
-    first: tuple[str, ...] = ()
-    count: int = 0
-
-
-@dataclass(frozen=True, slots=True)
 class Leftovers:
     """What no restore takes back."""
 
     head: Head = field(default_factory=Head)  # where the turn left the repository
     pushed: bool = False
-    outside: Names = Names()  # files beyond the directory that it plainly changed
-    lost: Names = Names()  # it deleted them, and they were in no snapshot
-    others: Names = Names()  # somebody else changed them, during the turn or just after it
+    outside: Names = _NONE  # files beyond the directory that it plainly changed
+    lost: Names = _NONE  # it deleted them, and they were in no snapshot
+    others: Names = _NONE  # somebody else changed them, during the turn or just after it
+    only_copies: Names = _NONE  # grown too large to save, or perhaps moved from `lost`
     beside: tuple[str, ...] = ()  # agents whose work at the same time may be mixed in
     too_many_new: bool = False  # so its new files were not saved
 

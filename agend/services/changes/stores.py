@@ -12,9 +12,9 @@ from pathlib import Path
 import structlog
 
 from adapters.tasks import wait_for
-from agend.git import GitError
 from agend.home import Home
 from agend.locales import DAY_SECONDS
+from agend.services.changes.problems import FAILURES
 from agend.services.changes.records import Change, ChangeRecords
 from agend.snapshots.scan import MB
 from agend.snapshots.store import SnapshotStore, folder_name
@@ -47,9 +47,14 @@ class Stores:
         """A home that came from a backup has the rows, and none of the snapshots."""
         return self.of(change.directory).has(change.before)
 
-    def note_growth(self, store: SnapshotStore) -> None:
+    async def look_after(self, store: SnapshotStore) -> None:
+        """What can wait until a turn is over."""
         if store.grown > CHECK_AFTER_BYTES:
             self._grown.set()
+        try:
+            await store.follow_ignore_rules()
+        except FAILURES as error:
+            log.warning("ignore rules not followed", path=str(store.directory), error=repr(error))
 
     async def keep_bounded(self) -> None:
         while True:
@@ -61,7 +66,7 @@ class Stores:
         for directory in {*self.records.directories(), *self._open}:
             try:
                 await self._tidy(self.of(directory))
-            except (GitError, OSError) as error:
+            except FAILURES as error:
                 log.warning("snapshots not tidied", directory=str(directory), error=str(error))
         known = {store.folder for store in self._open.values()}
         for folder in set(self.home.snapshots.glob("*")) - known:
@@ -69,7 +74,8 @@ class Stores:
 
     async def _tidy(self, store: SnapshotStore) -> None:
         changes = partial(self.records.in_directory, store.directory)
-        await self._forget(changes(self.clock() - KEPT_DAYS * DAY_SECONDS))
+        if expired := changes(self.clock() - KEPT_DAYS * DAY_SECONDS):
+            await self.records.db.persist(partial(self.records.remove, *expired))
         await self._forget(changes()[KEPT_CHANGES:])
         async with store.lock:
             if not changes():

@@ -1,6 +1,7 @@
 """Takes a snapshot before a turn's first call that could change a file, and another at its end.
 
-No failure here stops a call or a turn.
+No failure here stops a call or a turn. A store stays locked until a row names its new snapshot, or
+tidying would take that for a forgotten one.
 """
 
 import asyncio
@@ -8,10 +9,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from pathlib import Path
 
-import structlog
-
+from adapters.events import SubagentFinished, ToolFinished
 from adapters.redaction.redactor import Redactor
 from adapters.registry import enforces_guards
 from adapters.session import ToolCall
@@ -22,7 +21,14 @@ from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.conversation import Conversation
-from agend.fleet.events import DigestExtended, FleetStarted, Prompted, SessionClosed, TurnFinished
+from agend.fleet.events import (
+    DigestExtended,
+    FleetStarted,
+    Observed,
+    Prompted,
+    SessionClosed,
+    TurnFinished,
+)
 from agend.fleet.spec import GateStage, Specs
 from agend.fleet.turn import Turn
 from agend.fleet.work import Origin
@@ -37,19 +43,25 @@ from agend.wording import clip
 from memory.db import Database
 from memory.journal import Journal
 
-log = structlog.get_logger()
-
 REQUEST_CHARS = 60
 ORPHAN_SECONDS = 60  # for which a killed fleet's CLI is taken to have worked on
+RETRIED = 3  # the most failed closings that are tried again
+REPORT_SECONDS = 5  # in which a CLI begins a turn about its background work, if it ever does
 
 
 @dataclass(eq=False, slots=True)
 class _Watch:
-    """From one snapshot to the next. Work between turns is counted with the turn that follows."""
+    """From one snapshot to the next."""
 
+    agent: Agent
     activity: Activity
-    opening: asyncio.Task[asyncio.Task[Change] | None]
-    earlier: Conversation | None  # as it was before the turn, if it could go back there
+    earlier: Conversation | None = None  # as it was before the turn, if it could go back there
+    is_safe: asyncio.Event = field(default_factory=asyncio.Event)  # for a call to run
+    opening: asyncio.Task[None] | None = None
+    change: Change | None = None  # None if the first snapshot failed
+    rewind: Rewind | None = None
+    ended: float = 0  # Unix time
+    turn: Turn | None = None  # whose digest shows it
 
 
 @dataclass(eq=False, repr=False)
@@ -67,11 +79,13 @@ class ChangeTracker:
     # By agent.
     _earlier: dict[str, Conversation] = field(default_factory=dict)
     _watches: dict[str, _Watch] = field(default_factory=dict)
-    _closings: dict[str, asyncio.Task[None]] = field(default_factory=dict)
+    _closings: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # the latest
+    _failed: dict[str, list[_Watch]] = field(default_factory=dict)  # to close
 
     def install(self, specs: Specs, agents: Agents) -> None:
         specs.gates[GateStage.SNAPSHOT] = self._hold
         self.bus.subscribe(Prompted, self._prompted)
+        self.bus.subscribe(Observed, self._observed)
         self.bus.subscribe(TurnFinished, self._finished)
         self.bus.subscribe(SessionClosed, self._session_closed)
         self.bus.subscribe(FleetStarted, lambda _: self._close_the_cut_off(agents))
@@ -82,8 +96,8 @@ class ChangeTracker:
 
     async def ended(self, agent: Agent) -> list[Change]:
         """Those that can still be shown, once the last turn's is among them. The latest first."""
-        if closing := self._closings.get(agent.name):
-            await asyncio.wait([closing])
+        self._close_soon(agent)
+        await asyncio.wait([self._closings[agent.name]])
         directory = agent.settings.working_directory.resolve()
         return list(filter(self.stores.holds, self.records.of(agent.name, directory)))
 
@@ -98,48 +112,47 @@ class ChangeTracker:
         is_harmless = call.read_only or call.name.startswith(f"mcp__{SERVER}__")
         if agent.configured.snapshots and not is_harmless:
             watch = self._watch(agent)
+            await watch.is_safe.wait()
             watch.activity.note(call)
-            await asyncio.wait([watch.opening])
 
     def _prompted(self, prompted: Prompted) -> None:
         agent = prompted.agent
         self.db.after_commit(partial(self._earlier.update, {agent.name: prompted.earlier}))
-        assert agent.cli
-        has_hook = enforces_guards(agent.cli.backend_name) and not agent.cli.session.gate_problem
-        if agent.configured.snapshots and not has_hook:  # so it is taken while the model thinks
+        if agent.configured.snapshots and not _has_hook(agent):  # so, while the model thinks
             self.db.after_commit(partial(self._watch, agent))
 
     def _watch(self, agent: Agent) -> _Watch:
         if agent.name not in self._watches:
-            activity = Activity(agent.name, agent.directory_in_use.resolve())
+            activity = Activity(agent.name, agent.directory_in_use.resolve(), _has_hook(agent))
             for other in self._watches.values():
                 activity.meet(other.activity)
-            opening = self._open(agent, activity.directory, self._closings.get(agent.name))
-            task = self.background.tasks.spawn(opening)
-            self._watches[agent.name] = _Watch(activity, task, self._earlier.get(agent.name))
+            watch = _Watch(agent, activity, self._earlier.get(agent.name))
+            watch.opening = self.background.tasks.spawn(
+                self._open(watch, self._closings.get(agent.name))
+            )
+            watch.opening.add_done_callback(lambda _: watch.is_safe.set())
+            self._watches[agent.name] = watch
         return self._watches[agent.name]
 
-    async def _open(
-        self, agent: Agent, directory: Path, closing: asyncio.Task[None] | None
-    ) -> asyncio.Task[Change] | None:
-        """Ends once the files are safe. Storing the row may have to wait for a full disk."""
+    async def _open(self, watch: _Watch, closing: asyncio.Task[None] | None) -> None:
+        agent, directory = watch.agent, watch.activity.directory
         request = clip(self.redact(agent.turn.work.request), REQUEST_CHARS) if agent.turn else ""
         if self.problems.rule_out(agent, directory):
-            return None
+            return
         if closing:
             await asyncio.wait([closing])
-        repository = self.stores.of(directory).repository
-        before, head = await asyncio.gather(self._take(agent, directory), repository.head())
-        if before is None:
-            return None
-        change = Change(agent.name, directory, request, self.clock(), head, before)
-        return self.background.tasks.spawn(self.db.persist(partial(self.records.add, change)))
-
-    async def _take(self, agent: Agent, directory: Path) -> str | None:
         store = self.stores.of(directory)
+        async with store.lock:
+            before, head = await asyncio.gather(self._take(watch), store.repository.head())
+            watch.is_safe.set()  # the row may have to wait for a full disk
+            if before:
+                change = Change(agent.name, directory, request, self.clock(), head, before)
+                watch.change = await self.db.persist(partial(self.records.add, change))
+
+    async def _take(self, watch: _Watch) -> str | None:
+        agent, directory = watch.agent, watch.activity.directory
         try:
-            async with store.lock:
-                snapshot = await store.take()
+            snapshot = await self.stores.of(directory).take()
         except FAILURES as error:
             self.problems.failed(agent, directory, error)
             return None
@@ -154,68 +167,91 @@ class ChangeTracker:
         if not closed.agent.turn:  # its background work ended with it
             self.db.after_commit(partial(self._stop_watching, closed.agent, None))
 
+    def _observed(self, seen: Observed) -> None:
+        is_an_end = isinstance(seen.event, ToolFinished | SubagentFinished)
+        if is_an_end and not seen.turn and self.is_changing(seen.agent):
+            self.background.spawn(partial(self._stop_if_idle, seen.agent))
+
+    async def _stop_if_idle(self, agent: Agent) -> None:
+        await asyncio.sleep(REPORT_SECONDS)
+        if not (agent.turn or agent.has_background_work):
+            self._stop_watching(agent, None)
+
     def _stop_watching(self, agent: Agent, turn: Turn | None) -> None:
         self._earlier.pop(agent.name, None)
         if watch := self._watches.pop(agent.name, None):
-            after = agent.conversation
-            rewind = Rewind(after.prompted_at, watch.earlier, after) if watch.earlier else None
-            closing = self._end(agent, turn, watch, rewind, time.time())
-            self._closings[agent.name] = self.background.run_awaited(closing)
+            watch.ended, watch.turn, after = time.time(), turn, agent.conversation
+            watch.rewind = (
+                Rewind(after.prompted_at, watch.earlier, after) if watch.earlier else None
+            )
+            self._close_soon(agent, watch)
 
-    async def _end(
-        self, agent: Agent, turn: Turn | None, watch: _Watch, rewind: Rewind | None, ended: float
-    ) -> None:
-        if storing := await watch.opening:
-            opened = replace(await storing, rewind=rewind)
-            await self._close(agent, opened, watch.activity, ended, turn)
-        elif self.problems.claim_retry(agent, watch.activity.directory):
-            self.background.spawn(partial(self._take, agent, watch.activity.directory))
-        watch.activity.beside.clear()
+    def _close_the_cut_off(self, agents: Agents) -> None:
+        """What changed long after an agent was last heard is the person's."""
+        watches: list[_Watch] = []
+        for change in reversed(self.records.unfinished()):
+            if not (change.agent in agents and self.stores.holds(change)):
+                self.records.remove(change)
+                continue
+            activity = Activity(change.agent, change.directory, False, change.began)
+            heard = [call.at for call in self.journal.newest_calls([change.agent], 1)]
+            ended = max([change.began, *heard]) + ORPHAN_SECONDS
+            for other in watches:
+                activity.meet(other.activity)
+            watches.append(_Watch(agents[change.agent], activity, change=change, ended=ended))
+            self.db.after_commit(partial(self._close_soon, watches[-1].agent, watches[-1]))
 
-    async def _close(
-        self, agent: Agent, opened: Change, activity: Activity, ended: float, turn: Turn | None
-    ) -> None:
-        store = self.stores.of(opened.directory)
-        try:
-            change = await close(store, opened, activity, ended, self.redact)
-        except FAILURES as error:
-            await self.db.persist(partial(self.records.remove, opened))
-            self.problems.failed(agent, opened.directory, error)
+    def _close_soon(self, agent: Agent, *watches: _Watch) -> None:
+        """In order. Any that failed is tried again: its first snapshot may be all that is left."""
+
+        async def close_them(previous: asyncio.Task[None] | None) -> None:
+            if previous:
+                await asyncio.wait([previous])
+            for watch in [*self._failed.pop(agent.name, [])[-RETRIED:], *watches]:
+                await self._close(watch)
+
+        closing = close_them(self._closings.get(agent.name))
+        self._closings[agent.name] = self.background.run_reply(closing)
+
+    async def _close(self, watch: _Watch) -> None:
+        agent, store = watch.agent, self.stores.of(watch.activity.directory)
+        if watch.opening:
+            await asyncio.wait([watch.opening])
+        if watch.change is None:
+            if self.problems.claim_retry(agent, store.directory):
+                self.background.spawn(partial(self._retry, watch))
             return
-        await self.db.persist(partial(self._conclude, agent, change, turn))
-        self.stores.note_growth(store)
-        self.background.spawn(partial(self._follow_ignore_rules, opened.directory))
+        try:
+            async with store.lock:
+                opened = replace(watch.change, rewind=watch.rewind)
+                change = await close(store, opened, watch.activity, watch.ended, self.redact)
+                await self.db.persist(partial(self._conclude, watch, change))
+        except FAILURES as error:
+            self.problems.failed(agent, store.directory, error)
+            self._failed.setdefault(agent.name, []).append(watch)
+        else:
+            self.problems.worked(agent, store.directory)
+            watch.activity.beside.clear()  # or a busy pair would keep every turn in memory
+            self.background.spawn(partial(self.stores.look_after, store))
 
-    def _conclude(self, agent: Agent, change: Change, turn: Turn | None) -> None:
-        left = change.leftovers
-        if not (change.size.files or left.head != change.head or left.pushed or left.lost.count):
+    async def _retry(self, watch: _Watch) -> None:
+        async with self.stores.of(watch.activity.directory).lock:
+            await self._take(watch)
+
+    def _conclude(self, watch: _Watch, change: Change) -> None:
+        left, text = change.leftovers, self.text
+        is_lasting = left.head != change.head or left.pushed or left.lost.count
+        if not (change.size.files or is_lasting or left.only_copies.count):
             self.records.remove(change)
             return
         self.records.update(change, self.clock())
-        if turn and change.size.files:
-            text = self.text
+        if watch.turn and change.size.files:
+            line = views.size_line(change.size, text)
             buttons = views.diff_button(change.id, text), views.undo_button(change.id, text)
-            self.bus.publish(
-                DigestExtended(agent, turn, views.size_line(change.size, text), buttons)
-            )
+            self.bus.publish(DigestExtended(watch.agent, watch.turn, line, buttons))
 
-    def _close_the_cut_off(self, agents: Agents) -> None:
-        for change in self.records.unfinished():
-            if (agent := agents.get(change.agent)) and self.stores.holds(change):
-                self.db.after_commit(partial(self._close_late, agent, change))
-            else:
-                self.records.remove(change)
 
-    def _close_late(self, agent: Agent, change: Change) -> None:
-        """What changed long after the agent was last heard is the person's."""
-        heard = [call.at for call in self.journal.newest_calls([agent.name], 1)]
-        ended = max([change.began, *heard]) + ORPHAN_SECONDS
-        activity = Activity(agent.name, change.directory)
-        closing = self._close(agent, change, activity, ended, turn=None)
-        self._closings[agent.name] = self.background.tasks.spawn(closing)
-
-    async def _follow_ignore_rules(self, directory: Path) -> None:
-        try:
-            await self.stores.of(directory).follow_ignore_rules()
-        except FAILURES as error:
-            log.warning("ignore rules not followed", directory=str(directory), error=repr(error))
+def _has_hook(agent: Agent) -> bool:
+    """Whether every call comes to the gate before it runs."""
+    cli = agent.cli
+    return bool(cli and enforces_guards(cli.backend_name) and not cli.session.gate_problem)

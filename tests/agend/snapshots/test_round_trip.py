@@ -248,7 +248,7 @@ async def test_a_restore_that_is_cut_off_at_any_file_is_finished_by_the_next(pro
 
 
 async def test_limits_leave_out_a_large_file_and_refuse_a_large_directory(project, monkeypatch):
-    monkeypatch.setattr(scan, "MAX_FILE_BYTES", 10)
+    monkeypatch.setattr(scan, "MAX_SAVED_BYTES", 10)
     monkeypatch.setattr(scan, "MAX_NEW_FILES", 5)
     project.run("echo 1 > small; seq 99 > large; mkfifo pipe; touch .bashrc; chmod 444 .bashrc")
     assert await project.saved() == ["small"]

@@ -127,3 +127,18 @@ async def test_handoff_finds_the_latest_terminal_session_and_the_right_agent(fle
     fleet.configure({"web": here, "api": {}, "twin": here})
     with pytest.raises(UserError, match="work here: web, twin"):
         await hand_off(fleet, web)
+
+
+async def test_a_copy_is_left_to_a_terminal_too_and_a_redo_to_another_agent(fleet):
+    history = fleet.script.history("claude-code")
+    fleet.configure({"web": {}, "api": {"working_directory": str(fleet.directory("web"))}})
+    store(fleet, "desk", "Checkout")
+    await choose(fleet, "Checkout")
+    await fleet.turn("web", "write", Sh("touch a"))
+    await fleet.answer_to_press(await fleet.answer_to("web", "/undo"), "Restore")
+    await choose(fleet, "Checkout", name="api")
+    await fleet.answer_to_press(await fleet.answer_to("web", "/redo"), "Restore")
+    await fleet.turn("web", "first")
+    history.open.add("fork-2")
+    await fleet.turn("web", "second")
+    assert [session.id for session, _ in fleet.script.prompts] == ["desk", "fork-2", "fork-3"]

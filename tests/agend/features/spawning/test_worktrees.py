@@ -90,6 +90,7 @@ async def test_retiring_asks_first_and_removes_a_merged_worktree(fleet, worktree
             "git commit -qm cart --allow-empty; git update-ref refs/remotes/origin/agend/two HEAD",
             "not merged:\n• cart",
         ),
+        ("git update-index --assume-unchanged ui/a; echo x > ui/a", "nowhere else:\n• ui/a"),
         ("touch .env", "ignored files that are nowhere else:\n• .env"),
     ],
 )

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from adapters.session import ToolCall
-from agend.services.changes import problems, stores
-from agend.snapshots import scan
+from agend.services.changes import closing, problems, stores, tracker
+from agend.snapshots import scan, store
 from agend.snapshots.store import SnapshotStore
 from tests.support.memory_backend import Gate, Run, Sh
 from tests.support.memory_fleet import SECRET, labels
@@ -239,11 +239,12 @@ async def test_a_directory_that_is_too_large_gets_one_notice_until_it_shrinks(fl
 
 async def test_a_home_folder_and_an_agent_that_opted_out_take_none(fleet):
     home = {"working_directory": fleet.env["HOME"]}
-    fleet.configure({"web": {"snapshots": False}, "api": home})
-    for name in ("web", "api", "api"):
+    ours = {"working_directory": str(fleet.home.root)}
+    fleet.configure({"web": {"snapshots": False}, "api": home, "kiro": ours})
+    for name in ("web", "api", "api", "kiro"):
         await fleet.turn(name, "work", Run("true"))
     assert not any(fleet.home.snapshots.iterdir())
-    assert len([one for one in fleet.posted if "no /undo" in one.text]) == 1
+    assert len([one for one in fleet.posted if "no /undo" in one.text]) == 2
     assert "snapshots: false" in (await fleet.answer_to("web", "/undo")).text
 
 
@@ -284,3 +285,92 @@ async def test_no_secret_is_stored_with_a_change_or_shown_on_its_card(fleet):
     await fleet.turn("web", f"use {SECRET}", Sh(f"touch {SECRET}.txt; echo > ../{SECRET}"))
     card, result = await undo(fleet)
     assert SECRET not in card + result + fleet.dump()
+
+
+async def test_the_only_copy_of_an_ignored_or_large_file_is_left_alone(fleet, monkeypatch):
+    monkeypatch.setattr(scan, "MAX_SAVED_BYTES", 99)
+    monkeypatch.setattr(closing, "MAX_SAVED_BYTES", 99)
+    fleet.sh("web", "mkdir -p app/uploads; echo /app/uploads > .gitignore; echo 1 | tee app/a log")
+    fleet.sh("web", "echo photo > app/uploads/p; touch -t 200001010000 app/a app/uploads/p")
+    await fleet.turn("web", "rename", Sh("mv app server; seq 99 >> log; touch new"))
+    card, _ = await undo(fleet)
+    assert "no snapshot had:\n• log\n• server/uploads/p" in card
+    assert set(files(fleet)) == {".gitignore", "app/a", "log", "server/uploads/p"}
+
+
+async def test_a_file_that_comes_to_be_ignored_is_not_taken_for_deleted(fleet):
+    async def rules_catch_up(_):
+        fleet.sh("web", "echo data > .gitignore")
+        await fleet.app.changes.stores.of(fleet.directory("web")).follow_ignore_rules()
+
+    fleet.sh("web", "echo precious > data")
+    await fleet.turn("web", "work", Run("true"), rules_catch_up)
+    await undo(fleet)
+    await undo(fleet)
+    assert set(files(fleet)) == {".gitignore", "data"}
+
+
+async def test_what_one_agent_wipes_of_anothers_running_turn_comes_back(fleet):
+    fleet.sh("web", REPOSITORY)
+    fleet.on("write", Sh("echo work | tee new.py a"), gate := Gate())
+    fleet.say("api", "write")
+    await gate.reached.wait()
+    fleet.on("tidy", Sh("git reset -q --hard && git clean -qfd"), "Tidy.")
+    fleet.say("web", "tidy")
+    await fleet.expect("web", "Tidy.")
+    card = await fleet.answer_to("web", "/undo")
+    gate.open()
+    await fleet.answer_to_press(card, "Restore")
+    assert (files(fleet)["new.py"], files(fleet)["a"]) == ("work\n", "work\n")
+
+
+async def test_a_turn_of_file_tools_alone_owns_only_their_files(fleet):
+    async def both_write(_):
+        fleet.sh("web", "touch its thesis.md")
+
+    await fleet.turn("web", "write", Run(writes="its"), both_write)
+    card, _ = await undo(fleet)
+    assert "left alone:\n• thesis.md" in card
+    assert set(files(fleet)) == {"thesis.md"}
+
+
+async def test_background_work_is_closed_when_it_ends(fleet, monkeypatch):
+    monkeypatch.setattr(tracker, "REPORT_SECONDS", 0)
+    await fleet.turn("web", "hello")
+    await Sh("touch late")(fleet.session("web"))
+    await fleet.until(lambda: not fleet.app.changes.is_changing(fleet.agent("web")))
+    card, _ = await undo(fleet)
+    assert "its work in the background" in card
+
+
+async def test_a_closing_snapshot_that_fails_is_taken_later(fleet, monkeypatch):
+    async def fill_the_disk(_):
+        monkeypatch.setattr(store, "SPARE_DISK_BYTES", 2**60)
+
+    fleet.sh("web", "echo 1 > a")
+    await fleet.turn("web", "wreck", Sh("rm a; echo x > b"), fill_the_disk)
+    assert "No space left" in (await fleet.answer_to("web", "/undo")).text
+    monkeypatch.undo()
+    await undo(fleet)
+    assert files(fleet) == {"a": "1\n"}
+
+
+async def test_tidying_at_any_moment_spares_the_running_turns_snapshots(fleet, monkeypatch):
+    kept, take, tidyings = fleet.app.changes.stores, SnapshotStore.take, []
+    monkeypatch.setattr(stores, "MAX_STORE_BYTES", 0)
+
+    async def take_while_tidying_waits(one):
+        snapshot = await take(one)
+        tidyings.append(asyncio.create_task(kept.tidy()))
+        await asyncio.sleep(0)
+        return snapshot
+
+    async def let_it_tidy(_):
+        await tidyings[0]
+
+    monkeypatch.setattr(SnapshotStore, "take", take_while_tidying_waits)
+    fleet.sh("web", "echo 1 > a")
+    await fleet.turn("web", "wreck", Sh("rm a"), let_it_tidy)
+    await tidyings[1]
+    await undo(fleet)
+    assert files(fleet) == {"a": "1\n"}
