@@ -274,7 +274,7 @@ class App:
         self.changes = ChangeTracker(
             db, bus, text, redact, journal, background, changes, stores, problems, clock
         )
-        self.changes.install(specs, agents)
+        self.changes.install(specs, agents, cards)
         self.task_board = TaskBoard(db, redact)
         self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
@@ -336,7 +336,7 @@ def _lifecycle(app: App) -> None:
 def _sessions(app: App) -> None:
     db, chat, text, redact, agents = app.db, app.chat, app.text, app.redact, app.agents
     finder = Finder(redact, agents, app.histories)
-    switching = Switching(app.bus, chat, text, redact, app.histories, app.sessions)
+    switching = Switching(app.bus, chat, text, redact, app.journal, app.histories, app.sessions)
     switching.install(app.jobs)
     SessionCommands(db, text, app.slow_replies, finder, switching).install(app.commands)
     Handoffs(db, chat, agents, finder).install(app.server)
@@ -348,11 +348,12 @@ def _sessions(app: App) -> None:
 
 
 def _undo(app: App) -> None:
-    rewinding = Rewinding(app.journal, app.histories, app.sessions)
+    rewinding = Rewinding(app.histories, app.sessions)
     rewinding.install(app.bus, app.briefing)
     cards = RestoreCards(app.text, app.redact)
-    undo = UndoCommands(app.db, app.chat, app.text, app.slow_replies, app.changes, cards, rewinding)
-    undo.install(app.commands, app.jobs)
+    UndoCommands(
+        app.db, app.chat, app.text, app.journal, app.slow_replies, app.changes, cards, rewinding
+    ).install(app.commands, app.jobs)
 
 
 def _context(app: App) -> None:

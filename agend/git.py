@@ -6,6 +6,7 @@ AgEnD is outside the agent's sandbox, so nothing that a repository configures ma
 import asyncio
 import contextlib
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -55,6 +56,25 @@ class Head:
 
     branch: str = ""  # empty when detached
     commit: str = ""  # empty before the first
+
+
+@dataclass(frozen=True, slots=True)
+class Size:
+    """Of a diff."""
+
+    files: int = 0
+    added: int = 0
+    removed: int = 0
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(
+            self.files + other.files, self.added + other.added, self.removed + other.removed
+        )
+
+    @classmethod
+    def of(cls, shortstat: str) -> Self:
+        found = (re.search(rf"(\d+) {word}", shortstat) for word in ("file", "insert", "delet"))
+        return cls(*(int(number[1]) if number else 0 for number in found))
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,12 +175,6 @@ def repository_root(directory: Path) -> Path | None:
 
 def is_repository(dot_git: Path) -> bool:
     return os.path.isfile(dot_git) or os.path.exists(dot_git / "HEAD")  # noqa: PTH110, PTH113
-
-
-def line_counts(records: Iterable[str]) -> dict[str, tuple[int, int]]:
-    """Each file's lines added and removed, from `--numstat -z`. A binary file has none."""
-    rows = (record.split("\t", 2) for record in records)
-    return {name: (0, 0) if plus == "-" else (int(plus), int(minus)) for plus, minus, name in rows}
 
 
 async def _collect(process: asyncio.subprocess.Process, limit: int) -> Output:

@@ -16,6 +16,7 @@ MAX_TOOL_CHARS = 2_000
 class EntryKind(StrEnum):
     USER = "user"  # a listed person's own words; the only source of quotes and user turns
     RELAYED = "relayed"  # any other prompt: forwarded, quoted, scheduled, or from an agent
+    CONTINUED = "continued"  # how a conversation that was taken up had ended. Never reviewed
     ASSISTANT = "assistant"
     TOOL_CALL = "tool_call"
     TOOL_RESULT = "tool_result"

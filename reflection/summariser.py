@@ -16,7 +16,7 @@ from reflection.gatekeeper.history import HistoryTurn
 
 log = structlog.get_logger()
 
-MESSAGES = (EntryKind.USER, EntryKind.RELAYED, EntryKind.ASSISTANT)
+MESSAGES = (EntryKind.USER, EntryKind.RELAYED, EntryKind.CONTINUED, EntryKind.ASSISTANT)
 SUBAGENT_RESULTS = 5
 MAX_CONVERSATION_CHARS = 80_000
 MAX_SOURCE_CHARS = 6_000  # one board, plan or sub-agent result
@@ -85,7 +85,8 @@ def gather(
 
 
 def as_turns(entries: Sequence[JournalEntry]) -> list[HistoryTurn]:
-    return [HistoryTurn(entry.kind.upper(), entry.text) for entry in entries if entry.counted]
+    roles = {EntryKind.CONTINUED: EntryKind.RELAYED}
+    return [HistoryTurn(roles.get(e.kind, e.kind).upper(), e.text) for e in entries if e.counted]
 
 
 async def summarise(summary_input: SummaryInput, headings: Headings, ask: AskSummariser) -> Summary:

@@ -1,6 +1,7 @@
 """agend handoff"""
 
 import asyncio
+import shlex
 from pathlib import Path
 
 import click
@@ -24,6 +25,8 @@ def handoff(agent: str | None, yes: bool) -> None:
     if "agent" not in reply:
         directory, backend = reply["directory"], reply["backend"]
         name = agent or Path(directory).name
+        if above := reply.get("above"):
+            click.echo(f"{above} works higher up, but a session goes on only where it began.")
         question = f"Create the agent {name} ({BACKENDS[backend].title}) for {directory}?"
         if not (yes or _confirm(question)):
             raise UserError("Nothing was sent. `agend handoff --yes` creates the agent unasked.")
@@ -32,6 +35,7 @@ def handoff(agent: str | None, yes: bool) -> None:
     when = "once its turn has ended" if reply["state"] else "now"
     click.echo(f"{reply['agent']} takes up “{printable(reply['title'])}” {when}.")
     click.echo(f"Go on in its topic{': ' + reply['link'] if reply['link'] else '.'}")
+    click.echo(f"To come back to the desk, run: agend attach {shlex.quote(reply['agent'])}")
 
 
 def _confirm(question: str) -> bool:

@@ -23,13 +23,14 @@ class Histories:
     async def of(self, settings: Instance, backend: str) -> History:
         return (await self.backends.get(settings, backend)).history
 
-    def is_another_agents(self, agent: Agent, session_id: str | None) -> bool:
+    def other_agent_in(self, agent: Agent, session_id: str | None) -> str:
+        """The name of another agent whose present conversation it is, if any."""
         beside = (one for one in self.agents.values() if one is not agent)
-        return any(one.conversation.session_id == session_id for one in beside)
+        return next((one.name for one in beside if one.conversation.session_id == session_id), "")
 
     async def is_taken(self, agent: Agent, conversation: Conversation) -> bool:
         """Whether writing to it would make two writers. A doubt counts if a terminal has had it."""
-        if agent.cli is None and self.is_another_agents(agent, conversation.session_id):
+        if agent.cli is None and self.other_agent_in(agent, conversation.session_id):
             return True
         history = await self.of(agent.settings, conversation.backend)
         is_open = await history.is_open_elsewhere(*_place(conversation))

@@ -32,11 +32,10 @@ _UNKNOWN = Version("", 0)  # something that no snapshot could hold
 
 @dataclass(slots=True)
 class Restoration:
-    """Files that are already as they should be are in none of the lists."""
-
     changed: list[FileChange] = field(default_factory=list)
     left_alone: list[str] = field(default_factory=list)  # somebody has changed them since
     failed: dict[str, str] = field(default_factory=dict)  # with the reason
+    already: int = 0  # files that were as they should be
 
 
 def preview(directory: Path, difference: Difference) -> Restoration:
@@ -73,6 +72,7 @@ def _is_due(
 ) -> bool:
     found = _version_at(directory, change.path)
     if found == change.new:
+        result.already += 1
         return False
     if found == change.old and (found or _has_room(directory, change.path, removed)):
         return True

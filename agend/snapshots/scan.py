@@ -90,7 +90,7 @@ class Scan:
             status = os.lstat(whole)
         except OSError:
             return False
-        if _is_placeholder(status):
+        if is_placeholder(status):
             return False
         is_barred = path in self.private or path.rpartition("/")[2].casefold() == ".git"
         if stat.S_ISDIR(status.st_mode) and not is_barred:
@@ -117,6 +117,6 @@ def _can_be_saved(path: str, status: os.stat_result) -> bool:
     return stat.S_ISLNK(status.st_mode) or (is_file and os.access(path, os.R_OK))
 
 
-def _is_placeholder(status: os.stat_result) -> bool:
+def is_placeholder(status: os.stat_result) -> bool:
     """While a command runs, a sandbox keeps one in place of each guarded file that is missing."""
     return status.st_size == 0 and status.st_mode == stat.S_IFREG | 0o444

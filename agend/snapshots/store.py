@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 
-from agend.git import Git, GitError, is_repository, line_counts
+from agend.git import Git, GitError, Size, is_repository
 from agend.snapshots.ignores import IgnoreRules
 from agend.snapshots.scan import MB, Scan
 from agend.snapshots.states import Difference, FileChange, Snapshot, Version, git_mode
@@ -120,11 +120,9 @@ class SnapshotStore:
         ordered = tuple(files[path] for path in sorted(files))
         return Difference(ordered, frozenset(old.folders), frozenset(new.folders))
 
-    async def count_lines(self, before: str, after: str) -> tuple[int, int]:
-        """Added and removed."""
+    async def measure(self, before: str, after: str) -> Size:
         trees = self.load(before).tree, self.load(after).tree
-        counts = line_counts(await self.git.listing("diff-tree", "-r", "-z", "--numstat", *trees))
-        return sum(plus for plus, _ in counts.values()), sum(minus for _, minus in counts.values())
+        return Size.of(await self.git.line("diff-tree", "-r", "-M", "--shortstat", *trees))
 
     async def without(self, after: str, changes: Collection[FileChange]) -> str:
         """The snapshot that there would have been without these changes."""

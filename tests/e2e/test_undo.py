@@ -1,8 +1,11 @@
 """Taking a turn back, on the real CLIs."""
 
+import time
+
 import pytest
 
 from adapters.scripted.script import Reply, Shell, WriteFile
+from agend.services.changes.tracker import LONG_WAIT_SECONDS
 from tests.support.clis import EVERY_BACKEND
 from tests.support.fleet import running_unasked
 from tests.support.trees import shell, tree_of
@@ -65,7 +68,7 @@ def test_after_a_redo_and_a_restart_the_agent_has_its_whole_conversation(fleet, 
     card = fleet.expect("web", "Take back the undo")
     fleet.kill()
     fleet.start()
-    restore(fleet, card, "The conversation followed")
+    restore(fleet, card, "Redone")
     assert "Ladle added." in fleet.chat("web", "what now").text
     assert (fleet.directory("web") / "utensils").read_text() == "ladle\n"
 
@@ -102,3 +105,17 @@ def test_a_kill_in_the_middle_of_a_restore_is_finished_at_the_next_start(fleet):
     fleet.start()
     fleet.expect("web", "Undone")
     assert tree_of(work) == before
+
+
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
+def test_a_file_written_while_the_approval_waited_comes_back_too(fleet, backend):
+    fleet.start(web={"backend": backend, "permissions": "ask"})
+    fleet.on("zap the clutter", Shell("rm -f ./*.md"), "Spotless.")
+    fleet.say("web", "zap the clutter")
+    card = fleet.expect("web", button="Allow once")
+    time.sleep(LONG_WAIT_SECONDS)
+    (fleet.directory("web") / "essay.md").write_text("mine\n")
+    fleet.press(card, "Allow once")
+    fleet.press(fleet.expect("web", "1 file, +0 −1"), "Undo")
+    restore(fleet, fleet.expect("web", "Brings back"), "Undone")
+    assert (fleet.directory("web") / "essay.md").read_text() == "mine\n"

@@ -27,6 +27,10 @@ class Live:
     shown: object = None  # the `gist` of that
 
     @property
+    def is_wanted(self) -> bool:
+        return not self.hidden and self.agent.configured.tool_progress != "off"
+
+    @property
     def queued(self) -> int:
         """People's messages. What agents and schedules send needs no acknowledgement."""
         return sum(work.origin is Origin.PERSON for work in self.queue)

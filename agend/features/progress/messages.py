@@ -105,10 +105,11 @@ class ProgressMessages:
         self.chat.buttons.withdraw(PROGRESS_KEY + live.turn.id)
 
         def conclude() -> None:
-            if live.buttons is not None:
+            if live.buttons is not None or live.is_wanted:
                 digest = view_of(live, self.text, f"progress.{finished.ended.outcome}")
                 self._digests[live.agent.name] = digest
-                self.chat.show(digest)
+                if live.buttons is not None:
+                    self.chat.show(digest)
             if self._live.get(live.agent.name) is live:
                 del self._live[live.agent.name]
 
@@ -161,7 +162,7 @@ class ProgressMessages:
 
     def _open(self, live: Live) -> None:
         """Both buttons are stored now: storing them anew would break those on the screen."""
-        if live.buttons is not None or live.hidden or live.agent.configured.tool_progress == "off":
+        if live.buttons is not None or not live.is_wanted:
             return
         turn = live.turn
         steer = Button(self.text("progress.steer_now"), SteerQueued(turn=turn.id), Spends.NOTHING)

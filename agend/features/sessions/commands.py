@@ -68,7 +68,8 @@ class SessionCommands:
     def _button(self, agent: Agent, found: Found) -> Button:
         past = found.past
         other_cli = BACKENDS[found.backend].title if found.backend != agent.settings.backend else ""
-        parts = [clip(past.title, LABEL_CHARS), other_cli, age(past.updated, self.text)]
+        owner = self.finder.histories.other_agent_in(agent, past.id)
+        parts = [clip(past.title, LABEL_CHARS), owner, other_cli, age(past.updated, self.text)]
         label = f"{'💬' if past.by_agend else '🖥'} {' · '.join(filter(None, parts))}"
         return Button(label, ChooseConversation(found=found))
 

@@ -51,7 +51,7 @@ class Following:
             likely = [one for one in found if one.past.id in opened]
         else:  # this CLI does not say, so it is the one that was last written to
             likely = [one for one in found if one.past.updated > began and one.past.title]
-        likely = [one for one in likely if not self.histories.is_another_agents(agent, one.past.id)]
+        likely = [one for one in likely if not self.histories.other_agent_in(agent, one.past.id)]
         likely.sort(key=lambda one: max(one.past.updated, opened.get(one.past.id, 0)))
         return (
             likely[-1] if likely and likely[-1].past.id != agent.conversation.session_id else None
@@ -59,7 +59,7 @@ class Following:
 
     async def follow(self, agent: Agent, found: Found) -> None:
         def move() -> None:
-            self.switching.move(agent, taken_up(agent, found.backend, found.past))
+            self.switching.move(agent, taken_up(agent, found.backend, found.past), found.past.title)
             self.chat.post(Message(agent.address, said))
 
         key = "sessions.followed" if found.past.title else "sessions.followed_new"

@@ -39,6 +39,8 @@ class Handoffs:
             link = self.chat.link_to(agent.address)
             reply |= {"agent": agent.name, "link": link, "state": "busy" if agent.turn else ""}
             await self.db.persist(partial(agent.submit, SwitchConversation(found=found).as_work()))
+        elif (root := repository_root(directory)) and (above := self._working_in(root)):
+            reply["above"] = above[0].name
         connection.send(reply)
 
     async def _latest(self, start: Path) -> tuple[Path, Found]:

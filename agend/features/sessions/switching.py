@@ -15,6 +15,7 @@ from agend.fleet.events import ConversationCleared
 from agend.fleet.histories import Histories, taken_up
 from agend.fleet.jobs import Jobs, LastStep
 from agend.fleet.queueing import refuse_if_attached
+from agend.fleet.recorder import storable
 from agend.fleet.sessions import SessionManager
 from agend.fleet.work import Job
 from agend.locales import Translator
@@ -22,7 +23,7 @@ from agend.messaging.address import Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.wording import clip
-from memory.journal import shorten
+from memory.journal import EntryKind, Journal, shorten
 
 PROMPT_CHARS = 200
 ANSWER_CHARS = 2_500
@@ -38,13 +39,17 @@ class Switching:
     chat: Chat
     text: Translator
     redact: Redactor
+    journal: Journal
     histories: Histories
     sessions: SessionManager
 
     def install(self, jobs: Jobs) -> None:
         jobs.add(SwitchConversation, self._switch)
 
-    def move(self, agent: Agent, conversation: Conversation) -> None:
+    def move(self, agent: Agent, conversation: Conversation, about: str) -> None:
+        """`about` is for the summary, which would otherwise go on about the work that was left."""
+        note = f"The work goes on in another conversation: {about}"
+        self.journal.append(agent.name, EntryKind.CONTINUED, storable(note))
         agent.conversation = conversation
         if conversation.backend != agent.settings.backend:
             agent.override_backend(conversation.backend)
@@ -76,16 +81,16 @@ class Switching:
             lines.append(self.text("sessions.forked"))
 
         def move() -> None:
-            self.move(agent, conversation)
-            self.chat.post(self._announcement(to, " ".join(lines), exchange))
+            self.move(agent, conversation, f"{past.title}\n{exchange.prompt}\n{exchange.answer}")
+            self.chat.post(self._announcement(to, "\n".join(lines), exchange))
 
         return move
 
     def _announcement(self, to: Address, heading: str, exchange: Exchange) -> Message:
         """Sent from a terminal, it is what takes the person to the right topic."""
-        prompt = clip(self.redact(exchange.prompt), PROMPT_CHARS)
+        prompt = clip(self.redact(storable(exchange.prompt)), PROMPT_CHARS)
         asked = self.text("sessions.last_prompt", prompt=prompt) if prompt else ""
-        answer = shorten(self.redact(exchange.answer), ANSWER_CHARS)
+        answer = shorten(self.redact(storable(exchange.answer)), ANSWER_CHARS)
         return Message(
             to,
             answer or self.text("sessions.no_answer"),

@@ -3,14 +3,14 @@
 import asyncio
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from agend.features.sharing.policy import FilePolicy
-from agend.git import MAX_OUTPUT_BYTES, Git, line_counts
-from agend.services.changes.records import Size
-from agend.snapshots.scan import MAX_SAVED_BYTES
+from agend.git import MAX_OUTPUT_BYTES, Git, Size
+from agend.snapshots.scan import MAX_SAVED_BYTES, is_placeholder
 
 NEW_FILES_SHOWN = 1_000
 USUAL_BASES = ("main", "master", "trunk", "develop")
@@ -21,28 +21,30 @@ _WORKING_TREE = ("-c", f"core.bigFileThreshold={MAX_SAVED_BYTES}", "diff-index",
 
 @dataclass(slots=True)
 class Comparison:
-    files: dict[str, tuple[int, int]] = field(default_factory=dict)  # lines added and removed
+    files: list[str] = field(default_factory=list)
+    size: Size = field(default_factory=Size)  # in which a renamed file counts once
     patch: str = ""  # not redacted yet
     whole: bool = True
     hidden: list[str] = field(default_factory=list)  # they may hold secrets
     unread: list[str] = field(default_factory=list)  # new repositories, and files past the limit
 
     @property
-    def size(self) -> Size:
-        return Size(len(self.files), *map(sum, zip(*self.files.values(), strict=True)))
-
-    @property
     def is_empty(self) -> bool:
         return not (self.files or self.hidden or self.unread)
 
     async def add(self, git: Git, command: Sequence[str], policy: FilePolicy) -> None:
-        counts = line_counts(await git.listing(*command, *_OPTIONS, "--numstat", "-z", "--", "."))
-        shown, hidden = await asyncio.to_thread(_sorted_out, list(counts), policy)
-        self.files |= {name: counts[name] for name in shown}
+        # Unlike a list of names, this leaves out a file that was only touched.
+        counted = await git.listing(*command, *_OPTIONS, "--numstat", "-z", "--", ".")
+        names = [record.split("\t", 2)[2] for record in counted]
+        shown, hidden = await asyncio.to_thread(_sorted_out, names, policy)
+        self.files += shown
         self.hidden += hidden
-        if shown and self.whole:
-            exclusions = [f":(exclude,literal){name}" for name in hidden]
-            output = await git.run(*command, *_OPTIONS, "--patch", "--", ".", *exclusions)
+        if not shown:
+            return
+        paths = ("--", ".", *(f":(exclude,literal){name}" for name in hidden))
+        self.size += Size.of(await git.line(*command, *_OPTIONS, "-M", "--shortstat", *paths))
+        if self.whole:
+            output = await git.run(*command, *_OPTIONS, "-M", "--patch", *paths)
             # Half of a secret would not be recognised, so a line that was cut is dropped.
             self.patch += output.text if output.whole else output.text.rpartition("\n")[0]
             self.whole = output.whole and len(self.patch) < MAX_OUTPUT_BYTES
@@ -60,6 +62,7 @@ async def since(git: Git, commit: str, policy: FilePolicy) -> Comparison:
     comparison = Comparison()
     await comparison.add(git, (*_WORKING_TREE, commit or nothing), policy)
     untracked = await git.listing("ls-files", "-z", "--others", "--exclude-standard")
+    untracked = await asyncio.to_thread(_without_placeholders, git.directory, untracked)
     names, hidden = await asyncio.to_thread(_sorted_out, untracked, policy)
     new = dict.fromkeys([name for name in names if not name.endswith("/")][:NEW_FILES_SHOWN])
     comparison.hidden += hidden
@@ -91,6 +94,15 @@ async def base_of(git: Git) -> tuple[str, str] | None:
                 (int(await git.line("rev-list", "--count", f"{commit}..HEAD")), name, commit)
             )
     return min(bases, key=lambda base: base[0])[1:] if bases else None
+
+
+def _without_placeholders(directory: Path, names: list[str]) -> list[str]:
+    real = []
+    for name in names:
+        with suppress(FileNotFoundError):
+            if not is_placeholder(os.lstat(f"{directory}/{name}")):
+                real.append(name)
+    return real
 
 
 def _sorted_out(names: list[str], policy: FilePolicy) -> tuple[list[str], list[str]]:

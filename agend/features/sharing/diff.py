@@ -167,7 +167,7 @@ class DiffCommand:
             return "\n".join([heading, *notes]), {"code": patch}
         html = await asyncio.to_thread(page, heading, notes, patch, text.locale)
         file = await self.copies.keep(f"{agent.name}-{view}.html", html)
-        return "\n".join([self._list(heading, list(comparison.files)), *notes]), {"files": (file,)}
+        return "\n".join([self._list(heading, comparison.files), *notes]), {"files": (file,)}
 
     def _list(self, title: str, paths: list[str]) -> str:
         return bullets(title, names_of(paths, self.redact), self.text)

@@ -3,13 +3,15 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from html import escape
 
 OPEN_LINES = 400  # a longer file starts folded, unless it is the only one
 _HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 _KINDS = {"+": "add", "-": "del", "\\": "note"}
-_REMARKS = ("new file", "deleted file", "old mode", "new mode", "Binary files")
+_REMARKS = ("new file", "deleted file", "old mode", "new mode", "rename from", "Binary files")
+_RENAMED = "rename to "
 _PAGE = """\
 <!doctype html>
 <html lang="{language}">
@@ -72,14 +74,17 @@ def page(title: str, notes: Sequence[str], patch: str, language: str) -> bytes:
 def _files(patch: str) -> Iterator[_File]:
     for section in f"\n{patch}".split("\ndiff --git ")[1:]:
         header, *lines = section.removesuffix("\n").split("\n")
-        file, old, new, in_hunk = _File(_name_in(header)), 0, 0, False
+        second = header[len(header) // 2 + 1 :]  # of `a/NAME b/NAME`, unless it was renamed
+        file, old, new, in_hunk = _File(_unquoted(second).removeprefix("b/")), 0, 0, False
         for line in lines:
             kind = _KINDS.get(line[:1], "")
             if hunk := _HUNK.match(line):
                 old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
                 file.rows.append(_row("note", "", line))
             elif not in_hunk or kind == "note":
-                if in_hunk or line.startswith(_REMARKS):
+                if line.startswith(_RENAMED):
+                    file.name = _unquoted(line.removeprefix(_RENAMED))
+                elif in_hunk or line.startswith(_REMARKS):
                     file.rows.append(_row("note", "", line))
             else:
                 file.rows.append(_row(kind, old if kind == "del" else new, line))
@@ -89,12 +94,12 @@ def _files(patch: str) -> Iterator[_File]:
         yield file
 
 
-def _name_in(header: str) -> str:
-    """`a/NAME b/NAME`, each in quotes and with C's escapes if the name needs any."""
-    second = header[len(header) // 2 + 1 :]
-    if second.startswith('"'):
-        second = codecs.escape_decode(second[1:-1].encode())[0].decode(errors="replace")
-    return second.removeprefix("b/")
+def _unquoted(name: str) -> str:
+    """Git puts an awkward name in quotes, with C's escapes."""
+    with suppress(ValueError):
+        if name.startswith('"'):
+            return codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
+    return name
 
 
 def _row(kind: str, number: int | str, line: str) -> str:

@@ -122,7 +122,8 @@ class SpawnRequests:
         rows = [[Button(text("cooperation.share_folder"), ApproveSpawn(**dict(shared)))]]
         try:
             own = self._in_worktree(shared)
-            offer = text("cooperation.worktree_offer", path=own.directory, branch=own.branch)
+            kind = "worktree_again" if Path(own.directory).exists() else "worktree_offer"
+            offer = text(f"cooperation.{kind}", path=own.directory, branch=own.branch)
             rows.insert(0, [Button(text("cooperation.own_worktree"), ApproveSpawn(**dict(own)))])
         except UserError as error:
             offer = text("cooperation.no_worktree", reason=error)

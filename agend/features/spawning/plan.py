@@ -109,8 +109,13 @@ class SpawnChecks:
                 raise UserError(text("cooperation.bad_branch", name=plan.branch))
             if not Path(plan.source, ".git").exists():
                 raise UserError(text("cooperation.not_a_repository", path=plan.source))
-            if Path(plan.directory).exists():
+            if Path(plan.directory).exists() and not self._was_kept(plan):
                 raise UserError(text("cooperation.path_taken", path=plan.directory))
+
+    def _was_kept(self, plan: SpawnPlan) -> bool:
+        """Whether it is a worktree that a retired agent of this name has left."""
+        directory = Path(plan.directory)
+        return not plan.caller and (directory / ".git").is_file() and not self.neighbours(directory)
 
     def _check_name(self, name: str) -> None:
         if name_problem(name):

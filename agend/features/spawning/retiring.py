@@ -1,6 +1,7 @@
 """/retire. Each step can be repeated, so a restart finishes the job."""
 
 import asyncio
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -161,7 +162,8 @@ class Retiring:
         if _may_go(worktree, retirement):
             return text(removal, path=worktree.git.directory)
         title = text(f"retiring.has_{worktree.loss}", path=worktree.git.directory)
-        return bullets(title, names_of(worktree.names, self.redact), text)
+        later = text("retiring.to_remove", path=shlex.quote(str(worktree.git.directory)))
+        return f"{bullets(title, names_of(worktree.names, self.redact), text)}\n{later}"
 
     def _conclude(self, retirement: Retirement, report: str, *, retired: bool) -> None:
         store, name = Store(self.db), retirement.agent

@@ -18,9 +18,11 @@ class RestoreCards:
     text: Translator
     redact: Callable[[str], str]
 
-    def offer(self, change: Change, planned: Restoration, *, redo: bool, rewinds: bool) -> str:
+    def offer(
+        self, change: Change, planned: Restoration, *, redo: bool, rewinds: bool, has_later: bool
+    ) -> str:
         text, files = self.text, planned.changed
-        request = f"“{change.request}”" if change.request else text("undo.unasked")
+        request = text("undo.request" if change.request else "undo.unasked", words=change.request)
         when = age(change.began, text)
         kinds = {
             "brings_back": [one.path for one in files if one.old is None],
@@ -32,25 +34,40 @@ class RestoreCards:
             *(self._list(kind, self._names(paths)) for kind, paths in kinds.items()),
             "" if files else text("undo.no_files"),
             self._untouched(change, planned),
+            text("undo.later_first") if has_later and planned.left_alone else "",
             "\n".join(() if redo else self._leftovers(change)),
         ]
         if files:
-            conversation = "undo.will_rewind" if rewinds else "undo.will_tell"
-            closing = [text(conversation), "" if redo else text("undo.never")]
+            rewinding = "undo.will_recall" if redo else "undo.will_forget"
+            closing = [
+                text(rewinding if rewinds else "undo.will_tell"),
+                text("undo.never") * (not redo),
+            ]
             sections.append("\n".join(filter(None, closing)))
         return "\n\n".join(filter(None, sections))
 
     def result(self, change: Change, done: Restoration, *, redo: bool, rewound: bool) -> str:
         text = self.text
-        heading = text("undo.redone" if redo else "undo.undone", count=len(done.changed))
-        failed = [f"{path} ({reason})" for path, reason in done.failed.items()]
+        heading = text(
+            "undo.redone" if redo else "undo.undone", count=len(done.changed) + done.already
+        )
+        rewinding = "undo.recalled" if redo else "undo.forgotten"
         sections = [
-            f"{heading}\n{text('undo.rewound' if rewound else 'undo.told')}",
-            self._untouched(change, done),
-            self._list("failed", self._names(failed)),
+            f"{heading}\n{text(rewinding if rewound else 'undo.told')}",
+            self._not_done(change, done),
             "\n".join(() if redo else self._leftovers(change)),
         ]
         return "\n\n".join(filter(None, sections))
+
+    def nothing_done(self, change: Change, done: Restoration) -> str:
+        return f"{self.text('undo.nothing_restored')}\n\n{self._not_done(change, done)}".strip()
+
+    def for_journal(self, change: Change, *, redo: bool) -> str:
+        """For the summary and the reviewer, which have seen the turn."""
+        work = f"the work on “{change.request}”" if change.request else "some background work"
+        if redo:
+            return f"The person has put back {work}, which they had undone."
+        return f"The person undid {work}. Its changes to files were reverted, so it is not done."
 
     def for_model(self, change: Change, done: Restoration, *, redo: bool, rewound: bool) -> str:
         """A conversation that was rewound must not get the turn's request back."""
@@ -70,6 +87,11 @@ class RestoreCards:
         if not redo and (change.leftovers.head != change.head or change.leftovers.pushed):
             lines.append("What it did in git, such as a commit or a push, was not taken back.")
         return " ".join(lines)
+
+    def _not_done(self, change: Change, done: Restoration) -> str:
+        failed = [f"{path} ({reason})" for path, reason in done.failed.items()]
+        lists = self._untouched(change, done), self._list("failed", self._names(failed))
+        return "\n\n".join(filter(None, lists))
 
     def _untouched(self, change: Change, restoration: Restoration) -> str:
         others, since = change.leftovers.others, self._names(restoration.left_alone)

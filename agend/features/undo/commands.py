@@ -24,9 +24,11 @@ from agend.services.changes.records import Change
 from agend.services.changes.stores import KEPT_DAYS
 from agend.services.changes.tracker import ChangeTracker
 from agend.services.changes.views import OfferRestore, diff_button, undo_button
+from agend.services.overview.records import note_restore
 from agend.snapshots import restore
 from agend.snapshots.states import Difference
 from memory.db import Database
+from memory.journal import EntryKind, Journal
 
 
 class ConfirmRestore(Action, kind="confirm_restore"):
@@ -47,6 +49,7 @@ class UndoCommands:
     db: Database
     chat: Chat
     text: Translator
+    journal: Journal
     slow: SlowReplies
     changes: ChangeTracker
     cards: RestoreCards
@@ -97,13 +100,19 @@ class UndoCommands:
         text = self.text
         difference = await self._difference(change, redo=redo)
         planned = await asyncio.to_thread(restore.preview, change.directory, difference)
+        if change.undone != redo and not planned.changed:  # a button from before the last restore
+            back = undo_button(change.id, text, redo=not redo)
+            done = text("undo.already_redone" if redo else "undo.already_undone")
+            await self.db.persist(partial(asked.reply, done, [[back]], key=key))
+            return
         rewinds = await self.rewinding.is_possible(agent, change.rewind, redo=redo)
-        card = self.cards.offer(change, planned, redo=redo, rewinds=rewinds)
+        standing = [one.id for one in await self.changes.ended(agent) if not one.undone]
+        has_later = not redo and max(standing, default=0) > change.id
+        card = self.cards.offer(change, planned, redo=redo, rewinds=rewinds, has_later=has_later)
         confirm = Button(text("undo.restore"), ConfirmRestore(change=change.id, redo=redo))
         decisions = [confirm, Button(text("turn.cancel"), KeepFiles())] if planned.changed else []
         further = [diff_button(change.id, text)] if change.size.files else []
-        others = await self.changes.ended(agent)
-        if earlier := [one.id for one in others if one.id < change.id and not one.undone]:
+        if earlier := [one for one in standing if one < change.id]:
             action = OfferRestore(change=max(earlier), redraws=True)
             further.append(Button(text("undo.earlier"), action, Spends.NOTHING))
         await self.db.persist(partial(asked.reply, card, [decisions, further], key=key))
@@ -113,8 +122,10 @@ class UndoCommands:
         await self.changes.ended(agent)
         change, redo = self.changes.find(job.change), job.redo
         done = await self._apply(change, await self._difference(change, redo=redo))
-        is_void = not done.changed and (done.left_alone or done.failed)
-        rewind = None if is_void else await self.rewinding.prepare(agent, change.rewind, redo=redo)
+        if not done.changed and (done.already == 0 or change.undone != redo):
+            refusal = Message(to, self.cards.nothing_done(change, done), Priority.REPLY)
+            return partial(self.chat.post, refusal)
+        rewind = await self.rewinding.prepare(agent, change.rewind, redo=redo)
         facts = {"redo": redo, "rewound": rewind is not None}
 
         def conclude() -> None:
@@ -123,9 +134,12 @@ class UndoCommands:
             self.rewinding.tell(
                 agent, change, self.cards.for_model(change, done, **facts), redo=redo
             )
+            record = self.cards.for_journal(change, redo=redo)
+            self.journal.append(agent.name, EntryKind.RELAYED, record)
             restored = replace(change, undone=not redo, rewind=rewind or change.rewind)
             self.changes.records.update(restored, self.changes.clock())
             result = Message(to, self.cards.result(change, done, **facts), Priority.REPLY)
+            note_restore(agent, result.text.partition("\n")[0], self.changes.clock())
             self.chat.post(result, [[undo_button(change.id, self.text, redo=not redo)]])
 
         return conclude

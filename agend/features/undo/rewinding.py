@@ -19,7 +19,6 @@ from agend.fleet.sessions import SessionManager
 from agend.fleet.work import Origin
 from agend.services.changes.records import Change, Rewind
 from agend.stored import Key
-from memory.journal import EntryKind, Journal
 
 log = structlog.get_logger()
 
@@ -28,7 +27,6 @@ _NOTES = Key[dict[int, str]]("undo.notes", {})  # by change, until a model has h
 
 @dataclass(eq=False, repr=False)
 class Rewinding:
-    journal: Journal
     histories: Histories
     sessions: SessionManager
 
@@ -74,11 +72,9 @@ class Rewinding:
         agent.conversation = rewind.after if redo else rewind.before
 
     def tell(self, agent: Agent, change: Change, note: str, *, redo: bool) -> None:
-        """The summary and the reviewer learn of it from the journal."""
         notes = dict(agent.store.get(_NOTES))
         takes_back_unheard = notes.pop(change.id, None) and change.undone == redo
         agent.store.set(_NOTES, notes if takes_back_unheard else notes | {change.id: note})
-        self.journal.append(agent.name, EntryKind.RELAYED, f"[AgEnD] {note}", counted=False)
 
 
 def _brief(agent: Agent, _: BriefingState) -> Brief | None:

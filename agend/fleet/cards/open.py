@@ -1,6 +1,8 @@
 """The cards that still wait for an answer. Kept in memory only: a request dies with its CLI."""
 
 import asyncio
+import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import uuid4
@@ -9,7 +11,7 @@ from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
 from adapters.redaction.redactor import Redactor
 from adapters.session import Reply
 from agend.background import Background
-from agend.fleet.agent import Agent
+from agend.fleet.agent import Agent, RunningCli
 from agend.fleet.bus import Bus
 from agend.fleet.events import FleetStarted, Observed, SessionClosed, TurnFinished
 from agend.locales import Translator
@@ -31,6 +33,7 @@ class Card:
     # Takes the answer in place of the CLI, when the request is AgEnD's own.
     reply: asyncio.Future[Reply | None] | None = None
     key: str = field(default_factory=lambda: CARD_KEY + uuid4().hex)
+    asked_at: float = field(default_factory=time.time)
     ticked: frozenset[int] = frozenset()  # a multiple choice so far
     behind: frozenset[int] = frozenset()  # ids of the messages that were sent while it waited
 
@@ -46,6 +49,8 @@ class OpenCards:
     text: Translator
     redact: Redactor
     background: Background
+    # Awaited before the work goes on, with the Unix time since which the card has waited.
+    after_waiting: Callable[[Agent, float], Awaitable[None]] | None = None
     _by_key: dict[str, Card] = field(default_factory=dict)
 
     def install(self, bus: Bus) -> None:
@@ -88,10 +93,20 @@ class OpenCards:
         self.chat.settle(NOTICE_KEY + card.key, "")
         self.db.after_commit(partial(self._by_key.pop, card.key, None))
         self.db.after_commit(partial(agent.waiting_for.pop, card.key, None))
-        if future:
-            self.db.after_commit(lambda: None if future.done() else future.set_result(reply))
-        elif agent.cli and reply is not None:
-            self.background.spawn(partial(agent.cli.session.answer, card.request.request_id, reply))
+        if reply is not None:
+            self.background.spawn(partial(self._pass_on, card, agent.cli, reply))
+        elif future:
+            self.db.after_commit(lambda: None if future.done() else future.set_result(None))
+
+    async def _pass_on(self, card: Card, cli: RunningCli | None, reply: Reply) -> None:
+        try:
+            if self.after_waiting:
+                await self.after_waiting(card.agent, card.asked_at)
+        finally:
+            if card.reply and not card.reply.done():
+                card.reply.set_result(reply)
+        if cli and not card.reply:
+            await cli.session.answer(card.request.request_id, reply)
 
     def _observed(self, seen: Observed) -> None:
         if isinstance(seen.event, RequestWithdrawn):

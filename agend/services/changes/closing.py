@@ -7,9 +7,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
+from agend.git import Size
 from agend.name_lists import names_of
 from agend.services.changes.activity import Activity
-from agend.services.changes.records import Change, Leftovers, Size
+from agend.services.changes.records import Change, Leftovers
 from agend.snapshots.scan import CLOCK_SECONDS, MAX_SAVED_BYTES, TooLarge
 from agend.snapshots.states import FileChange, Snapshot, is_among
 from agend.snapshots.store import SnapshotStore
@@ -19,7 +20,7 @@ from agend.snapshots.store import SnapshotStore
 class _Sorted:
     """How two snapshots differ. Only `own` is ever undone."""
 
-    lost: list[str]  # were in no snapshot, and are gone
+    lost: list[str]  # were in no snapshot, and are gone or plainly overwritten
     outside: list[str]
     own: list[FileChange] = field(default_factory=list)
     others: list[FileChange] = field(default_factory=list)
@@ -57,8 +58,20 @@ async def close(
         beside=() if activity.names_all else tuple(dict.fromkeys(beside)),
         too_many_new=too_many_new,
     )
-    lines = await store.count_lines(change.before, after) if found.own else (0, 0)
-    return replace(change, after=after, size=Size(len(found.own), *lines), leftovers=leftovers)
+    size = await store.measure(change.before, after) if found.own else Size()
+    size = replace(size, files=size.files or len(found.own))  # git sees few changes of mode
+    return replace(change, after=after, size=size, leftovers=leftovers)
+
+
+async def absorb(store: SnapshotStore, before: str, since: float) -> str:
+    """With the lock held: the first snapshot, as if it had had the files written since then."""
+    files = (await store.compare(before, await store.take())).inverse().files
+
+    def written_since() -> list[FileChange]:
+        return [one for one in files if _facts(f"{store.directory}/{one.path}")[2] > since]
+
+    later = await asyncio.to_thread(written_since)
+    return await store.without(before, later) if later else before
 
 
 def _sort(
@@ -66,8 +79,11 @@ def _sort(
 ) -> _Sorted:
     directory, was_left_out, is_left_out = activity.directory, set(old.left_out), set(new.left_out)
     lost = [path for path in old.left_out if not os.path.lexists(f"{directory}/{path}")]
-    found, saved = _Sorted(lost, activity.changed_outside()), {c.old.blob for c in files if c.old}
-    may_have_moved_in = bool(lost) or not all(map(os.path.lexists, found.outside))
+    outside, saved = activity.changed_outside(), {one.old.blob for one in files if one.old}
+    may_have_moved_in = bool(lost) or not all(map(os.path.lexists, outside))
+    named = (path for path in old.left_out if f"{directory}/{path}" in activity.writes)
+    lost += (path for path in named if _facts(f"{directory}/{path}")[2] > activity.began)
+    found = _Sorted(lost, outside)
     for change in files:
         size, modified, touched = _facts(f"{directory}/{change.path}")
         is_unsaved = change.new is None and is_among(change.path, is_left_out) and touched

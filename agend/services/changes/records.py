@@ -4,19 +4,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from agend.fleet.conversation import Conversation
-from agend.git import Head
+from agend.git import Head, Size
 from agend.name_lists import Names
 from agend.stored import Codec
 from memory.db import Database
 
 _NONE = Names()
-
-
-@dataclass(frozen=True, slots=True)
-class Size:
-    files: int = 0
-    added: int = 0
-    removed: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +19,7 @@ class Leftovers:
     head: Head = field(default_factory=Head)  # where the turn left the repository
     pushed: bool = False
     outside: Names = _NONE  # files beyond the directory that it plainly changed
-    lost: Names = _NONE  # it deleted them, and they were in no snapshot
+    lost: Names = _NONE  # it deleted or overwrote them, and they were in no snapshot
     others: Names = _NONE  # somebody else changed them, during the turn or just after it
     only_copies: Names = _NONE  # grown too large to save, or perhaps moved from `lost`
     beside: tuple[str, ...] = ()  # agents whose work at the same time may be mixed in
@@ -52,7 +45,7 @@ class Change:
     head: Head
     before: str  # a snapshot's id
     after: str = ""  # empty until the turn has ended
-    size: Size = Size()
+    size: Size = field(default_factory=Size)
     leftovers: Leftovers = Leftovers()
     rewind: Rewind | None = None
     undone: bool = False

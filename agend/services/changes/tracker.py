@@ -7,6 +7,7 @@ tidying would take that for a forgotten one.
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -20,6 +21,7 @@ from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
+from agend.fleet.cards.open import OpenCards
 from agend.fleet.conversation import Conversation
 from agend.fleet.events import (
     DigestExtended,
@@ -35,8 +37,9 @@ from agend.fleet.work import Origin
 from agend.locales import Translator
 from agend.services.changes import views
 from agend.services.changes.activity import Activity
-from agend.services.changes.closing import close
+from agend.services.changes.closing import absorb, close
 from agend.services.changes.problems import FAILURES, SnapshotProblems
+from agend.services.changes.quiet import QuietSpells
 from agend.services.changes.records import Change, ChangeRecords, Rewind
 from agend.services.changes.stores import KEPT_DAYS, Stores
 from agend.wording import clip
@@ -45,6 +48,7 @@ from memory.journal import Journal
 
 REQUEST_CHARS = 60
 ORPHAN_SECONDS = 60  # for which a killed fleet's CLI is taken to have worked on
+LONG_WAIT_SECONDS = 0.05  # anything shorter was answered by AgEnD itself
 RETRIED = 3  # the most failed closings that are tried again
 REPORT_SECONDS = 5  # in which a CLI begins a turn about its background work, if it ever does
 
@@ -76,14 +80,17 @@ class ChangeTracker:
     stores: Stores
     problems: SnapshotProblems
     clock: Callable[[], float]
+    _quiet: QuietSpells = field(default_factory=QuietSpells)
     # By agent.
     _earlier: dict[str, Conversation] = field(default_factory=dict)
     _watches: dict[str, _Watch] = field(default_factory=dict)
     _closings: dict[str, asyncio.Task[None]] = field(default_factory=dict)  # the latest
     _failed: dict[str, list[_Watch]] = field(default_factory=dict)  # to close
 
-    def install(self, specs: Specs, agents: Agents) -> None:
+    def install(self, specs: Specs, agents: Agents, cards: OpenCards) -> None:
         specs.gates[GateStage.SNAPSHOT] = self._hold
+        cards.after_waiting = self._catch_up
+        self._quiet.install(self.bus)
         self.bus.subscribe(Prompted, self._prompted)
         self.bus.subscribe(Observed, self._observed)
         self.bus.subscribe(TurnFinished, self._finished)
@@ -158,6 +165,19 @@ class ChangeTracker:
             return None
         self.problems.worked(agent, directory)
         return snapshot
+
+    async def _catch_up(self, agent: Agent, asked_at: float) -> None:
+        """While a card waited, the person may have worked on. The call must not destroy that."""
+        watch, since = self._watches.get(agent.name), self._quiet.since(agent, asked_at)
+        if not (watch and watch.change and since) or time.time() - since < LONG_WAIT_SECONDS:
+            return
+        store = self.stores.of(watch.activity.directory)
+        with suppress(*FAILURES):  # the closing snapshot will report it
+            async with store.lock:
+                before = await absorb(store, watch.change.before, since)
+                if not watch.ended and before != watch.change.before:
+                    watch.change = change = replace(watch.change, before=before)
+                    await self.db.persist(partial(self.records.update, change, change.began))
 
     def _finished(self, finished: TurnFinished) -> None:
         if finished.turn.origin is not Origin.OUTSIDE:
@@ -240,8 +260,8 @@ class ChangeTracker:
 
     def _conclude(self, watch: _Watch, change: Change) -> None:
         left, text = change.leftovers, self.text
-        is_lasting = left.head != change.head or left.pushed or left.lost.count
-        if not (change.size.files or is_lasting or left.only_copies.count):
+        named = left.lost.count + left.outside.count + left.only_copies.count
+        if not (change.size.files or named or left.pushed or left.head != change.head):
             self.records.remove(change)
             return
         self.records.update(change, self.clock())

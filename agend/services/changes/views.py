@@ -1,9 +1,8 @@
 """A change's words and buttons, wherever they are shown."""
 
-
+from agend.git import Size
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
-from agend.services.changes.records import Size
 
 
 class ShowChange(Action, kind="show_change"):

@@ -106,6 +106,13 @@ class TurnRecords:
             found.agent.store.set(FAULT, Fault(self.clock(), found.agent.settings.backend, None))
 
 
+def note_restore(agent: Agent, line: str, now: float) -> None:
+    """What its last turn said and changed no longer holds."""
+    agent.store.set(ENDING, Said(now, line))
+    agent.store.delete(CHANGED)
+    agent.store.delete(QUESTION)
+
+
 def _speaks_to_the_person(finished: TurnFinished) -> bool:
     """A question to another agent is that agent's to answer, and one at the desk has been seen."""
     elsewhere = finished.turn.origin in (Origin.AGENT, Origin.OUTSIDE)

@@ -64,7 +64,8 @@ async def test_a_session_of_another_cli_moves_the_agent_there_after_its_turn(fle
     await fleet.idle()
     shown = await fleet.expect("web", "answered in desk")
     assert (
-        shown.preface == "▶️ Continuing “Checkout”. The agent now runs on Codex.\nYou: asked in desk"
+        shown.preface
+        == "▶️ Continuing “Checkout”.\nThe agent now runs on Codex.\nYou: asked in desk"
     )
     assert (fleet.session("web").backend, fleet.session("web").spec.resume) == ("codex", "desk")
 
@@ -142,3 +143,14 @@ async def test_a_copy_is_left_to_a_terminal_too_and_a_redo_to_another_agent(flee
     history.open.add("fork-2")
     await fleet.turn("web", "second")
     assert [session.id for session, _ in fleet.script.prompts] == ["desk", "fork-2", "fork-3"]
+
+
+async def test_the_summary_learns_of_the_other_conversation_and_no_review_does(fleet):
+    store(fleet, "desk", "Checkout")
+    await choose(fleet, "Checkout")
+    for number in range(10):
+        await fleet.turn("web", f"message {number}")
+    (review,) = await fleet.until(lambda: list(fleet.script.queries))
+    await fleet.turn("web", "/new")
+    assert "in desk" not in review.text
+    assert "asked in desk" in fleet.script.queries[-1].text

@@ -149,3 +149,11 @@ async def test_the_page_is_self_contained_and_holds_only_text(fleet):
     assert '<div class="add"><i>297</i><code>+diff --git c</code>' in html
     assert "Binary files" in html
     assert not any(part in html for part in ("<script", "<img", "http:", "https:", "url("))
+
+
+async def test_a_renamed_file_is_one_file_and_a_sandboxs_placeholder_is_none(fleet):
+    shell(fleet, "git init -q; seq 999 > old; git add .; git commit -qm a; git mv old '新 \"名\"'")
+    shell(fleet, "seq 1000 1400 | tee -a 新*; touch .bashrc; chmod 444 .bashrc")
+    shown = await diff(fleet)
+    assert shown.text.startswith("Uncommitted: 1 file, +401 −0")
+    assert "<summary>新 &quot;名&quot; <ins>+401" in shown.files[0].read_text()

@@ -127,3 +127,12 @@ async def test_a_restart_finishes_it_and_a_broken_file_stops_it(fleet, worktree)
     fleet.press(card, "Retire")
     await fleet.start()
     await fleet.expect("two", "was removed")
+
+
+async def test_an_agent_of_the_same_name_goes_on_in_a_worktree_that_was_kept(fleet, worktree):
+    (worktree / "draft").touch()
+    await retire(fleet, "two")
+    card = spawn(fleet, "two", fleet.directory("web"))
+    assert "was kept" in card.text
+    await fleet.answer_to_press(card, "Use a worktree")
+    assert (fleet.agent("two").settings.working_directory / "draft").exists()

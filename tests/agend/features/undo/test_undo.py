@@ -3,7 +3,8 @@ import shutil
 
 import pytest
 
-from adapters.session import ToolCall
+from adapters.events import ApprovalRequested, Category, ToolStarted, TurnStarted
+from adapters.session import Prompt, ToolCall
 from agend.services.changes import closing, problems, stores, tracker
 from agend.snapshots import scan, store
 from agend.snapshots.store import SnapshotStore
@@ -80,9 +81,13 @@ async def test_later_changes_are_named_and_left_alone(fleet):
     fleet.sh("web", "echo person > mine")
     await fleet.turn("api", "too", Sh("echo api > theirs"))
     card = await fleet.answer_to("web", "/undo")
-    assert "Changes back:\n• plain\n\n✋ Changed by someone else, so left alone:" in card.text
+    assert (
+        "Changes back:\n• plain\n\n✋ Changed since, or by someone else, so left alone:"
+        in card.text
+    )
     fleet.sh("web", "echo just now > plain")
     result = await fleet.answer_to_press(card, "Restore")
+    assert result.text.startswith("Nothing was restored.")
     assert "• mine\n• plain\n• theirs" in result.text
     assert files(fleet) == {"mine": "person\n", "theirs": "api\n", "plain": "just now\n"}
 
@@ -114,6 +119,7 @@ async def test_what_another_agent_did_during_the_turn_is_not_undone_with_it(flee
         ("git switch -qc other", "the repository was on main ({commit})"),
         ("rm -rf .git", "in no snapshot (ignored, too large, or a repository):\n• .git"),
         ("git clean -qfdx", "in no snapshot (ignored, too large, or a repository):\n• .env"),
+        ("echo KEY=broken > .env", "or a repository):\n• .env"),
         ("git init -q --bare ../up && git -C . push -q ../up main", "called git push"),
         ("echo x > ../beyond", "Changed outside the folder, and not taken back:\n• "),
     ],
@@ -340,7 +346,7 @@ async def test_background_work_is_closed_when_it_ends(fleet, monkeypatch):
     await Sh("touch late")(fleet.session("web"))
     await fleet.until(lambda: not fleet.app.changes.is_changing(fleet.agent("web")))
     card, _ = await undo(fleet)
-    assert "its work in the background" in card
+    assert "done in the background" in card
 
 
 async def test_a_closing_snapshot_that_fails_is_taken_later(fleet, monkeypatch):
@@ -372,5 +378,63 @@ async def test_tidying_at_any_moment_spares_the_running_turns_snapshots(fleet, m
     fleet.sh("web", "echo 1 > a")
     await fleet.turn("web", "wreck", Sh("rm a"), let_it_tidy)
     await tidyings[1]
+    await undo(fleet)
+    assert files(fleet) == {"a": "1\n"}
+
+
+async def test_what_the_person_writes_while_a_card_waits_stays_theirs(fleet):
+    async def wipe(_):
+        fleet.sh("web", "rm draft; echo agent > b")
+
+    fleet.sh("web", "echo 1 | tee a b c")
+    asks = Run("wipe", asks=ApprovalRequested("r", "Bash", detail="wipe"))
+    fleet.on("clean", Sh("echo agent > c"), asks, wipe, "Done.")
+    fleet.say("web", "clean")
+    card = await fleet.expect("web", "wants to")
+    await asyncio.sleep(tracker.LONG_WAIT_SECONDS)
+    fleet.sh("web", "echo mine | tee a b draft")
+    await fleet.answer_to_press(card, "Allow once")
+    await undo(fleet)
+    assert files(fleet) == {"a": "mine\n", "b": "mine\n", "c": "1\n", "draft": "mine\n"}
+
+
+async def test_an_old_button_says_how_things_stand_and_the_summary_hears_of_the_undo(fleet):
+    fleet.sh("web", "seq 50 > a")
+    await fleet.turn("web", "rename the hippo module", Sh("mv a b"))
+    first = digest(fleet)
+    assert first.text.endswith("1 file, +0 −0")
+    await fleet.turn("web", "edit it", Sh("echo >> b"))
+    assert "undo that first" in (await fleet.answer_to_press(first, "Undo")).text
+    await undo(fleet)
+    await fleet.answer_to_press(await fleet.answer_to_press(first, "Undo"), "Restore")
+    again = await fleet.answer_to_press(first, "Undo")
+    assert (again.text, labels(again)) == ("That turn is undone already.", ["Redo"])
+    assert "↩️ Undone" in fleet.say("web", "/status").text
+    await fleet.turn("web", "/new")
+    assert "undid the work on “rename the hippo module”" in fleet.script.queries[-1].text
+
+
+async def test_a_turn_that_only_reports_background_work_has_the_buttons_for_it(fleet):
+    await fleet.turn("web", "hello")
+    session = fleet.session("web")
+    await Sh("touch late")(session)
+    session.emit(TurnStarted())
+    await session.send(Prompt("the sub-agent has finished"))
+    await fleet.until(lambda: fleet.channel.views and labels(digest(fleet)) == ["Diff", "Undo"])
+
+
+async def test_what_another_call_writes_while_a_card_waits_is_still_undone(fleet):
+    async def both(session):
+        asks = Run("ask", asks=ApprovalRequested("r", "Bash", detail="ask"))
+        waiting = asyncio.create_task(asks(session))
+        await fleet.expect("web", "wants to")
+        session.emit(ToolStarted("beside", "Bash", Category.COMMAND))
+        await asyncio.sleep(tracker.LONG_WAIT_SECONDS)
+        fleet.sh("web", "echo agent > a")
+        fleet.press(fleet.posted[-1], "Allow once")
+        await waiting
+
+    fleet.sh("web", "echo 1 > a")
+    await fleet.turn("web", "work", both)
     await undo(fleet)
     assert files(fleet) == {"a": "1\n"}
