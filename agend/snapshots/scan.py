@@ -9,7 +9,7 @@ import asyncio
 import os
 import stat
 import time
-from collections.abc import Awaitable, Callable, Container, Iterable
+from collections.abc import Awaitable, Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -37,12 +37,16 @@ class Scan:
     gone: list[str] = field(default_factory=list)  # to be taken out of the index
     folders: set[str] = field(default_factory=set)
     left_out: set[str] = field(default_factory=set)
-    recent: set[str] = field(default_factory=set)  # to be looked at again next time
+    recent: dict[str, int] = field(default_factory=dict)  # modes to look at again next time
     size: int = 0
 
     async def known(self, paths: Iterable[str]) -> list[str]:
         """Look at files that the index has. Returns those that have become folders."""
         return await asyncio.to_thread(self._known, paths)
+
+    async def remoded(self, modes: Mapping[str, int]) -> list[str]:
+        """Those of an earlier scan's `recent` whose mode has changed."""
+        return await asyncio.to_thread(list, self._remoded(modes)) if modes else []
 
     async def unknown(self, paths: list[str], ignored: Ignored) -> None:
         """One level at a time, so that no ignored folder is entered. Raises `TooLarge`."""
@@ -67,6 +71,18 @@ class Scan:
                 self.gone.append(path)
                 self.folders.update(one for one in parents(path) if is_folder.get(one))
         return replaced
+
+    def _remoded(self, modes: Mapping[str, int]) -> Iterator[str]:
+        for path, mode in modes.items():
+            with suppress(OSError):
+                status = os.lstat(f"{self.directory}/{path}")
+                self._note_if_recent(path, status)
+                if status.st_mode != mode:
+                    yield path
+
+    def _note_if_recent(self, path: str, status: os.stat_result) -> None:
+        if status.st_ctime > time.time() - CLOCK_SECONDS:
+            self.recent[path] = status.st_mode
 
     def _descend(self, paths: list[str]) -> list[str]:
         below: list[str] = []
@@ -100,8 +116,7 @@ class Scan:
             return False
         self.modes[path] = kept_mode(status.st_mode)
         self.size += status.st_size
-        if status.st_ctime > time.time() - CLOCK_SECONDS:
-            self.recent.add(path)
+        self._note_if_recent(path, status)
         if len(self.modes) > MAX_NEW_FILES or self.size > MAX_NEW_BYTES:
             raise TooLarge
         return False

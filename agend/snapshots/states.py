@@ -2,7 +2,7 @@
 
 import json
 import stat
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -64,6 +64,10 @@ def kept_mode(mode: int) -> int:
 
 def git_mode(mode: int) -> int:
     return LINK if mode == LINK else EXECUTABLE if mode & stat.S_IXUSR else PLAIN
+
+
+def unusual_modes(modes: Mapping[str, int]) -> dict[str, int]:
+    return {path: mode for path, mode in modes.items() if mode != git_mode(mode)}
 
 
 def parents(path: str) -> Iterator[str]:

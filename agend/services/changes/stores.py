@@ -49,7 +49,7 @@ class Stores:
 
     async def look_after(self, store: SnapshotStore) -> None:
         """What can wait until a turn is over."""
-        if store.grown > CHECK_AFTER_BYTES:
+        if store.index.grown > CHECK_AFTER_BYTES:
             self._grown.set()
         try:
             await store.follow_ignore_rules()
@@ -92,7 +92,7 @@ class Stores:
             if not await self._forget(changes()[max(1, len(changes()) // 2) :]):
                 break
             await store.tidy(kept)
-        store.grown = 0
+        store.index.grown = 0
 
     async def _forget(self, changes: list[Change]) -> bool:
         """Never one whose turn still runs."""

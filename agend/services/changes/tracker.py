@@ -151,7 +151,7 @@ class ChangeTracker:
         store = self.stores.of(directory)
         async with store.lock:
             before, head = await asyncio.gather(self._take(watch), store.repository.head())
-            watch.is_safe.set()  # the row may have to wait for a full disk
+            watch.is_safe.set()  # the row is stored first, unless it must wait for a full disk
             if before:
                 change = Change(agent.name, directory, request, self.clock(), head, before)
                 watch.change = await self.db.persist(partial(self.records.add, change))

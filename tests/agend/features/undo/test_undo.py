@@ -6,7 +6,7 @@ import pytest
 from adapters.events import ApprovalRequested, Category, ToolStarted, TurnStarted
 from adapters.session import Prompt, ToolCall
 from agend.services.changes import closing, problems, stores, tracker
-from agend.snapshots import scan, store
+from agend.snapshots import index, scan
 from agend.snapshots.store import SnapshotStore
 from tests.support.memory_backend import Gate, Run, Sh
 from tests.support.memory_fleet import SECRET, labels
@@ -57,7 +57,7 @@ async def test_the_answer_does_not_wait_for_the_closing_snapshot_but_the_next_ca
     slow, take, second = Gate(), SnapshotStore.take, Run("true")
 
     async def slow_down(_):
-        monkeypatch.setattr(SnapshotStore, "take", lambda store: after(slow, take(store)))
+        monkeypatch.setattr(SnapshotStore, "take", lambda one: after(slow, take(one)))
 
     async def after(gate, work):
         await gate()
@@ -351,7 +351,7 @@ async def test_background_work_is_closed_when_it_ends(fleet, monkeypatch):
 
 async def test_a_closing_snapshot_that_fails_is_taken_later(fleet, monkeypatch):
     async def fill_the_disk(_):
-        monkeypatch.setattr(store, "SPARE_DISK_BYTES", 2**60)
+        monkeypatch.setattr(index, "SPARE_DISK_BYTES", 2**60)
 
     fleet.sh("web", "echo 1 > a")
     await fleet.turn("web", "wreck", Sh("rm a; echo x > b"), fill_the_disk)
