@@ -32,7 +32,7 @@ def handoff(agent: str | None, yes: bool) -> None:
             raise UserError("Nothing was sent. `agend handoff --yes` creates the agent unasked.")
         asyncio.run(_request("spawn", name=name, directory=directory, backend=backend))
         reply = asyncio.run(_request("handoff", directory=here, agent=name))
-    when = "once its turn has ended" if reply["state"] else "now"
+    when = "once its turn has ended" if reply["busy"] else "now"
     click.echo(f"{reply['agent']} takes up “{printable(reply['title'])}” {when}.")
     click.echo(f"Go on in its topic{': ' + reply['link'] if reply['link'] else '.'}")
     click.echo(f"To come back to the desk, run: agend attach {shlex.quote(reply['agent'])}")

@@ -50,7 +50,6 @@ class Noted:
 class DigestExtended:
     """A last line for the digest of a turn that has just ended, which is then always shown."""
 
-    agent: Agent
     turn: Turn
     line: str
     buttons: tuple[Button, ...]

@@ -48,11 +48,7 @@ class Histories:
 def taken_up(agent: Agent, backend: str, past: PastConversation) -> Conversation:
     """Its history counts toward no review. One that the agent has had knows what it was told."""
     directory, present = str(agent.settings.working_directory), agent.conversation
-    if (
-        known := present
-        if present.session_id == past.id
-        else agent.earlier_conversations.get(past.id)
-    ):
+    if known := (agent.earlier_conversations | {present.session_id: present}).get(past.id):
         return _at_end(replace(known, directory=directory, superseded=False), past)
     found = Conversation(None, Reason.CONTINUED, backend, directory, shared=not past.by_agend)
     return _at_end(replace(found, prompted_at=past.updated), past)

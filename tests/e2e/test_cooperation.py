@@ -242,6 +242,7 @@ def test_an_agent_is_created_in_a_worktree_after_a_restart_and_sends_a_file(flee
     fleet.expect("new", "-First\n+Second")
 
     fleet.say("general", "/spawn twin web")
+    fleet.press(fleet.expect("general", "web already works"), "Share the folder")
     fleet.expect("general", "twin is ready")
     fleet.topics["twin"] = fleet.telegram.expect_topic("twin")
     assert str(repository) in fleet.chat("twin", "where are you?").text

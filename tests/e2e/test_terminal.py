@@ -1,5 +1,7 @@
 """`agend chat` and `agend demo`."""
 
+import re
+
 from adapters.scripted.script import Shell
 from tests.support.clis import AGEND
 from tests.support.fleet import Gate
@@ -98,3 +100,14 @@ def test_ctrl_c_ends_the_demo_and_leaves_nothing(fleet):
         terminal.expect("Aborted!")
         assert terminal.process.wait(30) == 1
     assert list(scratch.iterdir()) == []
+
+
+def test_a_turn_is_reviewed_and_undone_from_a_pipe(fleet):
+    fleet.configure(web={})
+    fleet.on("make a file", Shell("echo hello > made.txt"), "Made it.")
+    assert "1 file, +1 −0 · /diff turn" in fleet.agend("chat", input="make a file\n").stdout
+    output = fleet.agend("chat", input="/diff turn\n/undo\n").stdout
+    assert "+hello" in output
+    (number,) = re.findall(r"\[(\d+)\] Restore", output)
+    assert "Undone" in fleet.agend("chat", input=f"{number}\n").stdout
+    assert not (fleet.directory("web") / "made.txt").exists()

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from adapters.scripted.script import Reply, Shell, WriteFile
+from adapters.scripted.script import HostCall, Reply, Shell, WriteFile
 from agend.services.changes.tracker import LONG_WAIT_SECONDS
 from tests.support.clis import EVERY_BACKEND
 from tests.support.fleet import running_unasked
@@ -47,7 +47,11 @@ def test_a_destructive_turn_is_undone_and_redone_with_its_conversation(fleet, ba
     assert tree_of(work) == wrecked
     fleet.say("web", "/undo")
     restore(fleet, fleet.expect("web", "Brings back:\n• link\n• run.sh\n• 筆記/草稿.md"), "Undone")
-    request = fleet.chat("web", "what now")
+    fleet.on("what now", HostCall("list_instances"), Shell("true"), "Ready.")
+    fleet.say("web", "what now")
+    fleet.expect("web", "Ready.")
+    request, listed, _ = fleet.requests()[-3:]
+    assert "general" in listed.tool_results[0]
     assert "remember the teapot" in request.text
     assert "zap the clutter" not in request.text
     assert "The person undid your last turn" in request.new_text

@@ -241,9 +241,9 @@ class FleetUnderTest:
         return Structured(knowledge.check())
 
     def is_background(self, request):
-        """An agent is told its instance name, or else has a shell, as when it is run by hand."""
-        has_shell = not {"Bash", "bash", "exec", "exec_command"}.isdisjoint(request.tools)
-        return "Your instance name is" not in request.text and not has_shell
+        """An agent is told its instance name. Run by hand, it has a shell or Codex's own prompt."""
+        is_by_hand = {"Bash", "bash"} & set(request.tools) or "You are Codex" in request.text
+        return "Your instance name is" not in request.text and not is_by_hand
 
     def requests(self, containing=""):
         """Agents' requests whose new text has this in it."""

@@ -91,10 +91,8 @@ class View:
         self.choices = {number: c for number, c in self.choices.items() if c.key != key}
 
     def _digest_ending(self, view: Json) -> None:
-        """The rest of the digest came before the answer."""
-        message = {"key": view["key"], "priority": Priority.NOTICE}
-        offers = (self._offer(row, message, {}) for row in view["buttons"])
-        self._write("\n".join([_dim(view["text"].splitlines()[-1]), *offers]) + "\n")
+        """The rest came before the answer. It has no numbers, as `1` may be the reply to that."""
+        self._write(_dim(f"{view['text'].splitlines()[-1]} · /diff turn · /undo") + "\n")
 
     def _progress(self, view: Json) -> None:
         heading, *lines = view["text"].splitlines()

@@ -1,6 +1,7 @@
 """Follows each turn, and shows it."""
 
 import sqlite3
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -35,6 +36,7 @@ from memory.db import Database
 
 FIRST_SHOWN_SECONDS = 3  # a turn that is quicker, and calls no tool, costs only its answer
 TICK_SECONDS = 10  # how often the clock moves when nothing else does
+DIGESTS_KEPT = 500  # so that a line can still be added to one
 REMARK_SECONDS = 2  # if the turn ends within this time, the remark was its answer
 
 
@@ -45,7 +47,7 @@ class ProgressMessages:
     text: Translator
     background: Background
     _live: dict[str, Live] = field(default_factory=dict)  # by agent
-    _digests: dict[str, ProgressView] = field(default_factory=dict)  # each agent's latest
+    _digests: deque[ProgressView] = field(default_factory=lambda: deque(maxlen=DIGESTS_KEPT))
 
     def install(self, bus: Bus, status: StatusLines) -> None:
         bus.subscribe(TurnBegan, self._began)
@@ -107,7 +109,7 @@ class ProgressMessages:
         def conclude() -> None:
             if live.buttons is not None or live.is_wanted:
                 digest = view_of(live, self.text, f"progress.{finished.ended.outcome}")
-                self._digests[live.agent.name] = digest
+                self._digests.append(digest)
                 if live.buttons is not None:
                     self.chat.show(digest)
             if self._live.get(live.agent.name) is live:
@@ -116,8 +118,8 @@ class ProgressMessages:
         self.db.after_commit(conclude)
 
     def _extend_digest(self, extended: DigestExtended) -> None:
-        digest = self._digests.get(extended.agent.name)
-        if digest and digest.key == PROGRESS_KEY + extended.turn.id:
+        key = PROGRESS_KEY + extended.turn.id
+        if digest := next((one for one in self._digests if one.key == key), None):
             buttons = self.chat.buttons.offer(digest.key, digest.address, [extended.buttons])
             digest = replace(digest, text=f"{digest.text}\n{extended.line}", buttons=buttons)
             self.db.after_commit(partial(self.chat.show, digest))

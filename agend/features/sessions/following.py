@@ -53,17 +53,17 @@ class Following:
             likely = [one for one in found if one.past.updated > began and one.past.title]
         likely = [one for one in likely if not self.histories.other_agent_in(agent, one.past.id)]
         likely.sort(key=lambda one: max(one.past.updated, opened.get(one.past.id, 0)))
-        return (
-            likely[-1] if likely and likely[-1].past.id != agent.conversation.session_id else None
-        )
+        is_another = likely and likely[-1].past.id != agent.conversation.session_id
+        return likely[-1] if is_another else None
 
     async def follow(self, agent: Agent, found: Found) -> None:
+        title = found.past.title
+        said = self.text("sessions.followed" if title else "sessions.followed_new", title=title)
+
         def move() -> None:
-            self.switching.move(agent, taken_up(agent, found.backend, found.past), found.past.title)
+            self.switching.move(agent, taken_up(agent, found.backend, found.past), title)
             self.chat.post(Message(agent.address, said))
 
-        key = "sessions.followed" if found.past.title else "sessions.followed_new"
-        said = self.text(key, title=found.past.title)
         await self.db.persist(move)
 
 

@@ -32,12 +32,13 @@ class Handoffs:
     async def _hand_off(self, params: Json, connection: Connection) -> None:
         """The reply has no `agent` if the directory has none."""
         directory, found = await self._latest(Path(params["directory"]).resolve())
-        reply = {"directory": str(directory), "backend": found.backend, "title": found.past.title}
+        reply: Json = {"directory": str(directory), "backend": found.backend}
         if agent := self._agent_for(directory, found, params.get("agent")):
             if agent.attached:
                 raise UserError(f"{agent.name} is attached in a terminal. Close that first.")
             link = self.chat.link_to(agent.address)
-            reply |= {"agent": agent.name, "link": link, "state": "busy" if agent.turn else ""}
+            reply |= {"agent": agent.name, "title": found.past.title, "link": link}
+            reply["busy"] = agent.turn is not None
             await self.db.persist(partial(agent.submit, SwitchConversation(found=found).as_work()))
         elif (root := repository_root(directory)) and (above := self._working_in(root)):
             reply["above"] = above[0].name

@@ -39,18 +39,14 @@ class RestoreCards:
         ]
         if files:
             rewinding = "undo.will_recall" if redo else "undo.will_forget"
-            closing = [
-                text(rewinding if rewinds else "undo.will_tell"),
-                text("undo.never") * (not redo),
-            ]
-            sections.append("\n".join(filter(None, closing)))
+            conversation = text(rewinding if rewinds else "undo.will_tell")
+            sections.append(conversation if redo else f"{conversation}\n{text('undo.never')}")
         return "\n\n".join(filter(None, sections))
 
     def result(self, change: Change, done: Restoration, *, redo: bool, rewound: bool) -> str:
         text = self.text
-        heading = text(
-            "undo.redone" if redo else "undo.undone", count=len(done.changed) + done.already
-        )
+        count = len(done.changed) + done.already
+        heading = text("undo.redone" if redo else "undo.undone", count=count)
         rewinding = "undo.recalled" if redo else "undo.forgotten"
         sections = [
             f"{heading}\n{text(rewinding if rewound else 'undo.told')}",
@@ -116,9 +112,9 @@ class RestoreCards:
             yield text("undo.too_many_new")
         if left.beside:
             yield text("undo.beside", agents=", ".join(left.beside))
-        yield from filter(
-            None, [self._list("lost", left.lost), self._list("outside", left.outside)]
-        )
+        for kind, names in (("lost", left.lost), ("outside", left.outside)):
+            if names.count:
+                yield self._list(kind, names)
 
     def _place(self, head: Head) -> str:
         commit = head.commit[:COMMIT_CHARS]

@@ -131,9 +131,8 @@ class UndoCommands:
         def conclude() -> None:
             if rewind:
                 self.rewinding.move(agent, rewind, redo=redo)
-            self.rewinding.tell(
-                agent, change, self.cards.for_model(change, done, **facts), redo=redo
-            )
+            note = self.cards.for_model(change, done, **facts)
+            self.rewinding.tell(agent, change, note, redo=redo)
             record = self.cards.for_journal(change, redo=redo)
             self.journal.append(agent.name, EntryKind.RELAYED, record)
             restored = replace(change, undone=not redo, rewind=rewind or change.rewind)
@@ -154,10 +153,9 @@ class UndoCommands:
             raise UserError(self.text("undo.not_restored", reason=error)) from None
 
     async def _difference(self, change: Change, *, redo: bool) -> Difference:
+        store = self.changes.stores.of(change.directory)
         try:
-            made = await self.changes.stores.of(change.directory).compare(
-                change.before, change.after
-            )
+            made = await store.compare(change.before, change.after)
         except (GitError, OSError) as error:
             raise UserError(self.text("undo.not_restored", reason=error)) from None
         return made if redo else made.inverse()

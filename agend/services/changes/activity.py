@@ -45,8 +45,8 @@ class Activity:
         for name in names[:room]:
             with suppress(OSError, ValueError, RuntimeError):
                 self._note_write(Path(os.path.normpath(self.directory / Path(name).expanduser())))
-        for path in call.writes:  # a file tool writes through a link
-            self.writes[os.path.realpath(path)] = time.time()
+                if call.writes:  # a file tool writes through a link
+                    self._note_write((self.directory / name).resolve())
 
     def changed_outside(self) -> list[str]:
         """A call that was refused, or failed, changed nothing."""

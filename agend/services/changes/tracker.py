@@ -49,7 +49,7 @@ from memory.journal import Journal
 REQUEST_CHARS = 60
 ORPHAN_SECONDS = 60  # for which a killed fleet's CLI is taken to have worked on
 LONG_WAIT_SECONDS = 0.05  # anything shorter was answered by AgEnD itself
-RETRIED = 3  # the most failed closings that are tried again
+MAX_RETRIED = 3  # of an agent's failed closing snapshots
 REPORT_SECONDS = 5  # in which a CLI begins a turn about its background work, if it ever does
 
 
@@ -125,7 +125,7 @@ class ChangeTracker:
     def _prompted(self, prompted: Prompted) -> None:
         agent = prompted.agent
         self.db.after_commit(partial(self._earlier.update, {agent.name: prompted.earlier}))
-        if agent.configured.snapshots and not _has_hook(agent):  # so, while the model thinks
+        if agent.configured.snapshots and not _has_hook(agent):  # no call can be held, so begin now
             self.db.after_commit(partial(self._watch, agent))
 
     def _watch(self, agent: Agent) -> _Watch:
@@ -134,9 +134,8 @@ class ChangeTracker:
             for other in self._watches.values():
                 activity.meet(other.activity)
             watch = _Watch(agent, activity, self._earlier.get(agent.name))
-            watch.opening = self.background.tasks.spawn(
-                self._open(watch, self._closings.get(agent.name))
-            )
+            closing = self._closings.get(agent.name)
+            watch.opening = self.background.tasks.spawn(self._open(watch, closing))
             watch.opening.add_done_callback(lambda _: watch.is_safe.set())
             self._watches[agent.name] = watch
         return self._watches[agent.name]
@@ -201,9 +200,8 @@ class ChangeTracker:
         self._earlier.pop(agent.name, None)
         if watch := self._watches.pop(agent.name, None):
             watch.ended, watch.turn, after = time.time(), turn, agent.conversation
-            watch.rewind = (
-                Rewind(after.prompted_at, watch.earlier, after) if watch.earlier else None
-            )
+            if watch.earlier:
+                watch.rewind = Rewind(after.prompted_at, watch.earlier, after)
             self._close_soon(agent, watch)
 
     def _close_the_cut_off(self, agents: Agents) -> None:
@@ -227,7 +225,7 @@ class ChangeTracker:
         async def close_them(previous: asyncio.Task[None] | None) -> None:
             if previous:
                 await asyncio.wait([previous])
-            for watch in [*self._failed.pop(agent.name, [])[-RETRIED:], *watches]:
+            for watch in [*self._failed.pop(agent.name, [])[-MAX_RETRIED:], *watches]:
                 await self._close(watch)
 
         closing = close_them(self._closings.get(agent.name))
@@ -268,7 +266,7 @@ class ChangeTracker:
         if watch.turn and change.size.files:
             line = views.size_line(change.size, text)
             buttons = views.diff_button(change.id, text), views.undo_button(change.id, text)
-            self.bus.publish(DigestExtended(watch.agent, watch.turn, line, buttons))
+            self.bus.publish(DigestExtended(watch.turn, line, buttons))
 
 
 def _has_hook(agent: Agent) -> bool:

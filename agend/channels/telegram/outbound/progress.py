@@ -126,11 +126,8 @@ class LiveProgress:
             log.warning("progress refused", to=destination.value, reason=failure.reason)
         finally:
             self._drawing.discard(key)
-        if (
-            (view := self._views.get(key))
-            and view.final
-            and part == single(view.text, view.buttons)
-        ):
+        view = self._views.get(key)
+        if view and view.final and part == single(view.text, view.buttons):
             del self._views[key]
             self._drawn.pop(key, None)
         elif key == BOARD or view:

@@ -438,3 +438,11 @@ async def test_what_another_call_writes_while_a_card_waits_is_still_undone(fleet
     await fleet.turn("web", "work", both)
     await undo(fleet)
     assert files(fleet) == {"a": "1\n"}
+
+
+@pytest.mark.parametrize("path", ["a\0b", "x" * 5000, "loop/a"])
+async def test_no_path_that_a_call_names_stops_it(fleet, path):
+    fleet.sh("web", "ln -s loop loop")
+    calls = Run(writes=path), Run(f"echo > ~nobody-at-all/{path}")
+    await fleet.turn("web", "write", *calls)
+    assert [call.ran for call in calls] == [True, True]
