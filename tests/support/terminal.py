@@ -64,9 +64,9 @@ class Terminal:
 
     def command(self, name):
         """One of a full-screen CLI's own, which shows nothing that could be waited for."""
-        for keys in (name, "\r"):
+        for keys in (name, "\r", "\r"):  # the first Enter may be read as part of a paste
             self.type(keys)
-            time.sleep(1.5)
+            time.sleep(1)
 
     def expect(self, text, timeout=45):
         """Wait for text after what was last expected. Full-screen programs skip over spaces."""

@@ -37,11 +37,7 @@ class Following:
         """Returns when the terminal has closed, with its last conversation if that is another."""
         backend, began = agent.conversation.backend, terminal.create_time()
         history = await self.histories.of(agent.settings, backend)
-        opened: dict[str, float] = {}  # what it last had open, and since when
-        while is_alive(terminal):
-            if ids := await asyncio.to_thread(_open_in, history, terminal):
-                opened = {one: opened.get(one) or time.time() for one in ids}
-            await asyncio.sleep(CHECK_SECONDS)
+        opened = await _last_opened(history, terminal)
         try:
             found = await self.finder.within(agent.settings, backend)
         except BackendError as error:
@@ -65,6 +61,22 @@ class Following:
             self.chat.post(Message(agent.address, said))
 
         await self.db.persist(move)
+
+
+async def _last_opened(history: History, terminal: psutil.Process) -> dict[str, float]:
+    """What it had open when it last opened one, and since when. Codex keeps several open.
+
+    Closing says nothing, because it closes them one by one as it leaves.
+    """
+    opened: dict[str, float] = {}
+    before: set[str] = set()
+    while is_alive(terminal):
+        ids = await asyncio.to_thread(_open_in, history, terminal)
+        if ids - before:
+            opened = {one: opened[one] if one in before else time.time() for one in ids}
+        before = ids
+        await asyncio.sleep(CHECK_SECONDS)
+    return opened
 
 
 def _open_in(history: History, terminal: psutil.Process) -> set[str]:

@@ -2,6 +2,7 @@ import pytest
 
 from adapters.history import PastConversation
 from agend.errors import UserError
+from agend.features.sessions import following
 from tests.support.memory_backend import Gate, Sh
 from tests.support.memory_fleet import SECRET, labels
 
@@ -154,3 +155,15 @@ async def test_the_summary_learns_of_the_other_conversation_and_no_review_does(f
     await fleet.turn("web", "/new")
     assert "in desk" not in review.text
     assert "asked in desk" in fleet.script.queries[-1].text
+
+
+@pytest.mark.parametrize(
+    ("seen", "last"), [("a b", "b"), ("a ab a -", "b"), ("a ab b ab b", "a"), ("a - a", "a")]
+)
+async def test_the_conversation_left_open_is_the_last_that_was_opened(monkeypatch, seen, last):
+    looks = [set(look) - {"-"} for look in seen.split()]
+    monkeypatch.setattr(following, "CHECK_SECONDS", 0.001)
+    monkeypatch.setattr(following, "is_alive", lambda _: bool(looks))
+    monkeypatch.setattr(following, "_open_in", lambda *_: looks.pop(0))
+    opened = await following._last_opened(None, None)
+    assert max(opened, key=opened.get) == last
