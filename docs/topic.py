@@ -86,12 +86,13 @@ def words(kind: str, x: int, y: int, text: str) -> str:
 
 def draw(frames: list[Json]) -> str:
     digest = next(n for n, frame in enumerate(frames) if frame.get("final"))
-    undo = next(n for n, frame in enumerate(frames) if n > digest and frame.get("buttons"))
+    later = list(enumerate(frames))[digest:]
+    rule = next(n for n, frame in later if frame.get("buttons") and not frame.get("final"))
     shapes = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {2 * (WIDTH + GAP)} {HEIGHT}">',
         f"<style>{STYLE}</style>",
         *draw_panel(0, "during the turn", topic_after(frames[:digest])),
-        *draw_panel(WIDTH + 2 * GAP, "afterwards", topic_after(frames[: undo + 1])),
+        *draw_panel(WIDTH + 2 * GAP, "afterwards", topic_after(frames[: rule + 1])),
         "</svg>\n",
     ]
     return "\n".join(shapes)
