@@ -7,7 +7,7 @@ import sys
 import click
 
 from adapters.transport.processes import FLEET_MARK
-from agend.cli.client import stream
+from agend.cli.client import accepted, stream
 from agend.control import protocol
 from agend.errors import UserError
 
@@ -34,6 +34,4 @@ async def _take_over(agent: str) -> protocol.Json:
     async with stream("attach", agent=agent, pid=os.getpid()) as connection:
         while (reply := await connection.receive()) and "waiting" in reply:
             click.echo(f"Waiting for {agent} to finish its turn…")
-    if reply is None or "error" in reply:
-        raise UserError(reply["error"] if reply else "The fleet stopped.")
-    return reply
+    return accepted(reply)

@@ -54,6 +54,13 @@ async def stream(call: str, **params: object) -> AsyncIterator[protocol.Connecti
         await connection.close()
 
 
+def accepted(reply: protocol.Json | None) -> protocol.Json:
+    """A stream's reply. Raises `UserError` for a refusal, or for none at all."""
+    if reply is None or "error" in reply:
+        raise UserError(reply["error"] if reply else "The fleet stopped.")
+    return reply
+
+
 def _ask_stopped(call: str, params: protocol.Json) -> Any:
     from agend import log
     from agend.config import Config, load

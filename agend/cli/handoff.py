@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from adapters.registry import BACKENDS
-from agend.cli.client import stream
+from agend.cli.client import accepted, stream
 from agend.control.protocol import Json
 from agend.errors import UserError
 from agend.printable import printable
@@ -48,7 +48,4 @@ def _confirm(question: str) -> bool:
 
 async def _request(call: str, **params: object) -> Json:
     async with stream(call, **params) as connection:
-        reply = await connection.receive()
-    if reply is None or "error" in reply:
-        raise UserError(reply["error"] if reply else "The fleet stopped.")
-    return reply
+        return accepted(await connection.receive())

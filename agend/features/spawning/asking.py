@@ -137,7 +137,7 @@ class SpawnRequests:
             "directory": str(self.checks.worktree_for(root, plan.name)),
             "source": str(root),
             "branch": BRANCH_PREFIX + _NOT_IN_A_BRANCH.sub("-", plan.name),
-            "inner": str(directory.relative_to(root)),
+            "subdirectory": str(directory.relative_to(root)),
         }
         self.checks.check(plan := plan.model_copy(update=own))
         if not Git.at(root, self.builder.env).ask_now("rev-parse", "--verify", "--quiet", "HEAD"):

@@ -33,12 +33,12 @@ class SpawnPlan(Model):
     caller: str = ""  # the agent that asked; empty for the person
     source: str = ""  # with `branch`, the repository of which `directory` will be a worktree
     branch: str = ""
-    inner: str = ""  # the folder of that worktree in which the agent works, if not its top
+    subdirectory: str = ""  # of that worktree, if the agent does not work at its top
     guards: tuple[Guard, ...] = ()  # the caller's own, so that a new agent is no way round them
 
     @property
     def working_directory(self) -> str:
-        return str(Path(self.directory, self.inner))
+        return str(Path(self.directory, self.subdirectory))
 
     def entry(self, config: Config) -> Json:
         """Its block in fleet.yaml."""
