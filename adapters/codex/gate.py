@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections import defaultdict
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from adapters.transport.peer import RpcError
 log = structlog.get_logger()
 
 HOLD_AFTER_SECONDS = 0.05  # a verdict that is quicker costs no requests
+LAST_NOTE_SECONDS = 2.0
 NO_REASON = "The user does not allow this call."
 NOT_CHECKED = "AgEnD could not check this call against the user's guards."
 WITHDRAWN = "It had not been allowed yet, and the wait was ended."
@@ -35,6 +37,9 @@ class CallGate:
         self._emit = emit
         self._interrupt = interrupt
         self._waiting: dict[PendingCall, asyncio.Task[str | None]] = {}
+        # Codex may drop a note that is added to a turn as it aborts, so these wait for its end.
+        self._withdrawn: dict[str, list[str]] = defaultdict(list)  # by thread
+        self._telling: list[asyncio.Task[None]] = []
         self._failure = ""  # of the hook's latest run
         self._tasks = Tasks()
         if thread.socket:
@@ -48,6 +53,9 @@ class CallGate:
         match method, params:
             case "turn/completed", {"threadId": thread_id}:
                 self.withdraw(thread_id)  # or a later Allow would run what nobody waits for
+                if notes := self._withdrawn.pop(thread_id, None):
+                    self._telling = [one for one in self._telling if not one.done()]
+                    self._telling += (self._tasks.spawn(self._tell(thread_id, n)) for n in notes)
             case "hook/completed", {"run": {"sourcePath": hook.SOURCE} as run}:
                 self._hook_ran(params["threadId"], run)
 
@@ -55,9 +63,11 @@ class CallGate:
         """Stop the calls that wait: one thread's, or all."""
         for pending in list(self._waiting):
             if thread_id in (None, pending.thread_id):
-                self._stop(pending, WITHDRAWN)
+                self._withdrawn[pending.thread_id].append(self._stop(pending, WITHDRAWN))
 
     async def close(self) -> None:
+        if self._telling:
+            await asyncio.wait(self._telling, timeout=LAST_NOTE_SECONDS)
         await self._tasks.close()
 
     async def _decide(self, asked: Json, hung_up: asyncio.Future[None]) -> str | None:
@@ -68,10 +78,11 @@ class CallGate:
         self._tasks.spawn(self._hold_model(pending.thread_id, answered))
         try:
             await asyncio.wait([verdict], timeout=hook.TIMEOUT_SECONDS / 2)
-            is_decided = pending in self._waiting and verdict.done() and not verdict.cancelled()
+            if pending not in self._waiting:
+                return WITHDRAWN
+            is_decided = verdict.done() and not verdict.cancelled()
             if (reason := verdict.result() if is_decided else WITHDRAWN) is not None:
-                self._stop(pending, reason)
-                await self._tell(pending.thread_id, stops.note(pending.item, reason))
+                await self._tell(pending.thread_id, self._stop(pending, reason))
             return reason
         finally:
             self._waiting.pop(pending, None)
@@ -97,10 +108,11 @@ class CallGate:
                 await answered.wait()
                 await self._thread.server.call("thread/decrement_elicitation", threadId=thread_id)
 
-    def _stop(self, pending: PendingCall, reason: str) -> None:
-        if verdict := self._waiting.pop(pending, None):
-            verdict.cancel()
-            self._report(pending.thread_id, stops.note(pending.item, reason))
+    def _stop(self, pending: PendingCall, reason: str) -> str:
+        """Returns the note for the thread's history."""
+        self._waiting.pop(pending).cancel()
+        self._report(pending.thread_id, note := stops.note(pending.item, reason))
+        return note
 
     def _report(self, thread_id: str, note: str) -> None:
         if thread_id == self._thread.id:  # a sub-agent's calls are not the agent's
