@@ -5,6 +5,7 @@ from agend.config.edit import remove_value, set_values
 from agend.config.env import environment, read_env, set_env
 from agend.config.loader import load
 from agend.config.models import (
+    FIRST_CHANNEL,
     GENERAL_TOPIC,
     Config,
     Endpoint,
@@ -17,6 +18,7 @@ from agend.config.models import (
 from agend.config.values import name_problem
 
 __all__ = [
+    "FIRST_CHANNEL",
     "GENERAL_TOPIC",
     "Config",
     "ConfigError",

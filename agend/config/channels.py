@@ -1,4 +1,4 @@
-"""Which channel is served, and who may talk in it."""
+"""Which channels are served, and who may talk in each."""
 
 import json
 from dataclasses import dataclass
@@ -7,23 +7,26 @@ from pathlib import Path
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
 from agend.config.document import ConfigError, Data, Document, Key, read_text
 from agend.config.layout import AccessEntry, ChannelEntry
-from agend.config.models import ANONYMOUS_ADMIN, ChatAccess, TelegramSettings
+from agend.config.models import ANONYMOUS_ADMIN, FIRST_CHANNEL, ChatAccess, TelegramSettings
 from agend.config.values import name_problem
 from agend.home import Home
 
 
 @dataclass(frozen=True, slots=True)
 class Channels:
-    ids: tuple[str, ...]  # the primary one first
-    served_id: str | None
-    served: TelegramSettings | None
+    ids: tuple[str, ...]  # as written, those that are skipped too
+    served: dict[str, TelegramSettings]
     token_names: frozenset[str]
+
+    def find(self, written_id: str) -> str | None:
+        """Its key in `served`."""
+        return next((key for key, one in self.served.items() if one.id == written_id), None)
 
 
 def read_channels(document: Document, home: Home) -> Channels:
     ids: list[str] = []
     token_names = set()
-    served_id = served = None
+    served: dict[str, TelegramSettings] = {}
     for key, data in _entries(document):
         kind = str(data.get("type") or "telegram")
         name = str(data.get("id") or kind)
@@ -38,13 +41,19 @@ def read_channels(document: Document, home: Home) -> Channels:
             if hint := suggestion(kind, ["telegram"]):
                 raise document.error((*key, "type"), f"is not a type of channel.{hint}")
             document.warn(key, f"is skipped: `{kind}` channels are not supported.")
-        elif served:
-            document.warn(key, "is skipped: only the first Telegram channel is served.")
         else:
             record = home.root / "access" / (f"access-{name}.json" if ids else "access.json")
-            served_id, served = name, _telegram(document, key, data, record)
+            channel = _telegram(document, key, data, record, name)
+            if twin := next((one for one in served.values() if _is_twin(one, channel)), None):
+                document.warn(key, f"is skipped: `{twin.id}` has the same bot and chat.")
+            else:
+                served[name if served else FIRST_CHANNEL] = channel
         ids.append(name)
-    return Channels(tuple(ids), served_id, served, frozenset(token_names))
+    return Channels(tuple(ids), served, frozenset(token_names))
+
+
+def _is_twin(one: TelegramSettings, other: TelegramSettings) -> bool:
+    return (one.bot_token_env, one.chat) == (other.bot_token_env, other.chat)
 
 
 def _entries(document: Document) -> list[tuple[Key, Data]]:
@@ -61,37 +70,41 @@ def _entries(document: Document) -> list[tuple[Key, Data]]:
     ]
 
 
-def _telegram(document: Document, key: Key, data: Data, record: Path) -> TelegramSettings:
+def _telegram(
+    document: Document, key: Key, data: Data, record: Path, name: str
+) -> TelegramSettings:
     entry = validated(ChannelEntry, data, document, key)
     warn_of_unused_keys(ChannelEntry, data, document, key)
-    if entry.group_id is None:
+    if entry.group_id and entry.chat_id:
+        problem = "goes in place of `group_id`. Keep one, or list both chats under `channels`."
+        raise document.error((*key, "chat_id"), problem)
+    if not (entry.group_id or entry.chat_id):
         document.warn((*key, "group_id"), "is not filled in. Set it, or run `agend init`.")
-    access = _access(document, (*key, "access"), entry.access, record)
-    if not data.get("access") and access.mode == "locked":
+    access = _access(document, (*key, "access"), entry, record)
+    if not data.get("access") and access.mode == "locked" and not entry.chat_id:
         document.warn(
             key,
             "has no `access` block, so it is locked (the earlier AgEnD let everybody in). "
             "List your user id under `access.allowed_users`.",
         )
-    elif access.mode == "locked" and not access.allowed_users | access.paired_users:
+    elif access.mode != "open" and not (access.allowed_users or access.paired_users):
         document.warn(
             (*key, "access", "allowed_users"), "is empty, so nobody can talk. Add your user id."
         )
-    return TelegramSettings.model_validate(dict(entry) | {"access": access, "key": key})
+    return TelegramSettings.model_validate(dict(entry) | {"id": name, "access": access, "key": key})
 
 
-def _access(document: Document, key: Key, written: AccessEntry, record: Path) -> ChatAccess:
-    recorded = _recorded_access(document, key, record)
+def _access(document: Document, key: Key, channel: ChannelEntry, record: Path) -> ChatAccess:
+    written, recorded = channel.access, _recorded_access(document, key, record)
     overruled = "mode" in recorded.model_fields_set and recorded.mode != written.mode
     mode = recorded.mode if overruled else written.mode
     if overruled:
         document.warn(
             (*key, "mode"), f"is overruled by `{mode}` in {record}. Remove `mode` from that file."
         )
-    if mode == "pairing":
-        document.warn(
-            (*key, "mode"), "`pairing` acts as `locked`. Add new people to `allowed_users`."
-        )
+    if mode == "open" and channel.chat_id:  # anybody on Telegram can write to a bot
+        document.warn((*key, "mode"), "`open` is for groups, and acts as `pairing` here.")
+        mode = "pairing"
     if mode == "open":
         document.warn(
             (*key, "mode"),
@@ -104,11 +117,12 @@ def _access(document: Document, key: Key, written: AccessEntry, record: Path) ->
             f"{ANONYMOUS_ADMIN} is ignored: every anonymous admin shares it. "
             "List your own id, and turn off Remain Anonymous in the group.",
         )
-    listed = frozenset(written.allowed_users) - {ANONYMOUS_ADMIN}
+    listed = [*([str(channel.chat_id)] if channel.chat_id else []), *written.allowed_users]
     return ChatAccess(
-        mode="open" if mode == "open" else "locked",
-        allowed_users=listed,
-        paired_users=frozenset(recorded.allowed_users) - listed - {ANONYMOUS_ADMIN},
+        mode=mode,
+        allowed_users=tuple(user for user in dict.fromkeys(listed) if user != ANONYMOUS_ADMIN),
+        paired_users=frozenset(recorded.allowed_users) - {*listed, ANONYMOUS_ADMIN},
+        max_pending_codes=written.max_pending_codes,
     )
 
 

@@ -10,7 +10,7 @@ from agend.config.channels import Channels
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
 from agend.config.document import ConfigError, Data, Document, Key, read_text
 from agend.config.layout import EARLIER_DEFAULTS, UNSUPPORTED_BACKENDS, InstanceEntry
-from agend.config.models import GENERAL_TOPIC, Endpoint, Instance
+from agend.config.models import FIRST_CHANNEL, GENERAL_TOPIC, Endpoint, Instance
 from agend.config.values import name_problem
 from agend.home import Home
 from memory.guards.guard import Guard
@@ -60,7 +60,7 @@ class Roster:
             elif self._is_on_served_channel(name, own) and self._is_supported(name, own):
                 self.agents[name] = self._instance(name, own)
         self._check_topics()
-        if self.channels.served and not any(one.general_topic for one in self.agents.values()):
+        if self._needs_general():
             self._add_general()
         self._warn_of_unenforced_guards()
 
@@ -104,10 +104,11 @@ class Roster:
         if channel not in ids:
             problem = f"names no channel. Use one of: {', '.join(ids)}."
             raise self.document.error(self._source(name, "channel_id"), problem)
-        if channel != self.channels.served_id:
+        is_served = self.channels.find(channel) is not None
+        if not is_served:
             problem = f"is skipped: its channel, `{channel}`, is not served."
             self.document.warn(("instances", name), problem)
-        return channel == self.channels.served_id
+        return is_served
 
     def _is_supported(self, name: str, own: Data) -> bool:
         backend = str(self._settings(own).get("backend") or DEFAULT_BACKEND)
@@ -131,6 +132,7 @@ class Roster:
         resolved = {
             "name": name,
             "working_directory": directory,
+            "channel_id": self.channels.find(entry.channel_id or "") or FIRST_CHANNEL,
             "worktree_source": entry.worktree_source and absolute(entry.worktree_source, beside),
             "wiki_path": entry.wiki_path and absolute(entry.wiki_path, directory),
             "context": entry.context.model_copy(
@@ -205,35 +207,46 @@ class Roster:
         return ""
 
     def _check_topics(self) -> None:
-        owners: dict[int, str] = {}
-        general = None
+        owners: dict[tuple[str, int | None], str] = {}
+        generals: dict[str, str] = {}
         for name, agent in self.agents.items():
+            topic, general = (agent.channel_id, agent.topic_id), generals.get(agent.channel_id)
             claim = "topic_id" if "topic_id" in self.written[name] else "general_topic"
             if agent.general_topic and general:
                 problem = f"{self._cite(general)} is already the General agent. Keep one."
                 raise self.document.error(self._source(name, claim), problem)
-            if agent.topic_id in owners:
+            if topic in owners:
                 problem = (
                     f"topic {agent.topic_id} already belongs to "
-                    f"{self._cite(owners[agent.topic_id])}. Remove this line to get a new topic."
+                    f"{self._cite(owners[topic])}. Remove this line to get a new topic."
                 )
                 raise self.document.error(self._source(name, "topic_id"), problem)
-            general = name if agent.general_topic else general
+            if agent.general_topic:
+                generals[agent.channel_id] = name
             if agent.topic_id:
-                owners[agent.topic_id] = name
+                owners[topic] = name
 
     def _cite(self, name: str) -> str:
         return f"`{name}` (line {self.document.line(self._source(name, 'topic_id'))})"
 
+    def _needs_general(self) -> bool:
+        """Only the first channel gets a dispatcher unasked; a private one, if it has no agent."""
+        if (first := self.channels.served.get(FIRST_CHANNEL)) is None:
+            return False
+        own = [one for one in self.agents.values() if one.channel_id == FIRST_CHANNEL]
+        return not (own if first.chat_id else any(one.general_topic for one in own))
+
     def _add_general(self) -> None:
-        name = "general" if len(self.channels.ids) == 1 else f"general-{self.channels.served_id}"
+        channel = self.channels.served[FIRST_CHANNEL].id
+        name = "general" if len(self.channels.ids) == 1 else f"general-{channel}"
         place = {"general_topic": True, "topic_id": GENERAL_TOPIC}
-        if name in self.agents and self.agents[name].topic_id is None:
-            self.agents[name] = self.agents[name].model_copy(update=place)
+        named = self.agents.get(name)
+        if named and (named.topic_id, named.channel_id) == (None, FIRST_CHANNEL):
+            self.agents[name] = named.model_copy(update=place)
             return
         while name in self.agents or name in self.reviewers or name in self.endpoints:
             name += "-topic"
-        own: Data = {**place, "working_directory": self.home.root / name}
+        own: Data = {**place, "channel_id": channel, "working_directory": self.home.root / name}
         if self.defaults.get("backend") in UNSUPPORTED_BACKENDS:
             own |= {"backend": DEFAULT_BACKEND, "model": None}
         if self._is_supported(name, own):

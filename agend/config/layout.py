@@ -6,6 +6,7 @@ from pydantic import Field
 
 from agend.config import values
 from agend.config.models import (
+    MAX_PENDING_PEOPLE,
     AgentSettings,
     Defaults,
     Endpoint,
@@ -27,11 +28,14 @@ EARLIER_DEFAULTS = {"permissions": "full", "tool_progress": "off", "auto_pause_a
 class AccessEntry(Settings):
     mode: Annotated[
         Literal["locked", "open", "pairing"],
-        about("Who may talk: listed users, or the whole group. pairing acts as locked."),
+        about("open admits the whole group. pairing also asks you about private messages."),
     ] = "locked"
     allowed_users: Annotated[
-        tuple[values.UserId, ...], ListOrOne, about("Telegram user ids of the people in charge.")
+        tuple[values.UserId, ...], ListOrOne, about("Telegram user ids of the owners.")
     ] = ()
+    max_pending_codes: Annotated[
+        int, about("The most cards about unknown people that wait at once; 0 is none.", ge=0)
+    ] = MAX_PENDING_PEOPLE
 
 
 class ChannelEntry(TelegramBot):
@@ -62,9 +66,9 @@ class DefaultsEntry(InstanceEntry, Defaults):
 class FleetFile(Settings):
     """The configuration of an AgEnD Hermes fleet."""
 
-    channel: Annotated[ChannelEntry | None, about("The bot and its group.")] = None
+    channel: Annotated[ChannelEntry | None, about("The bot and its chat.")] = None
     channels: Annotated[
-        tuple[ChannelEntry, ...], about("Several bots. The first on Telegram is served.")
+        tuple[ChannelEntry, ...], about("Several chats, with one bot or several.")
     ] = ()
     project_roots: Annotated[
         tuple[values.UserPath, ...], ListOrOne, about("Where agents made from chat may work.")
@@ -80,7 +84,6 @@ class FleetFile(Settings):
 
 _TERMINAL = "the CLIs are not driven through a terminal"
 _RETIRED = "it is a retired setting"
-_PAIRING = "there is no pairing"
 _RETRIES = "a scheduled message waits in the agent's queue"
 
 # For each part of the file, the earlier AgEnD's keys that mean nothing here, and why.
@@ -92,7 +95,7 @@ NO_EFFECT: dict[str, dict[str, str]] = {
         "profiles": "profiles belong to templates, which cannot be deployed",
     },
     "ChannelEntry": {"options": "they are Discord's"},
-    "AccessEntry": {"max_pending_codes": _PAIRING, "code_expiry_minutes": _PAIRING},
+    "AccessEntry": {"code_expiry_minutes": "people are admitted with a tap, not a code"},
     "HangDetector": {"idle_debounce_ms": _TERMINAL},
     "RestartPolicy": {"health_check_interval_ms": "a crash is noticed at once"},
     "Scheduler": {"retry_count": _RETRIES, "retry_interval_ms": _RETRIES},

@@ -52,7 +52,7 @@ def load(path: Path, home: Home) -> Config:
         path=path,
         warnings=tuple(text for _, text in sorted(set(document.warnings))),
         changed_defaults=roster.changed_defaults(),
-        channel=channels.served,
+        channels=channels.served,
         instances=roster.agents,
         reviewers=roster.reviewers,
         endpoints=roster.endpoints,

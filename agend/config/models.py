@@ -24,8 +24,12 @@ from agend.config.values import ListOrOne, about
 from memory.guards.guard import Guard
 
 GENERAL_TOPIC = 1
+# The `channel_id` of the first Telegram channel, whatever its `id`. What was stored for a fleet's
+# only channel therefore stays its own when a second one is added and both are given names.
+FIRST_CHANNEL = ""
 # Telegram gives this one sender to every administrator who posts anonymously, in every group.
 ANONYMOUS_ADMIN = "1087968824"
+MAX_PENDING_PEOPLE = 3
 FORMER_STARTUP_MS = 25_000  # older files spell it out, and it is too short for real starts
 BOT_TOKEN_ENV = "AGEND_BOT_TOKEN"
 GROQ = {
@@ -60,9 +64,10 @@ class Settings(BaseModel):
 class ChatAccess(Settings):
     """Who may talk, once access.json has been taken into account."""
 
-    mode: Literal["locked", "open"] = "locked"
-    allowed_users: frozenset[str] = frozenset()
-    paired_users: frozenset[str] = frozenset()  # from access.json: may talk, but are not listed
+    mode: Literal["locked", "open", "pairing"] = "locked"
+    allowed_users: tuple[str, ...] = ()  # the owners, as they are listed
+    paired_users: frozenset[str] = frozenset()  # from access.json: members
+    max_pending_codes: int = MAX_PENDING_PEOPLE
 
 
 class TelegramBot(Settings):
@@ -70,18 +75,26 @@ class TelegramBot(Settings):
         values.VariableName, about("The variable in .env that holds the bot's token.")
     ] = BOT_TOKEN_ENV
     group_id: Annotated[values.GroupId | None, about("The forum group.")] = None
+    chat_id: Annotated[
+        values.ChatId | None, about("In place of group_id: the private chat with this user.")
+    ] = None
     mirror_topic_id: Annotated[
         values.TopicId | None, about("A topic that gets a copy of agent-to-agent messages.")
     ] = None
     telegram_api_root: Annotated[
         values.ApiRoot, about("Telegram's address, or a Bot API server on this machine.")
     ] = values.TELEGRAM_API_ROOT
-    messages_per_minute: Annotated[int, about("The group's allowance of writes.", ge=1)] = 20
+    messages_per_minute: Annotated[int, about("The chat's allowance of writes.", ge=1)] = 20
 
 
 class TelegramSettings(TelegramBot):
+    id: str = "telegram"  # as fleet.yaml names it
     access: ChatAccess = ChatAccess()
     key: Key = ("channel",)  # where fleet.yaml has it
+
+    @property
+    def chat(self) -> int | None:
+        return self.chat_id or self.group_id
 
 
 class BackendOptions(Settings):
@@ -232,6 +245,7 @@ class Instance(AgentSettings):
 
     name: str
     working_directory: Path
+    channel_id: str = FIRST_CHANNEL
     system_prompt: str = ""
     workflow: str | None = None  # None is the built-in guidance, and "" is none
 
@@ -315,7 +329,7 @@ class Config(Settings):
     warnings: tuple[str, ...] = ()
     # Keys that some agent leaves unset, whose default differs from the earlier AgEnD's.
     changed_defaults: tuple[str, ...] = ()
-    channel: TelegramSettings | None = None
+    channels: dict[str, TelegramSettings] = {}  # those that are served, by `Instance.channel_id`
     instances: dict[str, Instance] = {}
     reviewers: dict[str, Instance] = {}
     endpoints: dict[str, Endpoint] = {}  # the reviewers that are no CLI
@@ -325,3 +339,7 @@ class Config(Settings):
     teams: dict[str, Team] = {}
     stt: Stt = Stt()
     secret_names: frozenset[str] = frozenset()  # variables that are AgEnD's own, and no CLI's
+
+    @property
+    def channel(self) -> TelegramSettings | None:
+        return self.channels.get(FIRST_CHANNEL)

@@ -51,6 +51,14 @@ def _group_id(value: object) -> int:
     return group
 
 
+def _chat_id(value: object) -> int:
+    if (chat := _integer_id(value)) <= 0:
+        raise ValueError(
+            "must be your own user id, which is positive. A group's goes in `group_id`"
+        )
+    return chat
+
+
 def _variable_name(value: str) -> str:
     if not _VARIABLE.fullmatch(value) or _KEY_LIKE.match(value):
         raise ValueError(
@@ -182,6 +190,7 @@ ListOrOne = BeforeValidator(_as_list)
 Words = Annotated[tuple[str, ...], ListOrOne]
 TopicId = Annotated[int, BeforeValidator(_topic_id, json_schema_input_type=int | str)]
 GroupId = Annotated[int, BeforeValidator(_group_id, json_schema_input_type=int | str)]
+ChatId = Annotated[int, BeforeValidator(_chat_id, json_schema_input_type=int | str)]
 UserId = Annotated[
     str, BeforeValidator(lambda value: str(_integer_id(value)), json_schema_input_type=int | str)
 ]

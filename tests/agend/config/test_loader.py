@@ -191,18 +191,68 @@ def test_a_served_channel_has_exactly_one_general(load, instances, name):
     assert [(one.name, one.topic_id) for one in agents if one.general_topic] == [(name, 1)]
 
 
-def test_the_first_telegram_channel_is_served_and_every_token_is_secret(load, home):
+def test_every_telegram_channel_is_served_and_every_token_is_secret(load, home):
     loaded = load("""
         channels:
           - {type: discord, bot_token_env: D}
           - {type: telegram, id: mine, bot_token_env: T, group_id: "-5"}
           - {type: telegram, bot_token_env: U}
         stt: {enabled: true, provider: groq}
-        instances: {on-discord: , here: {channel_id: mine}}
+        instances: {on-discord: , here: {channel_id: mine}, there: {channel_id: telegram}}
     """)
-    assert (loaded.channel.group_id, list(loaded.instances)) == (-5, ["general-mine", "here"])
+    assert {key: one.chat for key, one in loaded.channels.items()} == {"": -5, "telegram": None}
+    bound = {name: one.channel_id for name, one in loaded.instances.items()}
+    assert bound == {"general-mine": "", "here": "", "there": "telegram"}
     assert loaded.instances["general-mine"].working_directory == home.root / "general-mine"
     assert loaded.secret_names >= {"D", "T", "U", "GROQ_API_KEY", "AGEND_BOT_TOKEN"}
+
+
+TWO_CHATS = """
+    channels:
+      - {id: a, group_id: -1, access: {allowed_users: 7}}
+      - {id: b, group_id: -2, access: {allowed_users: 8}}
+"""
+
+
+def test_each_chat_has_its_own_topics_and_dispatcher(load):
+    loaded = load(f"""{TWO_CHATS}
+    defaults: {{channel_id: b}}
+    instances:
+      one: {{topic_id: 5, channel_id: a}}
+      two: {{topic_id: 5}}
+      lobby: {{general_topic: true}}
+    """)
+    generals = {one.channel_id: one.name for one in loaded.instances.values() if one.general_topic}
+    assert (generals, loaded.warnings) == ({"": "general-a", "b": "lobby"}, ())
+
+
+def test_a_chat_that_is_listed_twice_for_one_bot_is_served_once(load):
+    loaded = load(TWO_CHATS.replace("-2", "-1") + "    instances: {two: {channel_id: b}}")
+    assert (list(loaded.channels), list(loaded.instances)) == ([""], ["general-a"])
+    assert warning(loaded, "same bot and chat")
+
+
+@pytest.mark.parametrize("written", ["7", "'7'", "７", "+7"])
+def test_a_private_chat_needs_no_access_list_and_gets_no_dispatcher(load, written):
+    loaded = load(f"channel: {{chat_id: {written}}}\ninstances: {{web: }}")
+    assert (loaded.channel.chat, loaded.channel.access.allowed_users) == (7, ("7",))
+    assert (list(loaded.instances), loaded.warnings) == (["web"], ())
+    assert list(load("channel: {chat_id: 7}").instances) == ["general"]
+
+
+def test_a_private_chat_is_never_open_to_all_of_telegram(load):
+    loaded = load("channel: {chat_id: 7, access: {mode: open}}")
+    assert loaded.channel.access.mode == "pairing"
+    assert warning(loaded, "is for groups")
+
+
+@pytest.mark.parametrize(
+    ("channel", "words"),
+    [("{chat_id: -100}", "goes in `group_id`"), ("{chat_id: 7, group_id: -1}", "Keep one")],
+)
+def test_a_private_chat_is_not_mistaken_for_a_group(load, channel, words):
+    with pytest.raises(config.ConfigError, match=words):
+        load(f"channel: {channel}")
 
 
 def test_openai_gets_its_current_transcription_model(load):
@@ -223,7 +273,7 @@ def test_groqs_key_is_not_sent_to_another_endpoint(load):
     ("access", "mode", "words"),
     [
         ("null", "locked", "no `access` block"),
-        ("{mode: pairing, allowed_users: 7}", "locked", "acts as `locked`"),
+        ("{mode: pairing}", "pairing", "nobody can talk"),
         ("{mode: open}", "open", "ANYONE"),
         ("{allowed_users: [1087968824]}", "locked", "anonymous admin"),
     ],
@@ -240,7 +290,7 @@ def test_paired_users_may_talk_and_the_recorded_mode_outranks_the_file(load, hom
     record.parent.mkdir()
     record.write_text(json.dumps({"mode": "locked", "allowed_users": [7, "8", 1087968824]}))
     loaded = load("channel: {group_id: -1, access: {mode: open, allowed_users: [7]}}")
-    assert loaded.channel.access == ChatAccess(allowed_users={"7"}, paired_users={"8"})
+    assert loaded.channel.access == ChatAccess(allowed_users=["7"], paired_users={"8"})
     record.write_text("{")
     assert warning(load(CHANNEL), "is damaged")
 
@@ -272,7 +322,7 @@ def test_an_existing_fleet_keeps_its_meaning(home):
         "tiles": (None, None),
         "ops": ("haiku", None),
     }
-    assert fleet.channel.access.allowed_users == {"7", "8"}
+    assert fleet.channel.access.allowed_users == ("7", "8")
     assert (fleet.defaults.locale, fleet.defaults.cost_guard.daily_limit_usd) == ("zh-TW", 12)
     assert fleet.instances["tiles"].tool_progress == "off"
 
