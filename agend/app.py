@@ -11,6 +11,7 @@ from agend.background import Background
 from agend.config import Config
 from agend.config.live import LiveConfig
 from agend.control.server import ControlServer
+from agend.features.addressing.commands import AgentCommand
 from agend.features.context.alerts import LoopAlerts
 from agend.features.context.commands import ContextCommands
 from agend.features.context.failover import Failover
@@ -34,7 +35,6 @@ from agend.features.guards.commands import GuardCommands
 from agend.features.guards.editor import GuardEditor
 from agend.features.guards.finishing import FinishGuards
 from agend.features.guards.gate import GuardGate
-from agend.features.guards.listing import GuardListing
 from agend.features.guards.requests import GuardRequests
 from agend.features.guards.testing import TestTracker
 from agend.features.help import cli_commands
@@ -56,6 +56,9 @@ from agend.features.memory.commands import MemoryCommands
 from agend.features.memory.requests import MemoryRequests
 from agend.features.memory.screens import RuleScreens
 from agend.features.memory.taps import RuleTaps
+from agend.features.people.commands import PeopleCommands
+from agend.features.people.deciding import Decisions
+from agend.features.people.strangers import Strangers
 from agend.features.permissions.commands import PermissionCommands
 from agend.features.planning.gate import PlanGate
 from agend.features.planning.plans import Plans
@@ -114,6 +117,7 @@ from agend.fleet.cards.questions import Questions
 from agend.fleet.cards.replies import CardReplies
 from agend.fleet.commands import Commands
 from agend.fleet.directories import Directories
+from agend.fleet.drafts import Drafts
 from agend.fleet.driver import TurnDriver
 from agend.fleet.events import TurnBegan, TurnFinished
 from agend.fleet.follow_ups import FollowUps
@@ -137,9 +141,11 @@ from agend.fleet.transcripts import TranscriptFollower
 from agend.fleet.worker import Worker
 from agend.health import Health
 from agend.home import Home
+from agend.messaging.addressees import Addressees
 from agend.messaging.channel import Channel
 from agend.messaging.chat import Chat
 from agend.messaging.delivery import Delivery
+from agend.messaging.people import People
 from agend.messaging.store import MessageStore
 from agend.services.background_model import BackgroundModel
 from agend.services.changes.problems import SnapshotProblems
@@ -149,6 +155,7 @@ from agend.services.changes.tracker import ChangeTracker
 from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers
 from agend.services.hops import follow_hops
+from agend.services.knowledge.access import limit_changes
 from agend.services.knowledge.scopes import budget_of
 from agend.services.knowledge.skill_lending import SkillLending
 from agend.services.knowledge.skill_library import SkillLibrary
@@ -196,7 +203,10 @@ class App:
         self.journal = journal = Journal(db, redact)
         self.messages = MessageStore(db, clock)
         self.chat = chat = Chat(db, self.messages, redact)
-        self.agents = agents = Agents(text)
+        self.people = People(db, live)
+        text.name_of = self.people.name_of
+        self.addressees = Addressees(Store(db), live)
+        self.agents = agents = Agents(db, text, self.people)
         self.backends = backends = Backends(env, load)
 
         # Where features plug in.
@@ -220,7 +230,7 @@ class App:
         recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
         self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
         self.tracker = tracker = TurnTracker(
-            db, bus, redact, recorder, transcripts, self.outcomes, background
+            db, bus, redact, recorder, transcripts, self.outcomes, background, Drafts(chat)
         )
         self.histories = histories = Histories(backends, agents)
         self.sessions = sessions = SessionManager(
@@ -231,15 +241,15 @@ class App:
         self.worker = worker = Worker(db, transcripts, tracker, self.driver, jobs)
 
         # From the person to the queue.
-        held = HeldWork(db, bus, chat, text, redact)
+        self.held = held = HeldWork(db, bus, chat, text, redact)
         self.follow_ups = FollowUps(db)
         steering = Steering(db, bus, chat, text, background, self.driver, held, self.follow_ups)
         cards = OpenCards(db, chat, text, redact, background)
         self.approvals = Approvals(db, bus, chat, text, background, cards)
         replies = CardReplies(db, chat, text, redact, recorder, held, cards)
-        self.cancelling = Cancelling(agents, background, sessions, self.driver, jobs, held)
+        self.cancelling = Cancelling(background, sessions, self.driver, jobs, held)
         self.router = Router(
-            *(db, chat, text, redact, agents, commands, retries, self.driver),
+            *(db, bus, chat, text, redact, agents, commands, retries, self.driver),
             *(steering, replies, self.follow_ups),
         )
         self.supervisor = Supervisor(
@@ -253,20 +263,20 @@ class App:
         self.approvals.install(commands)
         Questions(db, chat, text, journal, cards).install(commands, bus)
         replies.install(commands, bus)
-        Recovery(chat, text, agents, retries, sessions).install(commands, bus, jobs)
+        Recovery(chat, text, retries, sessions).install(commands, bus, jobs)
         bus.subscribe(TurnFinished, self.retention.prune_journal)
         background.add_loop(self.retention.run)
         background.add_loop(partial(transcripts.follow, agents))
 
         # What two or more features share.
         bus.subscribe(TurnBegan, follow_hops)
-        secrets = Secrets(home, live, redact, backends, dict(withheld or {}))
+        self.secrets = secrets = Secrets(home, live, redact, backends, dict(withheld or {}))
         secrets.install(bus)
         self.model = BackgroundModel(db, bus, redact, live, backends, secrets)
         self.guards = GuardsInForce(db, live)
         records = TurnRecords(db, clock)
         records.install(bus)
-        self.overview = Overview(chat, text, redact, agents, self.messages, records)
+        self.overview = Overview(chat, text, redact, self.messages, records)
         self.overview.install(self.cancelling)
         changes = ChangeRecords(db)
         stores = Stores(home, changes, backends.env, clock)
@@ -275,8 +285,10 @@ class App:
             db, bus, text, redact, journal, background, changes, stores, problems, clock
         )
         self.changes.install(specs, agents, cards)
-        self.task_board = TaskBoard(db, redact)
-        self.reloader = Reloader(home, db, chat, redact, self.config, self.supervisor.apply)
+        self.task_board = TaskBoard(db, redact, agents)
+        self.reloader = Reloader(
+            home, db, chat, redact, live, self.supervisor.apply, bool(config.channels)
+        )
         self.reloader.install(self.server, self.health, background)
         proposals = Proposals(db)
         self.skill_proposals = SkillProposals(
@@ -286,7 +298,8 @@ class App:
         self.knowledge = Knowledge(
             db, redact, proposals, budget=budget, publish=bus.publish, skills=hooks
         )
-        self.guard_offers = GuardOffers(chat, text, agents, journal, self.knowledge.rules)
+        commands.limits = partial(limit_changes, self.knowledge.rules)
+        self.guard_offers = GuardOffers(chat, text, journal, self.knowledge.rules)
         self.guard_offers.install(commands)
 
     def connect(self, channel: Channel) -> None:
@@ -301,9 +314,7 @@ def _status(app: App) -> None:
     agents, status, overview = app.agents, app.status, app.overview
     fleet = FleetStatus(app.text, overview, status)
     fleet.install(app.commands)
-    StatusCommands(app.text, agents, status, overview, fleet, app.backends.env).install(
-        app.commands
-    )
+    StatusCommands(app.text, status, overview, fleet, app.backends.env).install(app.commands)
     report = HealthReport(app.db, app.redact, app.config, agents, status, overview, app.health)
     report.install(app.bus, app.server)
 
@@ -383,9 +394,7 @@ def _context(app: App) -> None:
 
 
 def _permissions(app: App) -> None:
-    screen = PermissionCommands(
-        app.db, app.text, app.redact, app.agents, app.background, app.sessions
-    )
+    screen = PermissionCommands(app.db, app.text, app.redact, app.background, app.sessions)
     screen.install(app.commands)
 
 
@@ -403,9 +412,9 @@ def _usage(app: App) -> None:
     limit = DailyLimit(app.db, app.chat, app.text, app.config, app.agents, meter)
     limit.install(app.commands, app.bus, app.health)
     app.overview.add("cost_guard", limit.finding)
-    summary = DailyReport(app.db, app.chat, app.config, meter, app.overview)
+    summary = DailyReport(app.db, app.chat, app.config, app.agents, meter, app.overview)
     UsageTracker(app.db, meter, limit, summary).install(app.bus, app.background)
-    UsageReport(app.text, app.agents, meter, limit).install(app.commands)
+    UsageReport(app.text, meter, limit).install(app.commands)
 
 
 def _sharing(app: App) -> None:
@@ -413,7 +422,7 @@ def _sharing(app: App) -> None:
     copies = Copies(app.home.run / "sent", app.messages)
     ReplyTool(copies, db, app.chat, redact, specs).install(app.toolbox)
     DiffCommand(
-        *(copies, db, app.text, redact, app.agents),
+        *(copies, db, app.text, redact),
         *(specs, app.slow_replies, app.changes, app.backends.env),
     ).install(app.commands)
 
@@ -459,11 +468,21 @@ def _spawning(app: App) -> None:
     ).install(app.commands, app.bus)
 
 
+def _people(app: App) -> None:
+    store = Store(app.db)
+    Strangers(store, app.chat, app.config, app.people).install(app.bus)
+    PeopleCommands(Decisions(store, app.chat, app.agents, app.held)).install(app.commands)
+
+
+def _addressing(app: App) -> None:
+    AgentCommand(app.addressees).install(app.commands)
+
+
 def _memory(app: App) -> None:
     rules = app.knowledge.rules
-    rule_briefing.install(rules, app.text, app.briefing, app.status, app.bus)
-    screens = RuleScreens(app.db, app.agents, rules, app.guard_offers)
-    MemoryCommands(app.agents, rules, screens).install(app.commands)
+    rule_briefing.install(rules, app.people, app.text, app.briefing, app.status, app.bus)
+    screens = RuleScreens(app.db, rules, app.guard_offers)
+    MemoryCommands(rules, screens).install(app.commands)
     RuleTaps(rules, screens).install(app.commands)
     MemoryRequests(app.db, app.text, app.redact, app.agents, rules).install(app.server)
     decisions.install(app.knowledge, app.toolbox)
@@ -472,8 +491,10 @@ def _memory(app: App) -> None:
 def _learning(app: App) -> None:
     knowledge, background = app.knowledge, app.background
     learner = Learner(knowledge, app.journal)
-    RememberTool(app.journal, learner).install(app.toolbox, app.briefing)
-    notices = RuleNotices(Store(app.db), app.chat, app.text, knowledge.rules, app.guard_offers)
+    RememberTool(app.journal, learner, app.people).install(app.toolbox, app.briefing)
+    notices = RuleNotices(
+        Store(app.db), app.chat, app.text, app.agents, knowledge.rules, app.guard_offers
+    )
     notices.install(app.commands, app.bus)
     checks = RuleChecks(app.agents, background, app.model, knowledge.candidates, learner, notices)
     checks.install(app.bus)
@@ -504,9 +525,9 @@ def _guards(app: App) -> None:
 
 def _guard_commands(app: App) -> None:
     agents, rules, offers = app.agents, app.knowledge.rules, app.guard_offers
-    listing, editor = GuardListing(agents, rules, app.guards), GuardEditor(app.text, rules)
-    GuardCommands(rules, listing, editor, offers).install(app.commands)
-    GuardRequests(app.redact, agents, app.guards, listing, editor, offers).install(app.server)
+    editor = GuardEditor(app.text, rules)
+    GuardCommands(rules, app.guards, editor, offers).install(app.commands)
+    GuardRequests(app.redact, agents, app.guards, editor, offers).install(app.server)
 
 
 def _skills(app: App) -> None:
@@ -518,7 +539,7 @@ def _skills(app: App) -> None:
     changes.install(app.bus)
     updates = SkillUpdates(chat, text, redact, agents, app.knowledge, proposals, changes)
     updates.install(app.commands, app.bus, app.worker, app.outcomes)
-    SkillCommands(redact, agents, library, changes).install(app.commands)
+    SkillCommands(redact, library, changes).install(app.commands)
 
 
 def _reflection(app: App) -> None:
@@ -530,16 +551,18 @@ def _reflection(app: App) -> None:
     reviews.install(app.bus, app.retention, app.health)
     planner = ConsolidationPlanner(agents, model, knowledge.consolidation, reviewer)
     planner.install(app.bus, background)
-    pending, overview = PendingProposals(knowledge, text), ReviewOverview(agents, journal, reviewer)
+    pending, overview = PendingProposals(knowledge, text, agents), ReviewOverview(journal, reviewer)
     ReflectionCommands(db, pending, overview, reviews).install(app.commands)
     reflection_requests.install(app.server, text, agents, knowledge, overview, reviews)
     app.status.add("reflection", pending.status)
+    app.status.add_for_fleet("reflection", lambda asked: pending.seen_from(asked).status(None))
     app.briefing.add("wiki", partial(point_to_wiki, home))
 
 
 # Their order is that of the commands within each group of /help, and decides nothing else.
 FEATURES: tuple[Callable[[App], None], ...] = (
     _status,
+    _addressing,
     _progress,
     _context,
     _planning,
@@ -558,5 +581,6 @@ FEATURES: tuple[Callable[[App], None], ...] = (
     _skills,
     _reflection,
     _spawning,
+    _people,
     _help,
 )

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 import structlog
@@ -18,7 +18,9 @@ from agend.config import Config, environment
 from agend.config.proxy import sparing_loopback
 from agend.control.protocol import exclusive
 from agend.errors import UserError
-from agend.fleet.events import AgentsChanged
+from agend.fleet.events import AgentsChanged, TurnBegan
+from agend.fleet.inbox import Stage
+from agend.fleet.work import Origin
 from agend.home import Home
 from agend.messaging.channel import Channel
 from memory import integrity
@@ -38,12 +40,11 @@ def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator
         with contextlib.closing(Database(home.database)) as db:
             env = shared | {processes.FLEET_MARK: str(home.root)}
             app = App(home, config, db, redact, env, withheld=own)
-            token = own.get(config.channel.bot_token_env) if config.channel else None
-            if token and config.channel and config.channel.group_id is not None:
+            if _can_serve_telegram(config, own):
                 if standby:
                     app.chat.keep_for("telegram")
                 else:
-                    app.connect(_telegram(app, token, own))
+                    app.connect(_telegram(app, own))
             app.connect(TerminalChannel(db, app.messages, app.agents, app.server))
             for install in FEATURES:
                 install(app)
@@ -81,17 +82,20 @@ async def run(app: App, during: Routine | None = None) -> None:
 
 
 def require_token(home: Home, config: Config) -> None:
-    """Say what is missing before Telegram can be served."""
-    if config.channel is None:
+    """Say what is missing before any Telegram chat can be served."""
+    variables = os.environ | environment(home, config.path)
+    if config.channel is None or _can_serve_telegram(config, variables):
         return
-    name = config.channel.bot_token_env
-    if not (os.environ | environment(home, config.path)).get(name):
+    if not variables.get(name := config.channel.bot_token_env):
         raise UserError(
             f"The bot token is missing. Get one from @BotFather, and add the line {name}=TOKEN to "
             f"{home.env_file}, or run `agend init`."
         )
-    if config.channel.group_id is None:
-        raise UserError(f"{config.path}: fill in channel.group_id, or run `agend init`.")
+    raise UserError(f"{config.path}: fill in channel.group_id, or run `agend init`.")
+
+
+def _can_serve_telegram(config: Config, variables: Mapping[str, str]) -> bool:
+    return any(one.chat and variables.get(one.bot_token_env) for one in config.channels.values())
 
 
 def _split_environment(
@@ -112,18 +116,24 @@ def _split_environment(
     )
 
 
-def _telegram(app: App, token: str, secrets: dict[str, str]) -> Channel:
+def _telegram(app: App, secrets: dict[str, str]) -> Channel:
     from agend.channels.telegram.channel import TelegramChannel  # late: its library is heavy
+    from agend.channels.telegram.shared import Shared
 
-    config = app.config
-    channel = TelegramChannel(
-        config.current, token, app.db, app.home, app.text, app.redact, secrets
-    )
+    config, agents = app.config, app.agents
+    shared = Shared(app.db, app.home, app.text, app.redact, agents.people, app.addressees, secrets)
+    channel = TelegramChannel(shared, config.current, app.secrets.get, agents.channel_at)
 
     def reconfigure(_: AgentsChanged) -> None:
         # An agent that was removed keeps its topic until its last turn has been answered.
-        instances = {name: agent.configured for name, agent in app.agents.items()}
+        instances = {name: agent.configured for name, agent in agents.items()}
         channel.configure(config.current.model_copy(update={"instances": instances}))
 
+    def follow(began: TurnBegan) -> None:
+        if began.turn.origin in (Origin.PERSON, Origin.SCHEDULE, Origin.OUTSIDE):
+            works = [began.turn.work, *began.agent.inbox.at(Stage.QUEUED)]
+            shared.followers.begin(began.agent.address.thread, (work.channel for work in works))
+
     app.bus.subscribe(AgentsChanged, reconfigure)
+    app.bus.subscribe(TurnBegan, follow)
     return channel

@@ -14,7 +14,7 @@ MAX_TOOL_CHARS = 2_000
 
 
 class EntryKind(StrEnum):
-    USER = "user"  # a listed person's own words; the only source of quotes and user turns
+    USER = "user"  # an admitted person's own words; the only source of quotes and user turns
     RELAYED = "relayed"  # any other prompt: forwarded, quoted, scheduled, or from an agent
     CONTINUED = "continued"  # how a conversation that was taken up had ended. Never reviewed
     ASSISTANT = "assistant"
@@ -36,6 +36,7 @@ class JournalEntry:
     category: Category | None = None
     subject: str = ""
     ok: bool = True
+    person: str = ""  # who said a `USER` entry; empty while a fleet has one person
 
     @property
     def tool(self) -> str:
@@ -63,16 +64,17 @@ class Journal:
         category: Category | None = None,
         subject: str = "",
         ok: bool = True,
+        person: str = "",
     ) -> bool:
         """False when this tool call or result is already here, so that each counts once."""
         limit = MAX_MESSAGE_CHARS if call_id is None else MAX_TOOL_CHARS
         return bool(
             self._db.insert(
                 "INSERT OR IGNORE INTO journal"
-                " (agent, at, kind, text, counted, call_id, category, subject, ok)"
-                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                " (agent, at, kind, text, counted, call_id, category, subject, ok, person)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                 *(agent, time.time(), kind, shorten(self._redact(text), limit), counted),
-                *(call_id, category, shorten(self._redact(subject), MAX_TOOL_CHARS), ok),
+                *(call_id, category, shorten(self._redact(subject), MAX_TOOL_CHARS), ok, person),
             )
         )
 
@@ -147,4 +149,5 @@ def _entry(row: sqlite3.Row) -> JournalEntry:
         category=Category(row["category"]) if row["category"] else None,
         subject=row["subject"],
         ok=bool(row["ok"]),
+        person=row["person"],
     )

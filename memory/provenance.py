@@ -19,11 +19,12 @@ class Evidence:
     quote: str = ""
     source: EntryKind | None = None  # where code found the quote, if it did
     at: float = field(default_factory=time.time)  # when it was said
+    person: str = ""  # by whom, as in `JournalEntry`
 
     @classmethod
     def from_row(cls, row: Mapping[str, Any]) -> Self:
         source = EntryKind(row["source"]) if row["source"] else None
-        return cls(row["agent"], row["quote"], source, row["at"])
+        return cls(row["agent"], row["quote"], source, row["at"], row.get("person", ""))
 
 
 class Tombstones:

@@ -1,8 +1,9 @@
 """Who knowledge belongs to, and which agents read it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
+from typing import Protocol, Self
 
 MAX_POINTER_BYTES = 4_096  # `.git` and `commondir` files hold one path
 
@@ -14,13 +15,10 @@ class Scope(StrEnum):
     PROJECT = "project"
     AGENT = "agent"
 
-    def narrower_than(self, other: "Scope") -> bool:
-        return list(Scope).index(self) > list(Scope).index(other)
-
 
 @dataclass(frozen=True, slots=True)
 class ScopeKey:
-    """One scope of one owner: the user's, a certain project's or a certain agent's."""
+    """One scope of one owner: a person's, a project's or an agent's. `EVERYONE` has no owner."""
 
     scope: Scope
     owner: str = ""
@@ -30,24 +28,57 @@ class ScopeKey:
         """For listing: the widest first."""
         return list(Scope).index(self.scope), self.owner
 
+    @property
+    def is_personal(self) -> bool:
+        return self.scope is Scope.USER and bool(self.owner)
+
+    def covers(self, other: "ScopeKey") -> bool:
+        """Of two that an agent reads: whether this holds on every turn on which the other does."""
+        return self in (other, EVERYONE) or (self.scope, other.scope) == (
+            Scope.PROJECT,
+            Scope.AGENT,
+        )
+
     def __str__(self) -> str:
         return f"{self.scope}: {self.owner}" if self.owner else str(self.scope)
 
 
+EVERYONE = ScopeKey(Scope.USER)
+
+
+class Scopes(Protocol):
+    @property
+    def keys(self) -> tuple[ScopeKey, ...]: ...
+
+
+@dataclass(frozen=True, slots=True)
+class ScopeSet:
+    keys: tuple[ScopeKey, ...]
+
+
 @dataclass(frozen=True, slots=True)
 class AgentScopes:
-    """The three scopes that one agent reads."""
+    """The scopes that one agent reads."""
 
     agent: str
     project: str
+    person: str = ""  # whose a new `user` rule is; empty for everyone's
+    people: tuple[str, ...] = ()  # others whose own rules are read
+
+    def said_by(self, person: str) -> Self:
+        """One person's words are weighed against no other's own rules."""
+        return replace(self, person=person, people=()) if person else self
 
     def key(self, scope: Scope) -> ScopeKey:
-        owners = {Scope.USER: "", Scope.PROJECT: self.project, Scope.AGENT: self.agent}
+        owners = {Scope.USER: self.person, Scope.PROJECT: self.project, Scope.AGENT: self.agent}
         return ScopeKey(scope, owners[scope])
 
     @property
     def keys(self) -> tuple[ScopeKey, ...]:
-        return tuple(self.key(scope) for scope in Scope)
+        users = (
+            ScopeKey(Scope.USER, one) for one in dict.fromkeys(("", self.person, *self.people))
+        )
+        return (*users, self.key(Scope.PROJECT), self.key(Scope.AGENT))
 
 
 def project_of(directory: Path, memory_project: str | None = None) -> str:

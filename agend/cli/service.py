@@ -62,11 +62,11 @@ def _check_that_it_can_start(home: Home, path: Path) -> list[Path]:
     from agend.config import environment, load
 
     config = load(existing(path), home)
-    channel = config.channel
-    if channel and not environment(home, path).get(channel.bot_token_env):
+    tokens = [channel.bot_token_env for channel in config.channels.values()]
+    if tokens and not any(map(environment(home, path).get, tokens)):
         raise UserError(
             f"A service does not get your shell's variables. "
-            f"Add {channel.bot_token_env}=TOKEN to {home.env_file}."
+            f"Add {tokens[0]}=TOKEN to {home.env_file}."
         )
     projects = (agent.working_directory for agent in config.instances.values())
     return [Path(sys.prefix), home.root, path, *projects]

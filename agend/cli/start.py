@@ -34,7 +34,7 @@ def _filled_in(path: Path, home: Home) -> Path | None:
     if not path.exists():
         return None
     channel = load(path, home).channel
-    return None if channel and channel.group_id is None else path
+    return None if channel and channel.chat is None else path
 
 
 def _first_run(ctx: click.Context) -> None:

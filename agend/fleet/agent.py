@@ -18,7 +18,7 @@ from agend.fleet.overrides import Overrides, Setting
 from agend.fleet.turn import RunningTurn, Turn
 from agend.fleet.work import Handover, Origin, Work
 from agend.locales import Translator
-from agend.messaging.address import GENERAL, Address, AgentThread
+from agend.messaging.address import Address, thread_of
 from agend.stored import Store
 from memory.db import Database
 
@@ -87,7 +87,7 @@ class Agent:
 
     @property
     def address(self) -> Address:
-        return GENERAL if self.configured.general_topic else Address(AgentThread(self.name))
+        return Address(thread_of(self.configured))
 
     @property
     def settings(self) -> Instance:

@@ -6,7 +6,6 @@ from functools import partial
 
 from agend.background import Background
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.driver import TurnDriver
 from agend.fleet.held import HeldWork
@@ -23,7 +22,6 @@ class CancelTurn(Action, kind="cancel", anyone=True):
 
 @dataclass(eq=False, repr=False)
 class Cancelling:
-    agents: Agents
     background: Background
     sessions: SessionManager
     driver: TurnDriver
@@ -59,12 +57,12 @@ class Cancelling:
         return bool(waiting)
 
     def _command(self, call: Call) -> None:
-        chosen = targets(call, self.agents, "cancel")
-        if means_all(call, self.agents):
+        chosen = targets(call, "cancel")
+        if means_all(call):
             stopped = [one for one in chosen if self._stop_everything(one)]
             call.reply(report(call, cancelled=stopped) or call.text("turn.nothing_to_cancel"))
         elif chosen == [call.agent_here]:
-            others_work = any(one.running for one in self.agents.values() if one not in chosen)
+            others_work = any(one.running for one in call.agents.values() if one not in chosen)
             self._cancel_here(call, call.agent)
             if others_work and (hint := scope_hint(call, "cancel")):
                 call.reply(hint)

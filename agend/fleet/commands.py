@@ -5,7 +5,8 @@ in one transaction. A `UserError` or `Declined` undoes what it wrote, and is sho
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from typing import Any, TypeVar
 
@@ -13,30 +14,32 @@ from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.locales import Translator
-from agend.messaging.address import Address, SharedThread
-from agend.messaging.buttons import Action, Rows
+from agend.messaging.address import Address, GeneralThread
+from agend.messaging.buttons import Action, Button, Rows
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Incoming, Message, Priority
+from agend.messaging.people import Person, Role
 
 A = TypeVar("A", bound=Action)
 
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    """Where a person acted, and how to answer them there."""
+    """Who acted and where, what they may see, and how to answer them there."""
 
     _chat: Chat
-    _agents: Agents
+    agents: Agents  # only theirs. A handler looks up and lists agents here, and nowhere else
     text: Translator
     address: Address
+    person: Person
 
     @property
     def in_general(self) -> bool:
-        return self.address.thread is SharedThread.GENERAL
+        return isinstance(self.address.thread, GeneralThread)
 
     @property
     def agent_here(self) -> Agent | None:
-        return self._agents.at(self.address.thread)
+        return self.agents.at(self.address.thread)
 
     @property
     def agent(self) -> Agent:
@@ -45,12 +48,25 @@ class Context:
         return agent
 
     def subject(self, name: str = "") -> Agent | None:
-        """The agent that is named, else this thread's. None, in General, is the whole fleet."""
-        return self._agents.typed(name) if name else None if self.in_general else self.agent
+        """The agent that is named, else this thread's. None, in General, is all of `agents`."""
+        return self.agents.typed(name) if name else None if self.in_general else self.agent
+
+    def require(self, role: Role) -> None:
+        if self.person.role < role:
+            raise UserError(self.text(f"people.needs_{role.name.lower()}"))
+
+    def signed(self, decision: str) -> str:
+        """With who made it, where there are several who could have."""
+        return f"{decision} · {self.person.name}" if decision and self.person.name else decision
 
     def reply(self, text: str, buttons: Rows = (), **fields: Any) -> None:
         """`fields` are further fields of `Message`."""
-        self._chat.post(Message(self.address, text, Priority.REPLY, **fields), buttons)
+        rows = [[self._as_asked(button) for button in row] for row in buttons]
+        self._chat.post(Message(self.address, text, Priority.REPLY, **fields), rows)
+
+    def _as_asked(self, button: Button) -> Button:
+        """A reply shows what its asker may see, and must not lend that to the next who taps."""
+        return replace(button, fleet_wide=self.person.sees_all and not button.action.anyone)
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +98,7 @@ class Command:
     group: Group
     args: str  # such as "[AGENT|all]". Each word in capitals is an `arg_` key in help.toml
     first: bool  # leads its group, whose other commands keep the order that they were added in
-    anyone: bool  # also for people admitted only because access is open
+    anyone: bool  # otherwise it takes an admin
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,6 +113,8 @@ class Commands:
         self.presses: dict[str, tuple[type[Action], Callable[[Press, Any], str]]] = {}
         # Given a name that is no command of ours: what to use instead, if no CLI could run it.
         self.advise: Callable[[Call, str], str] = lambda *_: ""
+        # Every handler runs inside this, which may limit what it can change.
+        self.limits: Callable[[Context], AbstractContextManager[None]] = lambda _: nullcontext()
         self._replies: dict[str, ReplyHandler] = {}
         self._text = text
 

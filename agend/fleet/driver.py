@@ -108,4 +108,4 @@ class TurnDriver:
             self.bus.publish(ConversationStarted(agent, running.turn, conversation.reason))
         if work.origin is Origin.UPKEEP:
             return Prompt("")
-        return Prompt(work.text, self.briefing.news(agent), tuple(map(Path, work.images)))
+        return Prompt(work.prompt, self.briefing.news(agent), tuple(map(Path, work.images)))

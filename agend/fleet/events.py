@@ -8,11 +8,17 @@ from agend.fleet.conversation import Conversation, Reason
 from agend.fleet.turn import Turn
 from agend.fleet.work import Work
 from agend.messaging.buttons import Button
+from agend.messaging.messages import Stranger
 
 
 @dataclass(frozen=True, slots=True)
 class AgentsChanged:
     """At start, and whenever the configuration or the set of agents has changed."""
+
+
+@dataclass(frozen=True, slots=True)
+class StrangerWrote:
+    stranger: Stranger
 
 
 @dataclass(frozen=True, slots=True)

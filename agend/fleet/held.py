@@ -14,7 +14,7 @@ from agend.fleet.retries import explain_masks
 from agend.fleet.turn import PROGRESS_KEY, Turn
 from agend.fleet.work import Work
 from agend.locales import Translator
-from agend.messaging.address import GENERAL
+from agend.messaging.address import Address
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
@@ -74,9 +74,9 @@ class HeldWork:
             else:
                 self.chat.settle_all(_prefix(name), self.text("turn.request_expired"))
                 if waiting:
-                    self._hold_for_removed(name)
+                    self._hold_for_removed(name, agents.general_of(name))
 
-    def _hold_for_removed(self, name: str) -> None:
+    def _hold_for_removed(self, name: str, general: Address) -> None:
         inbox = Inbox(self.db, name, self.redact)
         for work in inbox.at(Stage.RUNNING):  # cut off by a stop, so Run must not repeat it
             self.chat.settle(PROGRESS_KEY + Turn(work).id, self.text("progress.cut_off"))
@@ -91,7 +91,7 @@ class HeldWork:
                 inbox.remove(work)
         if count := inbox.count():
             self.chat.post(
-                Message(GENERAL, self.text("turn.held_removed", agent=name, count=count))
+                Message(general, self.text("turn.held_removed", agent=name, count=count))
             )
 
     def _run(self, press: Press, action: RunHeld) -> str:

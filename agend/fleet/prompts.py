@@ -1,7 +1,11 @@
 """From a person's message to the prompt that their agent gets."""
 
+from dataclasses import replace
+
 from agend.fleet.work import Origin, Work
+from agend.messaging.address import Address
 from agend.messaging.messages import Incoming
+from agend.messaging.people import Person, Role
 
 
 def work_from(incoming: Incoming, text: str, *, with_quote: bool = True) -> Work:
@@ -13,10 +17,14 @@ def work_from(incoming: Incoming, text: str, *, with_quote: bool = True) -> Work
         *(f"[Forwarded from someone else]\n{one}\n[End of forward]" for one in incoming.forwards),
         *(f"[Attached file: {path}]" for path in (*incoming.images, *incoming.files)),
     ]
-    return Work(
+    work = Work(
         Origin.PERSON,
         "\n\n".join(filter(None, parts)),
-        words=text if incoming.listed else "",
+        words=text if incoming.person.role >= Role.MEMBER else "",
         images=tuple(map(str, incoming.images)),
-        channel=incoming.address.channel,
     )
+    return asked_by(incoming.person, incoming.address, work)
+
+
+def asked_by(person: Person, at: Address, work: Work) -> Work:
+    return replace(work, channel=at.channel, person=person.id, speaker=person.name)

@@ -22,7 +22,7 @@ class Recorder:
         if relayed := work.text.replace(work.words, "", 1).strip():
             append(EntryKind.RELAYED, storable(relayed))
         if work.words:
-            append(EntryKind.USER, storable(work.words))
+            append(EntryKind.USER, storable(work.words), person=work.person if work.speaker else "")
 
     def record(self, agent: Agent, turn: Turn | None, event: events.Event) -> None:
         """Store a redacted event and publish it, unless it has been seen before."""

@@ -1,11 +1,11 @@
 """Going on after a turn that was cut off or failed. Nothing is rerun until the person says so."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
 from adapters.events import Cause
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
 from agend.fleet.conversation import Reason
@@ -17,7 +17,7 @@ from agend.fleet.sessions import SessionManager
 from agend.fleet.turn import HELD_ANSWER
 from agend.fleet.work import Job, NewConversation, Origin
 from agend.locales import Translator
-from agend.messaging.address import GENERAL, Address
+from agend.messaging.address import Address, general_of
 from agend.messaging.buttons import Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
@@ -38,7 +38,6 @@ class LeaveConversation(Job, kind="leave_conversation", cancellable=False):
 class Recovery:
     chat: Chat
     text: Translator
-    agents: Agents
     retries: Retries
     sessions: SessionManager
 
@@ -52,12 +51,12 @@ class Recovery:
 
     def _continue(self, press: Press, action: Continue) -> str:
         work = replace(action.work, channel=press.address.channel)
-        self.retries.resubmit(self.agents.named(action.agent), work)
+        self.retries.resubmit(press.agents.named(action.agent), work)
         return self.text("turn.continuing")
 
     def _start_anew(self, press: Press, action: StartAnew) -> str:
         job = NewConversation().as_work(press.address.channel)
-        self.agents.named(action.agent).submit(job, first=True)
+        press.agents.named(action.agent).submit(job, first=True)
         return self._continue(press, action)
 
     def _post_held_answer(self, cut_off: TurnInterrupted) -> None:
@@ -66,8 +65,15 @@ class Recovery:
             cut_off.agent.store.delete(HELD_ANSWER)
 
     def _report_interruptions(self, started: FleetStarted) -> None:
+        by_chat = defaultdict[str, list[TurnInterrupted]](list)
+        for one in started.interrupted:
+            if one.turn.origin is not Origin.UPKEEP:
+                by_chat[one.agent.configured.channel_id].append(one)
+        for channel_id, found in by_chat.items():
+            self._report(found, general_of(channel_id))
+
+    def _report(self, found: list[TurnInterrupted], general: Address) -> None:
         text = self.text
-        found = [one for one in started.interrupted if one.turn.origin is not Origin.UPKEEP]
         if len(found) == 1:
             notice = "\n".join(filter(None, [text("turn.interrupted"), _request(found[0])]))
             message = Message(found[0].agent.address, notice, Priority.ANSWER, buzz=True)
@@ -81,7 +87,7 @@ class Recovery:
                 [Button(f"{text('turn.continue')} {one.agent.name}", _going_on(one), Spends.BUTTON)]
                 for one in some
             ]
-            self.chat.post(Message(GENERAL, notice, Priority.ANSWER, buzz=True), rows)
+            self.chat.post(Message(general, notice, Priority.ANSWER, buzz=True), rows)
 
     async def _leave_conversation(
         self, agent: Agent, _: LeaveConversation, to: Address

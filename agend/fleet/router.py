@@ -10,12 +10,14 @@ import structlog
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from agend.fleet.agents import Agents
+from agend.fleet.bus import Bus
 from agend.fleet.cards.replies import CardReplies
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Context, Press
 from agend.fleet.driver import TurnDriver
+from agend.fleet.events import StrangerWrote
 from agend.fleet.follow_ups import FollowUps
 from agend.fleet.inbox import Stage
-from agend.fleet.prompts import work_from
+from agend.fleet.prompts import asked_by, work_from
 from agend.fleet.retries import Retries
 from agend.fleet.steering import Steering
 from agend.fleet.work import Origin, Work
@@ -23,8 +25,9 @@ from agend.locales import Translator
 from agend.messaging.address import Thread
 from agend.messaging.buttons import Action, Button, Spends, StoredButton
 from agend.messaging.chat import Chat
-from agend.messaging.messages import Amendment, Incoming, Tap
+from agend.messaging.messages import Amendment, Incoming, Stranger, Tap
 from agend.messaging.parsing import near_miss, split_command
+from agend.messaging.people import Role
 from agend.refusals import explained
 from memory.db import Database, is_storage_trouble
 
@@ -39,6 +42,7 @@ class SendAsTyped(Action, kind="send_as_typed"):
 @dataclass(eq=False, repr=False)
 class Router:
     db: Database
+    bus: Bus
     chat: Chat
     text: Translator
     redact: Redactor
@@ -60,13 +64,14 @@ class Router:
 
     def receive(self, incoming: Incoming) -> None:
         name, args = split_command(incoming.text) or (None, incoming.text)
-        call = Call(self.chat, self.agents, self.text, incoming.address, incoming, args)
+        person, agents = incoming.person, self.agents.seen_by(incoming.person)
+        call = Call(self.chat, agents, self.text, incoming.address, person, incoming, args)
         with self.db.transaction():
             sql = "INSERT OR IGNORE INTO received VALUES (?, ?)"
             if not self.db.execute(sql, incoming.id, time.time()).rowcount:
                 return
             with self.replies.telling_of_delay(call):
-                if refusal := self._attempt(partial(self._route, call, name)):
+                if refusal := self._attempt(call, partial(self._route, call, name)):
                     call.reply(refusal)
             handled = name or self.commands.reply_handler(incoming.replies_to)
             if handled and self.redact(incoming.text) != incoming.text:
@@ -88,15 +93,24 @@ class Router:
         return True
 
     def tap(self, tap: Tap) -> str:
-        button = self.chat.buttons.find(tap.token)
+        button, person = self.chat.buttons.find(tap.token), tap.person
         if button is None or button.action.name not in self.commands.presses:
             return self.text("fleet.stale_button")
-        return self.redact(self._attempt(partial(self._press, tap, button)) or "")
+        if not (
+            person.sees_all or self.agents.channel_at(button.address.thread) == person.channel_id
+        ):
+            return self.text("fleet.stale_button")
+        address, agents = button.address.on(tap.channel), self.agents.seen_by(person)
+        press = Press(self.chat, agents, self.text, address, person, button.message)
+        return self.redact(self._attempt(press, partial(self._press, press, tap, button)) or "")
 
-    def _attempt(self, act: Callable[[], str | None]) -> str | None:
+    def meet(self, stranger: Stranger) -> None:
+        self.bus.publish(StrangerWrote(stranger))
+
+    def _attempt(self, context: Context, act: Callable[[], str | None]) -> str | None:
         """What `act` has to say, or why it was undone."""
         try:
-            with explained(self.text), self.db.transaction():
+            with explained(self.text), self.db.transaction(), self.commands.limits(context):
                 return act()
         except UserError as error:
             return str(error)
@@ -111,7 +125,7 @@ class Router:
         follow_up = self.follow_ups.take(call, name)
         take_reply = self.commands.reply_handler(call.incoming.replies_to)
         if take_reply and name not in self.commands.by_name:
-            self._admit(call.incoming.listed or take_reply.anyone)
+            _admit(call, anyone=take_reply.anyone)
             take_reply.run(replace(call, args=call.incoming.text))
         elif follow_up:
             follow_up(call)
@@ -123,7 +137,7 @@ class Router:
                     work = replace(work, words="")  # the person said them only once
                 self._latest[thread] = call, _queue(call, work)
         elif command := self.commands.by_name.get(name):
-            self._admit(call.incoming.listed or command.anyone)
+            _admit(call, anyone=command.anyone)
             command.run(call)
         elif advice := self.commands.advise(call, name) or self._did_you_mean(name):
             work = self.retries.put_aside(_as_typed(call))
@@ -135,30 +149,30 @@ class Router:
         meant = near_miss(name, dict(self.menu()))
         return self.text("fleet.did_you_mean", typed=name, meant=meant) if meant else ""
 
-    def _press(self, tap: Tap, button: StoredButton) -> str:
+    def _press(self, press: Press, tap: Tap, button: StoredButton) -> str:
         kind, handle = self.commands.presses[button.action.name]
-        self._admit(tap.listed or kind.anyone)
+        _admit(press, anyone=kind.anyone)
+        if button.action.fleet_wide and not press.person.sees_all:
+            raise UserError(self.text("people.fleet_wide"))
         spends, address = button.action.spends, button.address
         if spends is Spends.MESSAGE:
             self.chat.buttons.withdraw(button.message)
         elif spends is Spends.BUTTON:
             self.chat.buttons.spend(tap.token)
-        press = Press(self.chat, self.agents, self.text, address.on(tap.channel), button.message)
         acknowledgement = handle(press, kind.model_validate(button.action.data))
         if spends is Spends.MESSAGE:
-            self.chat.amend(Amendment(address, button.message, acknowledgement))
+            self.chat.amend(Amendment(address, button.message, press.signed(acknowledgement)))
         return acknowledgement
-
-    def _admit(self, allowed: bool) -> None:
-        if not allowed:
-            raise UserError(self.text("fleet.listed_only"))
 
     def _send_as_typed(self, press: Press, action: SendAsTyped) -> str:
         work = action.work or Work(Origin.PERSON, action.text)
-        self.retries.resubmit(
-            press.agent, replace(work, channel=press.address.channel), first=False
-        )
+        self.retries.resubmit(press.agent, asked_by(press.person, press.address, work), first=False)
         return self.text("fleet.sent")
+
+
+def _admit(context: Context, *, anyone: bool) -> None:
+    if not anyone:
+        context.require(Role.ADMIN)
 
 
 def _as_typed(call: Call) -> Work:

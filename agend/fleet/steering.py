@@ -109,7 +109,7 @@ class Steering:
                 session = await self.driver.handed_over(agent, running)
                 if session is None or running.cancelled:
                     return  # the end of the turn decides what becomes of them
-                if not await session.steer(str(left[0].id), left[0].text):
+                if not await session.steer(str(left[0].id), left[0].prompt):
                     break
                 del left[0]
 

@@ -104,6 +104,7 @@ class Supervisor:
     def _announce_change(self) -> None:
         for agent in self.agents.values():
             agent.forget_replaced_overrides()
+        self.agents.note_channels()
         self.bus.publish(AgentsChanged())
         self.held.review(self.agents)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from agend.errors import UserError
 from agend.fleet.agent import Agent
-from agend.fleet.agents import NAMES_SHOWN, Agents
+from agend.fleet.agents import NAMES_SHOWN
 from agend.fleet.commands import Call
 from agend.wording import some_of
 
@@ -13,15 +13,16 @@ EVERY = ("all", "全部")
 _EXCLAIMING = " .!。！"  # as in `/stop!`
 
 
-def means_all(call: Call, agents: Agents) -> bool:
+def means_all(call: Call) -> bool:
     """Unless an agent has that very name."""
-    return call.args not in agents and call.args.strip(_EXCLAIMING).lower() in EVERY
+    return call.args not in call.agents and call.args.strip(_EXCLAIMING).lower() in EVERY
 
 
-def targets(call: Call, agents: Agents, command: str) -> list[Agent]:
+def targets(call: Call, command: str) -> list[Agent]:
     """Those named, or with no name the agent here. One unknown name refuses them all."""
+    agents = call.agents
     typed = call.args if call.args in agents else call.args.strip(_EXCLAIMING)
-    if means_all(call, agents):
+    if means_all(call):
         return list(agents.values())
     if not typed:
         if call.agent_here is None:

@@ -15,6 +15,7 @@ from agend.background import Background
 from agend.fleet import answer
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus, isolated
+from agend.fleet.drafts import Drafts
 from agend.fleet.events import Observed, Steered, TurnBegan, TurnFinished
 from agend.fleet.inbox import Stage
 from agend.fleet.outcome import Outcomes
@@ -36,6 +37,7 @@ class TurnTracker:
     transcripts: TranscriptFollower
     outcomes: Outcomes
     background: Background
+    drafts: Drafts
     # Asked as a turn completes, with how often it has been sent back. To send it back again, it
     # returns what to tell the model.
     objection: Callable[[Agent, Turn, int], str | None] = lambda *_: None
@@ -53,6 +55,9 @@ class TurnTracker:
         running = agent.running if agent.running and agent.running.sent else None
         turn = running.turn if running else None
         agent.last_heard = time.monotonic()
+        self.drafts.hear(agent, running, event)
+        if isinstance(event, events.TextDelta):
+            return
         event = redact_event(event, storable)
         if running:
             event = _note(running, event)

@@ -1,5 +1,6 @@
 """What waits in an agent's queue: a turn to take, or a job to run between turns."""
 
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -36,9 +37,11 @@ class Origin(StrEnum):
 class Work:
     origin: Origin
     text: str = ""  # the prompt
-    words: str = ""  # the part of it that a listed person wrote: a user turn, and quotable
+    words: str = ""  # the part of it that a member, admin or owner wrote: a user turn, and quotable
     images: tuple[str, ...] = ()
     channel: str = ""  # where the person asked
+    person: str = ""  # their id
+    speaker: str = ""  # their name, if the fleet has several people
     silent: Annotated[bool, _SILENT] = False  # unless it goes wrong, or is steered or awaited
     job: str = ""  # a `Job`'s kind
     data: dict[str, Any] = field(default_factory=dict)  # read only through `tag` or `Job.of`
@@ -48,6 +51,13 @@ class Work:
     def request(self) -> str:
         """What was asked, as a person would recognise it."""
         return self.words or self.text.removeprefix(CONTINUE_PROMPT)
+
+    @property
+    def prompt(self) -> str:
+        """A CLI knows its commands only at the start. The quotes keep a name from saying more."""
+        if not self.speaker or self.text.startswith("/"):
+            return self.text
+        return f"[From {json.dumps(self.speaker, ensure_ascii=False)}]\n{self.text}"
 
     def tag(self, key: Key[T]) -> T:
         """What a feature has noted on this work. A retry keeps it."""

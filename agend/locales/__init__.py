@@ -20,11 +20,12 @@ def catalogue(locale: str, area: str) -> dict[str, str]:
 
 @dataclass(slots=True)
 class Translator:
-    """Words in the person's language, and times in their zone."""
+    """Words in the person's language, times in their zone, and people by their names."""
 
     locale: str = "en"
     zone: tzinfo | None = None  # None is the system's
     clock: Callable[[], float] = time.time
+    name_of: Callable[[str], str] = str  # a person's, by their id; empty if they are the only one
 
     def __call__(self, key: str, /, **values: object) -> str:
         area, name = key.split(".")

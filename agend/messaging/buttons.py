@@ -23,7 +23,7 @@ class Action(Model):
     """What a button does: `class Undo(Action, kind="undo")`. It is stored, so never a secret."""
 
     kind: ClassVar[str]
-    anyone: ClassVar[bool]  # also for people admitted only because access is open
+    anyone: ClassVar[bool]  # otherwise it takes an admin
 
     def __init_subclass__(cls, kind: str, anyone: bool = False) -> None:
         cls.kind, cls.anyone = kind, anyone
@@ -42,6 +42,7 @@ class Button:
     label: str
     action: Action
     spends: Spends = Spends.MESSAGE
+    fleet_wide: bool = False  # it may act on another chat's agents, so only `sees_all` may tap it
 
 
 Rows = Sequence[Sequence[Button]]
@@ -52,6 +53,7 @@ class StoredAction:
     name: str  # its class's `kind`
     data: dict[str, Any]  # read only through that class
     spends: Spends
+    fleet_wide: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,7 @@ class Buttons:
     def _store(self, message: str, address: Address, button: Button) -> KeyboardButton:
         token, action = secrets.token_urlsafe(12), button.action
         data = action.model_dump(mode="json", by_alias=True)
-        stored = StoredAction(action.kind, data, button.spends)
+        stored = StoredAction(action.kind, data, button.spends, button.fleet_wide)
         self._db.execute(
             "INSERT INTO buttons VALUES (?, ?, ?, ?, ?)",
             *(token, message, address.thread.value, _CODEC.dumps(stored), time.time()),

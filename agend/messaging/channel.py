@@ -6,7 +6,7 @@ from typing import Protocol
 
 from agend.health import Issue
 from agend.messaging.address import Thread
-from agend.messaging.messages import Incoming, Outgoing, ProgressView, Tap
+from agend.messaging.messages import Draft, Incoming, Outgoing, ProgressView, Stranger, Tap
 
 
 class Receiver(Protocol):
@@ -22,6 +22,8 @@ class Receiver(Protocol):
 
     def tap(self, tap: Tap) -> str:
         """Returns a short acknowledgement for the person who tapped."""
+
+    def meet(self, stranger: Stranger) -> None: ...
 
     def menu(self) -> Sequence[tuple[str, str]]:
         """Each command's name and description."""
@@ -43,6 +45,9 @@ class Channel(Protocol):
         """Take it from the message store, within a transaction. If this raises, it comes again."""
 
     def show(self, view: ProgressView) -> None: ...
+
+    def draft(self, draft: Draft) -> None:
+        """Called for every few words, so it only takes note."""
 
     def issues(self) -> Sequence[Issue]: ...
 

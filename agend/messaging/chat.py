@@ -7,10 +7,10 @@ from uuid import uuid4
 import structlog
 
 from adapters.redaction.redactor import Redactor
-from agend.messaging.address import Address
+from agend.messaging.address import Address, is_on
 from agend.messaging.buttons import Buttons, Rows
 from agend.messaging.delivery import Delivery
-from agend.messaging.messages import Amendment, Message, Outgoing, Priority, ProgressView
+from agend.messaging.messages import Amendment, Draft, Message, Outgoing, Priority, ProgressView
 from agend.messaging.store import MessageStore
 from memory.db import Database
 
@@ -100,17 +100,24 @@ class Chat:
             except Exception:
                 log.exception("a channel refused progress", channel=delivery.channel.name)
 
+    def draft(self, draft: Draft) -> None:
+        """What it reads is as the model wrote it, and may end in the middle of a secret."""
+        redacted = replace(draft, read=lambda: self._redact.so_far(draft.read()))
+        for delivery in self._deliveries:
+            if is_on(draft.address.channel, delivery.channel.name):
+                delivery.channel.draft(redacted)
+
     def _send(self, outgoing: Outgoing) -> None:
         thread, only = outgoing.address.thread, outgoing.address.channel
         serving = [
             delivery
             for delivery in self._deliveries
-            if only in ("", delivery.channel.name) and delivery.channel.serves(thread)
+            if is_on(only, delivery.channel.name) and delivery.channel.serves(thread)
         ]
         later = [
             name
             for name in self._absent
-            if only in ("", name) and (isinstance(outgoing, Amendment) or outgoing.buzzes_on(name))
+            if is_on(only, name) and (isinstance(outgoing, Amendment) or outgoing.buzzes_on(name))
         ]
         channels = [*(delivery.channel.name for delivery in serving), *later]
         self._store.add(outgoing, channels, unseen=not serving)

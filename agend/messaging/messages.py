@@ -1,10 +1,12 @@
 """What goes out to people, and what comes in from them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
-from agend.messaging.address import Address
+from agend.messaging.address import Address, is_on
+from agend.messaging.people import Person
 
 
 class Priority(IntEnum):
@@ -49,7 +51,7 @@ class Message:
     closes_thread: bool = False  # the last word of an agent that has been retired
 
     def buzzes_on(self, channel: str) -> bool:
-        return self.buzz and self.buzz_on in ("", channel)
+        return self.buzz and is_on(self.buzz_on, channel)
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,14 +85,23 @@ class ProgressView:
 
 
 @dataclass(frozen=True, slots=True)
+class Draft:
+    """An answer while it is being written. It is never stored, and may be skipped."""
+
+    address: Address
+    number: int  # positive, and the same for as long as one message grows
+    # Markdown, redacted. A channel asks only when it can show it; empty once the message is whole.
+    read: Callable[[], str]
+
+
+@dataclass(frozen=True, slots=True)
 class Incoming:
     """What a person who is allowed to talk has said."""
 
     id: str  # unique across channels, and the same if it is delivered again
     address: Address  # where it was said, and so where a reply goes
-    user: str
+    person: Person
     text: str
-    listed: bool = True  # false for someone admitted only because access is open
     forwards: tuple[str, ...] = ()  # other people's messages, passed on with the text
     quoted: str = ""  # the message that this one replies to
     replies_to: str | None = None  # that message's key, if it has one
@@ -101,6 +112,17 @@ class Incoming:
 @dataclass(frozen=True, slots=True)
 class Tap:
     channel: str
-    user: str
+    person: Person
     token: str  # untrusted
-    listed: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Stranger:
+    """Someone who wrote where they may not talk. Their words are not kept."""
+
+    channel_id: str
+    user: str
+    name: str  # as they chose it, so untrusted
+    handle: str  # such as @name; may be empty
+    address: Address  # where they can be told that they are admitted
+    in_private: bool = False

@@ -55,8 +55,8 @@ class Reloader:
     redact: Redactor
     config: LiveConfig
     apply: Callable[[Config], None]
+    had_telegram: bool  # at the start. Only then is its library loaded
     _applied: bytes = b""
-    _connected: object = None
     _problem: str = ""
 
     def install(self, server: ControlServer, health: Health, background: Background) -> None:
@@ -73,7 +73,7 @@ class Reloader:
         before = self.config.current
         config, contents = self._load(is_whole=is_whole)
         self.redact.add(secrets_among(environment(self.home, config.path)))
-        if _connection(config) != self._connected:
+        if config.channels and not (before.channels or self.had_telegram):
             self.chat.post(Message(GENERAL, self.config.text("lifecycle.needs_restart")))
         self.apply(config)
         self.db.after_commit(partial(self._note_applied, config, contents))
@@ -89,7 +89,7 @@ class Reloader:
 
     def _note_applied(self, config: Config, contents: bytes) -> None:
         """Only once it is stored, or a retry after a full disk would find nothing left to do."""
-        self._applied, self._connected, self._problem = contents, _connection(config), ""
+        self._applied, self._problem = contents, ""
 
     def _issues(self) -> Iterator[Issue]:
         if self._problem:
@@ -151,11 +151,6 @@ class Reloader:
             status = self.config.current.path.stat()
             return status.st_ino, status.st_mtime_ns, status.st_size
         return ()
-
-
-def _connection(config: Config) -> object:
-    """The settings that only a restart can change."""
-    return config.channel and (config.channel.bot_token_env, config.channel.telegram_api_root)
 
 
 def _guards(config: Config) -> object:

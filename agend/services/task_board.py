@@ -5,9 +5,11 @@ import sqlite3
 import time
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
+from typing import Self
 
 from adapters.redaction.redactor import Redactor
 from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
 from agend.stored import Codec
 from agend.wording import clip
 from memory.db import Database
@@ -60,12 +62,21 @@ _CODEC = Codec[Task]()
 
 @dataclass(eq=False, repr=False)
 class TaskBoard:
+    """Holds the tasks that one of `agents` made or was given."""
+
     db: Database
     redact: Redactor
+    agents: Agents
+
+    def within(self, agents: Agents) -> Self:
+        return replace(self, agents=agents)
+
+    def for_agent(self, agent: Agent) -> Self:
+        return self.within(self.agents.reached_by(agent))
 
     def find(self, typed_id: str) -> Task | None:
         row = self.db.one("SELECT * FROM board WHERE id = ?", typed_id.removeprefix("#"))
-        return _task(row) if row else None
+        return task if row and self._holds(task := _task(row)) else None
 
     def unfinished(self) -> list[Task]:
         tasks = [task for task in self._newest_first() if not task.finished]
@@ -101,11 +112,16 @@ class TaskBoard:
             sees_all = agent.configured.general_topic
             return [t for t in tasks if sees_all or agent.name in (t.assignee, t.created_by)]
 
-        tasks = own(self.unfinished())[:UNFINISHED_SHOWN] + own(self.finished())[:FINISHED_SHOWN]
+        board = self.for_agent(agent)
+        tasks = own(board.unfinished())[:UNFINISHED_SHOWN] + own(board.finished())[:FINISHED_SHOWN]
         return "\n".join(f"- [{' x'[t.finished]}] {self.line(t)} ({t.status})" for t in tasks)
 
     def _newest_first(self) -> list[Task]:
-        return [_task(row) for row in self.db.all("SELECT * FROM board ORDER BY changed_at DESC")]
+        rows = self.db.all("SELECT * FROM board ORDER BY changed_at DESC")
+        return list(filter(self._holds, map(_task, rows)))
+
+    def _holds(self, task: Task) -> bool:
+        return any(map(self.agents.covers, filter(None, (task.created_by, task.assignee))))
 
 
 def _task(row: sqlite3.Row) -> Task:

@@ -114,7 +114,8 @@ def _with_guard(old: Rule, new: Rule) -> Rule:
 
 
 def _is_whole(heading: re.Match[str]) -> bool:
-    return bool(heading[2]) != (heading[1].lower() == Scope.USER)
+    """After `user` there is a person's id, or nothing for everyone."""
+    return (heading[2] or "0").isdecimal() if heading[1].lower() == Scope.USER else bool(heading[2])
 
 
 def _scope_key(heading: re.Match[str]) -> ScopeKey:
@@ -133,11 +134,12 @@ def _rule(scope_key: ScopeKey, line: str) -> Rule:
         extra = json.loads(comment.removesuffix(_CLOSE))
         record = defaults | extra | {key: defaults[key] for key in _IN_THE_MARKDOWN}
         rule = from_record(record | {"guard": None})
+        said = rule.evidence
         sound = (
             rule.status in LIVE
             and all(_ID.fullmatch(rule_id) for rule_id in (rule.id, rule.replaces or rule.id))
-            and all(isinstance(v, str) for v in (rule.evidence.agent, rule.evidence.quote))
-            and 0 <= rule.evidence.at < LATEST_DATE
+            and all(isinstance(v, str) for v in (said.agent, said.quote, said.person))
+            and 0 <= said.at < LATEST_DATE
         )
     except (ValueError, TypeError, RecursionError):
         sound = False

@@ -107,7 +107,7 @@ class Offers:
     def _covering(self, draft: Rule, scopes: AgentScopes) -> list[Rule]:
         """The live rules that say the same to the same agents, or to more."""
         same = self._store.duplicates(draft.text, scopes.keys)
-        return [r for r in same if not r.scope_key.scope.narrower_than(draft.scope_key.scope)]
+        return [r for r in same if r.scope_key.covers(draft.scope_key)]
 
 
 def _hold_to_replace(older: Rule, draft: Rule) -> PendingReason | None:

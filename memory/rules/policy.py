@@ -13,7 +13,7 @@ from memory.ids import new_id, pick
 from memory.proposals import Proposal, ProposalKind, Proposals, ProposalState
 from memory.provenance import Evidence
 from memory.rules.store import LIVE, PendingReason, Rule, RuleAction, RuleStatus, RuleStore
-from memory.scopes import AgentScopes, Scope, ScopeKey
+from memory.scopes import AgentScopes, Scope, ScopeKey, Scopes
 from memory.text import gist, one_line
 
 MAX_RULE_CHARS = 400
@@ -34,7 +34,7 @@ class RulesChanged:
 
 
 class Rules:
-    """Where a method takes `AgentScopes`, None stands for the whole fleet."""
+    """Where a method takes `Scopes`, None stands for the whole fleet."""
 
     def __init__(
         self,
@@ -51,17 +51,17 @@ class Rules:
         self._redact = redact
         self._publish = publish
 
-    def active(self, scopes: AgentScopes | None = None) -> list[Rule]:
+    def active(self, scopes: Scopes | None = None) -> list[Rule]:
         return self.store.select([RuleStatus.ACTIVE], scopes.keys if scopes else None)
 
-    def pending(self, scopes: AgentScopes | None = None) -> list[Rule]:
+    def pending(self, scopes: Scopes | None = None) -> list[Rule]:
         return self.store.select([RuleStatus.PENDING], scopes.keys if scopes else None)
 
     def waiting_for_room(self, scope_key: ScopeKey) -> list[Rule]:
         pending = self.store.select([RuleStatus.PENDING], [scope_key])
         return [rule for rule in pending if rule.hold is PendingReason.FULL]
 
-    def find(self, typed_id: str, scopes: AgentScopes | None = None) -> Rule:
+    def find(self, typed_id: str, scopes: Scopes | None = None) -> Rule:
         """Any rule that is still on record, closed ones included."""
         if (rule := self.store.get(typed_id)) and (not scopes or rule.scope_key in scopes.keys):
             return rule
@@ -118,7 +118,7 @@ class Rules:
         """The rule stays, and its guard is only on offer again."""
         return self._rewrite(replace(rule, enforced=False), RuleAction.RELAXED)
 
-    def last_change(self, scopes: AgentScopes | None = None, rule: Rule | None = None) -> int:
+    def last_change(self, scopes: Scopes | None = None, rule: Rule | None = None) -> int:
         """The newest change that can be undone, to one rule or to any in these scopes."""
         for step in reversed(self.store.undoable()):
             touched = {version.scope_key for version in (step.before, step.after) if version}
@@ -286,7 +286,8 @@ def scope_key_for(scope: Scope, scopes: AgentScopes | None) -> ScopeKey:
 
 def _absorbs(rule: Rule, duplicate: Rule) -> bool:
     """An enforced one stays, since its guard was turned on for its own scope only."""
-    return duplicate.scope_key.scope.narrower_than(rule.scope_key.scope) and not duplicate.enforced
+    own, its = rule.scope_key, duplicate.scope_key
+    return own != its and own.covers(its) and not duplicate.enforced
 
 
 def _require_live(rule: Rule) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
@@ -40,12 +40,18 @@ class PendingReason(StrEnum):
     UNCHECKED = "unchecked"
     REPEATED = "repeated"
     APPROVAL = "approval"  # stated, but the person asked to approve every rule
+    NOT_THEIRS = "not_theirs"  # it would bind others, and its speaker may not make such a rule
     CONFLICT = "conflict"
     FULL = "full"  # needs no decision, only room
 
 
 # The person gets a card for these. The rest wait in silence.
-ASKED = (PendingReason.LOOSENS, PendingReason.UNCHECKED, PendingReason.REPEATED)
+ASKED = (
+    PendingReason.LOOSENS,
+    PendingReason.UNCHECKED,
+    PendingReason.REPEATED,
+    PendingReason.NOT_THEIRS,
+)
 
 
 class RuleAction(StrEnum):
@@ -78,8 +84,8 @@ class Rule:
     enforced: bool = False  # the person has turned that guard on
 
     def is_exception_to(self, other: "Rule") -> bool:
-        """Then the other stays, for the agents outside this one's scope."""
-        return self.scope_key.scope.narrower_than(other.scope_key.scope)
+        """Then the other stays, for the turns outside this one's scope."""
+        return not self.scope_key.covers(other.scope_key)
 
     def ends_guard_of(self, replaced: "Rule") -> bool:
         return replaced.enforced and not self.is_exception_to(replaced)
@@ -101,6 +107,7 @@ class RuleStore:
         self._db = db
         self._tombstones = Tombstones(db)
         self._change: int | None = None
+        self._may_change: Callable[[ScopeKey], bool] | None = None
 
     def get(self, rule_id: str | None) -> Rule | None:
         row = self._db.one("SELECT * FROM rules WHERE id = ?", rule_id)
@@ -196,10 +203,23 @@ class RuleStore:
             finally:
                 self._change = None
 
+    @contextmanager
+    def limited_to(self, may_change: Callable[[ScopeKey], bool]) -> Iterator[None]:
+        """Inside, a change to a rule of any other scope is declined. Never await there."""
+        self._may_change = may_change
+        try:
+            yield
+        finally:
+            self._may_change = None
+
     def put(self, rule: Rule) -> Rule:
         before, record = self.get(rule.id), to_record(rule)
         if rule == before:
             return rule
+        if self._may_change and not all(
+            self._may_change(r.scope_key) for r in (before or rule, rule)
+        ):
+            raise Declined("not_yours")
         row = record | {"gist": gist(rule.text), "changed_at": time.time()}
         self._db.execute(
             f"INSERT INTO rules ({', '.join(row)}) VALUES ({marks(row)})"

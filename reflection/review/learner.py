@@ -17,7 +17,7 @@ from memory.knowledge import Knowledge
 from memory.rules.candidates import Candidate
 from memory.rules.policy import RuleResult
 from memory.rules.store import PendingReason, Rule, RuleStatus
-from memory.scopes import AgentScopes, Scope
+from memory.scopes import AgentScopes, Scope, ScopeKey
 from reflection.review import provenance
 from reflection.review.check import check_query
 from reflection.review.reply import AskModel, BadReply, CheckReply, MemoryItem, parse
@@ -58,6 +58,7 @@ class Learner:
     ) -> Intake:
         """`entries` are where its quote may be. Raises `Declined`."""
         source = provenance.source_of(self._redact(item.quote), entries)
+        scopes = scopes.said_by(source.person if source else "")
         draft, unsaid = self._draft(item, scopes, source), []
         if by is Proposer.SKILL_REVIEW:  # it has read tool output, so it is trusted with little
             draft = replace(draft, scope_key=scopes.key(Scope.AGENT), replaces=None)
@@ -79,14 +80,18 @@ class Learner:
         ask: AskModel | None,
         *,
         needs_approval: bool = False,
+        may_change: Callable[[str, ScopeKey], bool] = lambda person, scope_key: True,
         announce: Callable[[list[RuleResult]], None] = lambda results: None,
     ) -> list[RuleResult]:
         """Settle an agent's candidates. What comes of them and `announce` commit together."""
         holds = []
         for candidate in self._candidates.of(scopes.agent):
-            older = self._offers.replaced_by(candidate.rule, scopes)
+            rule, person = candidate.rule, candidate.rule.evidence.person
+            older = self._offers.replaced_by(rule, scopes.said_by(person))
             hold = _hold_after(await _reply(ask, candidate, older) if ask else None)
-            holds.append((candidate, hold or (PendingReason.APPROVAL if needs_approval else None)))
+            is_theirs = all(may_change(person, one.scope_key) for one in (rule, older or rule))
+            approval = PendingReason.APPROVAL if needs_approval else None
+            holds.append((candidate, hold or (approval if is_theirs else PendingReason.NOT_THEIRS)))
         return await self._db.persist(partial(self._settle, scopes, holds, announce))
 
     def _settle(
@@ -101,7 +106,9 @@ class Learner:
                 continue
             draft = replace(candidate.rule, stated=hold is not PendingReason.DOUBTED)
             try:
-                if result := self._offers.checked(draft, scopes, hold):
+                if result := self._offers.checked(
+                    draft, scopes.said_by(draft.evidence.person), hold
+                ):
                     results.append(result)
             except Declined as refusal:
                 log.info("rule skipped", agent=scopes.agent, reason=refusal.reason)

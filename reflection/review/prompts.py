@@ -164,11 +164,14 @@ def section(title: str, values: Iterable[object]) -> str:
 
 def _rule(rule: Rule) -> dict[str, object]:
     line = {"id": rule.id, "scope": rule.scope_key.scope, "text": rule.text}
+    line["person"] = rule.scope_key.owner if rule.scope_key.is_personal else ""
     return {key: value for key, value in (line | {"enforced": rule.enforced}).items() if value}
 
 
 def _entry(entry: JournalEntry) -> dict[str, object]:
     line: dict[str, object] = {"from": _SPEAKERS.get(entry.kind, entry.kind)}
+    if entry.person:
+        line["person"] = entry.person
     if entry.subject:
         line["subject"] = shorten(entry.subject, MAX_SUBJECT_CHARS)
     if not entry.ok:

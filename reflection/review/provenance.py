@@ -26,7 +26,9 @@ def source_of(quote: str, entries: Iterable[JournalEntry]) -> JournalEntry | Non
 
 def evidence_for(agent: str, quote: str, source: JournalEntry | None) -> Evidence:
     quote = one_line(quote)[:MAX_QUOTE_CHARS]
-    return Evidence(agent, quote, source.kind, source.at) if source else Evidence(agent, quote)
+    if source is None:
+        return Evidence(agent, quote)
+    return Evidence(agent, quote, source.kind, source.at, source.person)
 
 
 def unsaid(rule: str, exchange: str) -> list[str]:

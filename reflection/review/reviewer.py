@@ -129,7 +129,8 @@ class Reviewer:
         skills = [
             replace(s, description=redact(s.description), text=redact(s.text)) for s in skills
         ]
-        scopes = target.scopes
+        speakers = tuple(entry.person for entry in window.entries)
+        scopes = replace(target.scopes, people=(*target.scopes.people, *speakers))
         about = {
             "name": scopes.agent,
             "role": redact(target.role),

@@ -14,6 +14,7 @@ import asyncio
 import itertools
 import os
 import random
+from dataclasses import replace
 from datetime import datetime
 
 import yaml
@@ -26,6 +27,7 @@ from agend.fleet.inbox import Stage
 from agend.home import Home
 from agend.messaging.address import GENERAL, Address, AgentThread
 from agend.messaging.messages import Incoming, Message, Tap
+from agend.messaging.people import Role
 from memory.db import Database
 from tests.support.clis import clean_environment
 from tests.support.memory_backend import MemoryBackend, Script
@@ -54,7 +56,7 @@ def labels(message):
 class MemoryChannel:
     def __init__(self, name):
         self.name = name
-        self.messages, self.footers, self.views = [], {}, []
+        self.messages, self.footers, self.views, self.drafts = [], {}, [], []
 
     def serves(self, thread):
         return True
@@ -73,6 +75,9 @@ class MemoryChannel:
 
     def show(self, view):
         self.views.append(view)
+
+    def draft(self, draft):
+        self.drafts.append(draft)
 
     def issues(self):
         return ()
@@ -216,10 +221,16 @@ class MemoryFleet:
         thread = address_of(where).thread
         return [message for message in self.posted if message.address.thread == thread]
 
-    def say(self, where, text, **fields):
+    def person(self, by):
+        """A `Role`, a `Person`, or None for the owner."""
+        owner = self.app.people.at_desk()
+        return replace(owner, id="2", role=by) if isinstance(by, Role) else by or owner
+
+    def say(self, where, text, by=None, **fields):
         """Returns the last message that this caused at once, if any."""
         earlier, address = len(self.posted), address_of(where).on(self.channel.name)
-        self.app.router.receive(Incoming(str(next(self._ids)), address, "1", text, **fields))
+        incoming = Incoming(str(next(self._ids)), address, self.person(by), text, **fields)
+        self.app.router.receive(incoming)
         return next(reversed(self.posted[earlier:]), None)
 
     async def expect(self, where, text=""):
@@ -233,9 +244,9 @@ class MemoryFleet:
         self.say(where, text)
         return (await self.until(lambda: self.shown(where)[earlier:]))[0]
 
-    def press(self, message, label, **fields):
+    def press(self, message, label, by=None):
         (button,) = [one for row in message.buttons for one in row if one.label == label]
-        return self.app.router.tap(Tap(self.channel.name, "1", button.token, **fields))
+        return self.app.router.tap(Tap(self.channel.name, self.person(by), button.token))
 
     async def answer_to_press(self, message, label):
         """The last message that the press leads to, in the end."""

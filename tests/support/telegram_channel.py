@@ -8,11 +8,17 @@ import yaml
 
 from adapters.redaction.redactor import Redactor
 from agend.channels.telegram.channel import TelegramChannel
+from agend.channels.telegram.destination import ChatKey
+from agend.channels.telegram.shared import Shared
 from agend.config import load
+from agend.config.live import LiveConfig
 from agend.home import Home
 from agend.locales import Translator
 from agend.messaging.address import Address, AgentThread
+from agend.messaging.addressees import Addressees
 from agend.messaging.messages import Amendment, Message, Priority, ProgressView
+from agend.messaging.people import People
+from agend.stored import Store
 from tests.support.telegram import GROUP, OWNER, TOKEN
 
 WEB, API = 11, 12
@@ -26,6 +32,7 @@ class NoteTaker:
     def __init__(self):
         self.received = []
         self.taps = []
+        self.strangers = []
         self.too_late = False
 
     def receive(self, incoming):
@@ -41,6 +48,9 @@ class NoteTaker:
         self.taps.append(tap)
         return f"got {tap.token}"
 
+    def meet(self, stranger):
+        self.strangers.append(stranger)
+
     def menu(self):
         return [("status", "Show status"), ("cancel", "Stop the turn")]
 
@@ -53,7 +63,7 @@ class Bridge:
         self.secrets = {}
         self.token = TOKEN
         self.clock = time.monotonic
-        self.channel = self.running = None
+        self.channel = self.running = self.config = None
         self.settings = {
             "channel": {
                 "group_id": GROUP,
@@ -69,13 +79,23 @@ class Bridge:
 
     def write_config(self):
         self.home.config.write_text(yaml.safe_dump(self.settings))
-        return load(self.home.config, self.home)
+        config = load(self.home.config, self.home)
+        self.config = self.config or LiveConfig(config)
+        self.config.replace(config)
+        return config
+
+    @property
+    def outbox(self):
+        return self.channel.chats[ChatKey()].outbox
 
     def build(self):
         """A new channel on the same database, as after a restart."""
-        arguments = (self.db, self.home, Translator(), self.redactor, self.secrets)
-        config = self.write_config()
-        self.channel = TelegramChannel(config, self.token, *arguments, clock=self.clock)
+        config, db = self.write_config(), self.db
+        people, addressees = People(db, self.config), Addressees(Store(db), self.config)
+        shared = Shared(
+            db, self.home, Translator(), self.redactor, people, addressees, self.secrets, self.clock
+        )
+        self.channel = TelegramChannel(shared, config, lambda _: self.token, lambda _: "")
         return self.channel
 
     def start(self, channel=None):

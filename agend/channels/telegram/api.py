@@ -75,6 +75,13 @@ class MessageBody:
 
 
 @dataclass(frozen=True, slots=True)
+class BotIdentity:
+    id: int
+    name: str
+    has_topics: bool = False  # in private chats
+
+
+@dataclass(frozen=True, slots=True)
 class Upload:
     name: str
     content: BinaryIO
@@ -106,11 +113,10 @@ class Api:
     async def close(self) -> None:
         await self._request.shutdown()
 
-    async def identify(self) -> tuple[int, str]:
-        """The bot's id and user name."""
+    async def identify(self) -> BotIdentity:
         with self._failures():
             me = await self._bot.get_me()
-        return me.id, me.username or ""
+        return BotIdentity(me.id, me.username or "", bool(me.has_topics_enabled))
 
     async def poll(self, offset: int | None, seconds: int) -> list[dict[str, Any]]:
         """Unparsed, so that one update that the library cannot read does not spoil its batch."""
@@ -187,6 +193,13 @@ class Api:
                     reply_markup=keyboard,
                     link_preview_options=_NO_PREVIEW,
                 )
+
+    async def draft(self, chat: int, topic: int, number: int, body: MessageBody) -> None:
+        thread = None if topic == GENERAL_TOPIC else topic
+        with self._failures():
+            await self._bot.send_message_draft(
+                chat, number, body.text, thread, entities=body.entities
+            )
 
     async def pin(self, chat: int, message: int) -> None:
         with self._failures():

@@ -1,7 +1,7 @@
 """The fleet's side of `agend chat`, over the control socket.
 
 A client sends `say`, `tap` and `drain`. It gets `joined`, `message`, `amend`, `progress`, `toast`
-and `drained`. Whoever can open the socket owns the fleet, and so counts as a listed person.
+and `drained`. Whoever can open the socket owns the fleet, and counts as its first owner.
 """
 
 import asyncio
@@ -19,12 +19,11 @@ from agend.fleet.agents import Agents
 from agend.health import Issue
 from agend.messaging.address import Thread
 from agend.messaging.channel import Receiver
-from agend.messaging.messages import Incoming, Message, Outgoing, ProgressView, Tap
+from agend.messaging.messages import Draft, Incoming, Message, Outgoing, ProgressView, Tap
 from agend.messaging.store import MessageStore
 from agend.stored import Codec
 from memory.db import Database
 
-USER = "owner"
 DRAIN_CHECK_SECONDS = 0.05
 
 _MESSAGE, _PROGRESS = Codec[Message](), Codec[ProgressView]()
@@ -55,6 +54,9 @@ class TerminalChannel:
         if self.serves(view.address.thread):
             self._send(view.address.thread, {"type": "progress"} | _PROGRESS.encode(view))
 
+    def draft(self, draft: Draft) -> None:
+        """It shows an answer once that is whole."""
+
     def issues(self) -> Sequence[Issue]:
         return ()
 
@@ -82,11 +84,13 @@ class TerminalChannel:
     async def _obey(
         self, receiver: Receiver, frame: Json, agent: Agent, client: Connection
     ) -> None:
+        person = self.agents.people.at_desk()
         if "say" in frame:
             here, key = agent.address.on(self.name), frame.get("replies_to")
-            receiver.receive(Incoming(uuid4().hex, here, USER, frame["say"], replies_to=key))
+            receiver.receive(Incoming(uuid4().hex, here, person, frame["say"], replies_to=key))
         elif "tap" in frame:
-            client.send({"type": "toast", "text": receiver.tap(Tap(self.name, USER, frame["tap"]))})
+            toast = receiver.tap(Tap(self.name, person, frame["tap"]))
+            client.send({"type": "toast", "text": toast})
         elif "drain" in frame:
             await asyncio.sleep(DRAIN_CHECK_SECONDS)  # lets what a command spawned begin
             replies = self.server.background.replies

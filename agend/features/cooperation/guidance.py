@@ -41,8 +41,9 @@ def _instructions(agent: Agent) -> str:
 def _roster(members: Members, agent: Agent, told: BriefingState) -> Brief | None:
     if not agent.configured.general_topic:
         return None
-    entries = [members.profile(other) for other in members.others(agent)]
-    teams = members.config.current.teams.items()
+    reached = members.agents.reached_by(agent)  # not by who speaks, or it would change each turn
+    entries = [members.profile(other) for other in members.others(agent) if other.name in reached]
+    teams = members.teams(reached).items()
     entries += [{"team": name, **team.model_dump(exclude_none=True)} for name, team in teams]
     listing = "\n".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
     digest = sha256(listing.encode(errors="replace")).hexdigest()

@@ -1,4 +1,4 @@
-"""Messages that wait for the person: past their chain's budget, or to a freer agent."""
+"""Messages that wait for a person: past their chain's budget, or to a freer agent or other chat."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +31,7 @@ class HoldReason(StrEnum):
 
     OUT_OF_HOPS = "this chain of messages has used its budget"
     NEEDS_APPROVAL = "you must ask before you act, and its reader need not"
+    OTHER_CHAT = "its reader works in a chat that not everybody here may use"
 
 
 class ContinueChain(Action, kind="hops.continue"):
@@ -56,6 +57,9 @@ class HeldMessages:
         commands.on_press(StopChain, self._stop)
 
     def deliver_or_hold(self, sender: Agent, copies: Sequence[AgentMessage]) -> HoldReason | None:
+        reached = self.agents.reached_by(sender)
+        if any(copy.target not in reached for copy in copies):
+            return self._hold(sender, self._in_new_chain(copies), HoldReason.OTHER_CHAT)
         if any(needs_approval(sender, self.agents[copy.target]) for copy in copies):
             # A chain of its own, so that a tap releases only what it was shown with.
             return self._hold(sender, self._in_new_chain(copies), HoldReason.NEEDS_APPROVAL)
@@ -92,9 +96,10 @@ class HeldMessages:
         text, first, wording = self.config.text, copies[0], f"cooperation.{why.name.lower()}"
         body = self.redact.in_approval(first.body)
         body = body if body != first.subject else ""
-        details = body if why is HoldReason.NEEDS_APPROVAL else shorten(body, COPY_CHARS)
+        details = shorten(body, COPY_CHARS) if why is HoldReason.OUT_OF_HOPS else body
         words = f"{text(wording, sender=by.name)}\n{self.relay.line_for(copies)}"
-        yes = Button(text(f"{wording}_yes"), ContinueChain(chain=first.context.chain))
+        release = ContinueChain(chain=first.context.chain)
+        yes = Button(text(f"{wording}_yes"), release, fleet_wide=why is HoldReason.OTHER_CHAT)
         no = Button(text(f"{wording}_no"), StopChain(chain=first.context.chain))
         asking = Message(by.address, words, Priority.APPROVAL, details=details, buzz=True, key=key)
         self.chat.post(asking, [[yes, no]])

@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pydantic import AliasChoices, Field
 
 from adapters.session import Json
+from agend.config import FIRST_CHANNEL
 from agend.config.live import LiveConfig
+from agend.config.models import Team
 from agend.errors import UserError
 from agend.features.cooperation.delegations import DelegationStore
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.inbox import Stage
 from agend.fleet.tools import Arguments, Line, Texts, Tool, Toolbox, ToolSet
+from agend.services.hops import HOPS
 from agend.services.status import StatusLines
 
 _LIST = "The other agents and what each is for."
@@ -46,27 +49,44 @@ class Members:
             Tool("get_fleet_status", _STATUS, ToolSet.STANDARD, Arguments, self._fleet_status),
         )
 
-    def named(self, name: str) -> Agent:
-        if name not in (known := self._current()):
+    def known_to(self, caller: Agent) -> Agents:
+        """Every chat's on an owner's turn, though a message to one may wait for their tap."""
+        people = self.agents.people
+        is_for_owner = caller.store.get(HOPS).person in people.owners(FIRST_CHANNEL)
+        return self.agents if is_for_owner else self.agents.reached_by(caller)
+
+    def teams(self, agents: Agents) -> dict[str, Team]:
+        """With only those of their members."""
+        teams = self.config.current.teams.items()
+        shown = {name: tuple(filter(agents.covers, team.members)) for name, team in teams}
+        return {
+            name: team.model_copy(update={"members": shown[name]})
+            for name, team in teams
+            if shown[name] or not team.members
+        }
+
+    def named(self, caller: Agent, name: str) -> Agent:
+        if name not in (known := self._current(self.known_to(caller))):
             raise UserError(f"There is no agent named {name}. The agents are: {', '.join(known)}.")
         return known[name]
 
     def other(self, caller: Agent, name: str) -> Agent:
         if name == caller.name:
             raise UserError(f"You are {name}. Name another agent.")
-        return self.named(name)
+        return self.named(caller, name)
 
     def others(
         self, caller: Agent, names: Sequence[str] = (), team: str = "", tags: Sequence[str] = ()
     ) -> list[Agent]:
         """Those that match in any of the three ways; all of them when none is given."""
-        teams = self.config.current.teams
+        agents = self.known_to(caller)
+        teams = self.teams(agents)
         if team and team not in teams:
             known = ", ".join(teams) or "-"
             raise UserError(f"There is no team named {team}. The teams are: {known}.")
-        wanted = {self.named(name).name for name in names}
+        wanted = {self.named(caller, name).name for name in names}
         wanted.update(teams[team].members if team else ())
-        others = [other for other in self._current().values() if other is not caller]
+        others = [other for other in self._current(agents).values() if other is not caller]
         if not (names or team or tags):
             return others
         return [other for other in others if other.name in wanted or _has_any(other, tags)]
@@ -84,29 +104,31 @@ class Members:
         }
         return {key: value for key, value in facts.items() if value}
 
-    def _current(self) -> dict[str, Agent]:
+    def _current(self, agents: Agents) -> dict[str, Agent]:
         """Without those that were removed and are only finishing a turn."""
-        return {n: one for n, one in self.agents.items() if n in self.config.current.instances}
+        return {n: one for n, one in agents.items() if n in self.config.current.instances}
 
     def _list(self, caller: Agent, args: ListInstancesArgs) -> list[Json]:
         others = self.others(caller, tags=args.tags)
         return [self.profile(other) | {"state": other.state} for other in others]
 
     def _describe(self, caller: Agent, args: DescribeArgs) -> Json:
-        agent = self.named(args.name or caller.name)
+        agent = self.named(caller, args.name or caller.name)
         shown = agent.settings.model_dump(include={"backend", "model", "permissions", "tool_set"})
         return self.profile(agent) | shown | self._state(agent)
 
-    def _list_teams(self, *_: object) -> list[Json]:
-        teams = self.config.current.teams
+    def _list_teams(self, caller: Agent, _: Arguments) -> list[Json]:
+        teams = self.teams(self.known_to(caller))
         return [{"name": name, **team.model_dump()} for name, team in teams.items()]
 
-    def _fleet_status(self, *_: object) -> Json:
+    def _fleet_status(self, caller: Agent, _: Arguments) -> Json:
+        agents = self.known_to(caller)
         return {
-            "agents": [{"name": one.name, **self._state(one)} for one in self.agents.by_urgency()],
+            "agents": [{"name": one.name, **self._state(one)} for one in agents.by_urgency()],
             "awaiting_results": [
                 {"from": asked.target, "for": asked.sender, "about": asked.subject}
                 for asked in self.delegations.open()
+                if agents.covers(asked.target) and agents.covers(asked.sender)
             ],
         }
 

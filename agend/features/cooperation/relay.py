@@ -7,7 +7,7 @@ from adapters.redaction.redactor import Redactor
 from agend.features.cooperation.agent_message import AgentMessage, MessageKind
 from agend.fleet.agents import Agents
 from agend.locales import Translator
-from agend.messaging.address import MIRROR, Address
+from agend.messaging.address import Address, MirrorThread
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 from agend.wording import clip
@@ -33,7 +33,10 @@ class MessageRelay:
             if target := self.agents.get(copy.target):
                 target.submit(copy.as_work(), owed=owed)
                 self._show(target.address, [copy])
-        self._show(MIRROR, copies)
+        channel_of = self.agents.channel_of
+        for channel_id in sorted(set(map(channel_of, [first.sender, *(c.target for c in copies)]))):
+            theirs = [c for c in copies if channel_id in map(channel_of, (c.sender, c.target))]
+            self._show(Address(MirrorThread(channel_id)), theirs)
 
     def line_for(self, copies: Sequence[AgentMessage]) -> str:
         first, targets = copies[0], clip(", ".join(copy.target for copy in copies), NAMES_CHARS)
@@ -45,7 +48,7 @@ class MessageRelay:
         first, line = copies[0], self.line_for(copies)
         body = self.redact(first.body)
         is_unread = first.kind is MessageKind.REPORT and first.target not in self.agents
-        if is_unread and address != MIRROR:
+        if is_unread and not isinstance(address.thread, MirrorThread):
             details = body  # nobody else will read it
         elif body.split() == first.subject.split():
             details = ""

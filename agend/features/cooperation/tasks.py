@@ -53,8 +53,14 @@ class TaskCommands:
 
     def install(self, toolbox: Toolbox, commands: Commands) -> None:
         about = "The fleet's shared task board. It tells nobody: to hand work over, delegate."
-        toolbox.add(Tool("task", about, ToolSet.STANDARD, TaskArgs, self._tool))
-        commands.add("tasks", self._command, "cooperation.tasks_command", Group.FLEET)
+        toolbox.add(Tool("task", about, ToolSet.STANDARD, TaskArgs, self._as_agent))
+        commands.add("tasks", self._as_person, "cooperation.tasks_command", Group.FLEET)
+
+    def _as_agent(self, agent: Agent, args: TaskArgs) -> Json:
+        return replace(self, board=self.board.for_agent(agent))._tool(agent, args)
+
+    def _as_person(self, call: Call) -> None:
+        replace(self, board=self.board.within(call.agents))._command(call)
 
     def _tool(self, agent: Agent, args: TaskArgs) -> Json:
         match args.action:
@@ -99,7 +105,7 @@ class TaskCommands:
         earlier = tuple(self._find(typed_id).id for typed_id in args.depends_on)
         if task.id and any(task_id >= task.id for task_id in earlier):  # so there can be no cycle
             raise UserError("A task can depend only on tasks that were created before it.")
-        assignee = self.members.named(args.assignee).name if args.assignee else ""
+        assignee = self.members.named(agent, args.assignee).name if args.assignee else ""
         edited = replace(
             task,
             title=one_line(self.redact.certain(args.title)) or task.title,

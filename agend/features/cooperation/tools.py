@@ -101,6 +101,9 @@ class MessageTools:
 
     def _broadcast(self, agent: Agent, args: BroadcastArgs) -> Json:
         targets = self.members.others(agent, args.targets, args.team, args.tags)
+        if not (args.targets or args.team or args.tags):
+            reached = self.members.agents.reached_by(agent)
+            targets = [target for target in targets if target.name in reached]
         if not targets:
             raise UserError("No other agent matches. list_instances shows who there is.")
         return self._write(agent, targets, args)
@@ -156,7 +159,7 @@ class MessageTools:
         def copy_for(target: str) -> AgentMessage:
             asked = Delegation(agent.name, target, reference, subject, own.delegation, own.watched)
             delegation = self.delegations.add(asked) if asks else None
-            onward = HopContext(own.chain, own.hops + 1, delegation, own.watched)
+            onward = HopContext(own.chain, own.hops + 1, delegation, own.watched, person=own.person)
             return AgentMessage(agent.name, target, kind, body, subject, onward, reference, asks)
 
         held = self.held.deliver_or_hold(agent, [copy_for(target.name) for target in targets])

@@ -12,14 +12,16 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.parsing import first_word
+from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers, ShownGuard
 from agend.services.guards.views import unenforced
+from agend.services.knowledge.access import may_change, own_scope, scopes_seen
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.views import scope_name
 from memory.guards.errors import GuardDeclined
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import Rule, RuleStatus
-from memory.scopes import Scope, ScopeKey
+from memory.scopes import EVERYONE, Scope, ScopeKey
 
 PAGE_SIZE = 5  # the longest five fit one message, and their buttons one row
 
@@ -44,7 +46,7 @@ class ChangeGuard(Action, kind="guards.change"):
 @dataclass(eq=False, repr=False)
 class GuardCommands:
     rules: Rules
-    listing: GuardListing
+    in_force: GuardsInForce
     editor: GuardEditor
     offers: GuardOffers
 
@@ -61,10 +63,10 @@ class GuardCommands:
                 self._draw_list(call, 1)
             case "add":
                 agent = call.agent_here.name if call.agent_here else ""
-                added = self.editor.add(ScopeKey(Scope.USER), guard_from(rest), agent)
+                added = self.editor.add(_widest_scope(call), guard_from(rest), agent)
                 self._draw_card(call, added.rule, 1)
             case "remove" if rest:
-                rule = self.listing.find(call.subject(), pattern_from(rest))
+                rule = self._listing(call).find(pattern_from(rest))
                 _confirm_removal(call, self.editor.remove(rule))
             case _:
                 raise GuardDeclined("usage")
@@ -92,7 +94,7 @@ class GuardCommands:
             case "here":
                 result = self.rules.move(rule, ScopeKey(Scope.AGENT, press.agent.name))
             case "everyone":
-                result = self.rules.move(rule, ScopeKey(Scope.USER))
+                result = self.rules.move(rule, EVERYONE)
             case "remove":
                 result = self.editor.remove(rule)
         if result.rule.status is RuleStatus.ACTIVE:
@@ -102,8 +104,8 @@ class GuardCommands:
         return ""
 
     def _draw_list(self, context: Context, number: int, key: str | None = None) -> None:
-        text, agent = context.text, context.subject()
-        entries, warnings = self.listing.entries(agent), self.listing.warnings(agent, text)
+        text, listing = context.text, self._listing(context)
+        entries, warnings = listing.entries(), listing.warnings(text)
         if not entries:
             context.reply("\n\n".join([text("guards.empty"), *warnings]), key=key)
             return
@@ -125,7 +127,8 @@ class GuardCommands:
         )
 
     def _draw_card(self, context: Context, rule: Rule, page: int, key: str | None = None) -> None:
-        text, entry, readers = context.text, self.listing.entry(rule), self.listing.readers(rule)
+        text, listing = context.text, self._listing(context)
+        entry, readers = listing.entry(rule), listing.readers(rule)
         history, examples = self.offers.preview(entry.guard, readers)
         lines = [*entry.lines(text), *filter(None, [history]), *unenforced(readers, text)]
         changes = [
@@ -134,6 +137,19 @@ class GuardCommands:
         ]
         back = _button(text("guards.back"), ShowGuards(page=page))
         context.reply("🛡 " + "\n".join(lines), [changes, [*examples, back]], key=key)
+
+    def _listing(self, context: Context) -> GuardListing:
+        agent, scopes = context.subject(), scopes_seen(context)
+        return GuardListing(self.rules, self.in_force, context.agents, agent, scopes)
+
+
+def _widest_scope(call: Call) -> ScopeKey:
+    """That the person may bind."""
+    if may_change(call.agents, call.person, EVERYONE):
+        return EVERYONE
+    return (
+        ScopeKey(Scope.AGENT, agent.name) if (agent := call.subject()) else own_scope(call.person)
+    )
 
 
 def _choices(context: Context, entry: GuardEntry) -> dict[Change, str]:
@@ -144,8 +160,8 @@ def _choices(context: Context, entry: GuardEntry) -> dict[Change, str]:
     choices: dict[Change, str] = {} if guard.finish else {other: text(f"guards.make_{other}")}
     if not (entry.rule and exists_for_guard(entry.rule)):
         return choices | {"remove": text("guards.turn_off")}
-    if entry.scope_key.scope is not Scope.USER:
-        choices["everyone"] = scope_name(ScopeKey(Scope.USER), text)
+    if entry.scope_key != EVERYONE:
+        choices["everyone"] = scope_name(EVERYONE, text)
     elif agent := context.subject():
         choices["here"] = text("guards.only", agent=agent.name)
     return choices | {"remove": text("guards.remove")}

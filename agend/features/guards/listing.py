@@ -8,13 +8,13 @@ from agend.fleet.agents import Agents
 from agend.locales import Translator
 from agend.services.guards.in_force import ActiveGuard, Counts, GuardsInForce
 from agend.services.guards.views import effect, unenforced
-from agend.services.knowledge.scopes import readers_of, scopes_of
+from agend.services.knowledge.scopes import readers_of
 from agend.services.knowledge.views import scope_name
 from memory.guards.errors import GuardDeclined
 from memory.guards.guard import Guard
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleStatus
-from memory.scopes import ScopeKey
+from memory.scopes import ScopeKey, Scopes
 from memory.text import one_line
 
 
@@ -47,17 +47,18 @@ class GuardEntry:
 
 @dataclass(eq=False, repr=False)
 class GuardListing:
-    """Where a method takes an agent, None is the whole fleet."""
-
-    agents: Agents
     rules: Rules
     in_force: GuardsInForce
+    agents: Agents  # those that its reader may see
+    subject: Agent | None  # None is all of them
+    scopes: Scopes | None  # None is every scope
 
-    def entries(self, agent: Agent | None) -> list[GuardEntry]:
+    def entries(self) -> list[GuardEntry]:
         """Those in force come first."""
-        rules, counts = self.rules.active(scopes_of(agent)), self.in_force.counts()
-        offered = [ActiveGuard(r.guard, r) for r in rules if r.guard and not r.enforced]
-        guards = [*self.in_force.of(agent.configured if agent else None), *offered]
+        stored = sorted(self.rules.active(self.scopes), key=lambda rule: not rule.enforced)
+        guards = self.in_force.in_file(agent.configured for agent in self._subjects())
+        guards += [ActiveGuard(rule.guard, rule) for rule in stored if rule.guard]
+        counts = self.in_force.counts()
         return [_entry(one, counts) for one in guards]
 
     def entry(self, rule: Rule) -> GuardEntry:
@@ -67,10 +68,10 @@ class GuardListing:
     def entry_for(self, active: ActiveGuard) -> GuardEntry:
         return _entry(active, self.in_force.counts())
 
-    def find(self, agent: Agent | None, typed: str) -> Rule:
+    def find(self, typed: str) -> Rule:
         """The rule of the one stored guard in force that has this pattern or id."""
         typed = one_line(typed)
-        found = [one for one in self.entries(agent) if one.enforced and typed in _names(one)]
+        found = [one for one in self.entries() if one.enforced and typed in _names(one)]
         stored = [one.rule for one in found if one.rule]
         if not stored:
             raise GuardDeclined("in_fleet_yaml" if found else "unknown", name=typed)
@@ -79,11 +80,14 @@ class GuardListing:
             raise GuardDeclined("ambiguous", name=typed, choices=choices)
         return stored[0]
 
-    def warnings(self, agent: Agent | None, text: Translator) -> list[str]:
-        return unenforced([agent] if agent else self.agents.values(), text)
+    def warnings(self, text: Translator) -> list[str]:
+        return unenforced(self._subjects(), text)
 
     def readers(self, rule: Rule) -> list[Agent]:
         return list(readers_of(self.agents, rule.scope_key))
+
+    def _subjects(self) -> list[Agent]:
+        return [self.subject] if self.subject else list(self.agents.values())
 
 
 def _entry(active: ActiveGuard, counts: dict[str, Counts]) -> GuardEntry:

@@ -7,13 +7,12 @@ from adapters.session import Json, ToolCall
 from agend.control.server import ControlServer
 from agend.features.guards.editor import GuardEditor, checked_guard
 from agend.features.guards.listing import GuardEntry, GuardListing, removal
-from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.refusals import ENGLISH
 from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers
 from agend.services.guards.views import effect, unenforced
-from agend.services.knowledge.scopes import requested_scope, scopes_of
+from agend.services.knowledge.scopes import requested_scope, scopes_at_desk
 from memory.scopes import Scope
 
 
@@ -22,7 +21,6 @@ class GuardRequests:
     redact: Redactor
     agents: Agents
     in_force: GuardsInForce
-    listing: GuardListing
     editor: GuardEditor
     offers: GuardOffers
 
@@ -33,29 +31,31 @@ class GuardRequests:
         server.requests["guards.test"] = self._test
 
     def _list(self, params: Json) -> Json:
-        agent = self._agent(params)
-        entries = self.listing.entries(agent)
+        listing = self._listing(params)
+        entries = listing.entries()
         blocks = [_block(entry) for entry in entries] or ["No guards yet. See `agend guard add`."]
         return {
-            "text": self.redact("\n".join([*blocks, *self.listing.warnings(agent, ENGLISH)])),
+            "text": self.redact("\n".join([*blocks, *listing.warnings(ENGLISH)])),
             "guards": [self._record(entry) for entry in entries],
         }
 
     def _add(self, params: Json) -> str:
-        scope_key = requested_scope(params, scopes_of(self._agent(params)))
+        listing = self._listing(params)
+        scope_key = requested_scope(params, scopes_at_desk(self.agents, listing.subject))
         rule = self.editor.add(scope_key, checked_guard(params["guard"])).rule
-        entry, readers = self.listing.entry(rule), self.listing.readers(rule)
+        entry, readers = listing.entry(rule), listing.readers(rule)
         history, _ = self.offers.preview(entry.guard, readers)
         unread = "" if readers else f"No agent reads `{scope_key}` at present."
         lines = [_block(entry), history, unread, *unenforced(readers, ENGLISH)]
         return "\n".join(filter(None, lines))
 
     def _remove(self, params: Json) -> str:
-        rule = self.listing.find(self._agent(params), params["name"])
+        rule = self._listing(params).find(params["name"])
         return removal(self.editor.remove(rule).rule, ENGLISH)
 
     def _test(self, params: Json) -> Json:
-        agent, call = self._agent(params), ToolCall("", command=params["command"])
+        listing, call = self._listing(params), ToolCall("", command=params["command"])
+        agent = listing.subject
         settings = agent.configured if agent else None
         guards = self.in_force.of(settings)
         if not agent:
@@ -63,19 +63,21 @@ class GuardRequests:
         verdict = self.in_force.verdict(settings, call, guards)
         if not (by := verdict.by):
             return {"text": "allow", "result": {"verdict": "allow", "reason": "", "guard": None}}
-        reason, warnings = self.redact(by.reason), self.listing.warnings(agent, ENGLISH)
+        reason, warnings = self.redact(by.reason), listing.warnings(ENGLISH)
         said = f"{verdict.action}: a guard {effect(by.guard, ENGLISH)}. {reason}".strip()
         return {
             "text": self.redact("\n".join([said, *warnings])),
             "result": {
                 "verdict": verdict.action,
                 "reason": reason,
-                "guard": self._record(self.listing.entry_for(by)),
+                "guard": self._record(listing.entry_for(by)),
             },
         }
 
-    def _agent(self, params: Json) -> Agent | None:
-        return self.agents.named(params["agent"]) if params.get("agent") else None
+    def _listing(self, params: Json) -> GuardListing:
+        agent = self.agents.named(params["agent"]) if params.get("agent") else None
+        scopes = scopes_at_desk(self.agents, agent)
+        return GuardListing(self.editor.rules, self.in_force, self.agents, agent, scopes)
 
     def _record(self, entry: GuardEntry) -> Json:
         rule, fields = entry.rule, entry.guard.model_dump()

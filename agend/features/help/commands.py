@@ -19,7 +19,8 @@ def _help(commands: Commands, call: Call) -> None:
         "\n".join([text(f"help.group_{group}"), *(_line(text, one) for one in members)])
         for group, members in groupby(commands.listed(), lambda command: command.group)
     ]
-    call.reply("\n\n".join([text("help.intro"), *sections, text("help.outro")]))
+    intro = text("help.intro_private" if call.person.in_private else "help.intro")
+    call.reply("\n\n".join([intro, *sections, text("help.outro")]))
 
 
 def _line(text: Translator, command: Command) -> str:

@@ -10,8 +10,10 @@ from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.events import AgentsChanged
 from agend.services.background_model import BackgroundModel
-from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.access import may_change
+from agend.services.knowledge.scopes import scopes_in_turn
 from memory.rules.candidates import CandidateAdded, Candidates
+from memory.scopes import ScopeKey
 from reflection.review.learner import Learner
 
 
@@ -46,10 +48,16 @@ class RuleChecks:
                 settings = agent.configured.reflection
                 ask = partial(self.model.ask, agent, purpose="review", urgent=True)
                 await self.learner.check(
-                    scopes_of(agent),
+                    scopes_in_turn(agent, self.agents.people),
                     ask if settings.enabled else None,
                     needs_approval=settings.memory_write_approval,
+                    may_change=partial(self._may_change, agent),
                     announce=partial(self.notices.announce, agent),
                 )
         finally:
             self._working.remove(agent.name)
+
+    def _may_change(self, agent: Agent, user: str, scope_key: ScopeKey) -> bool:
+        """With no `user`, the fleet's only person said it."""
+        person = self.agents.people.acting_in(agent.configured.channel_id, user)
+        return not user or (person is not None and may_change(self.agents, person, scope_key))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from uuid import uuid4
 
 from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.commands import Commands, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
 from agend.messaging.chat import Chat
-from agend.messaging.messages import Message
+from agend.messaging.messages import Message, Priority
 from agend.services.guards.offers import GuardOffers
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.views import scope_name
@@ -39,6 +40,7 @@ class RuleNotices:
     store: Store
     chat: Chat
     text: Translator
+    agents: Agents
     rules: Rules
     guard_offers: GuardOffers
 
@@ -50,11 +52,12 @@ class RuleNotices:
         level = agent.configured.reflection.notifications
         if level == "off":
             return
+        seen = self.agents.within({agent.configured.channel_id})
         saved = [result for result in results if result.rule.hold in (None, PendingReason.FULL)]
         # A rule with a guard has a message to itself, so that Enforce can mean only one thing.
         guarded = [[result] for result in saved if result.rule.guard]
         for group in filter(None, [[r for r in saved if not r.rule.guard], *guarded]):
-            words, buttons = self._notice(group, with_quotes=level == "verbose")
+            words, buttons = self._notice(group, seen, with_quotes=level == "verbose")
             self.chat.post(Message(agent.address, words), buttons)
         for rule in [r.rule for r in results if r.rule.hold in ASKED][:MOST_CARDS]:
             self._ask(agent, rule)
@@ -86,7 +89,9 @@ class RuleNotices:
         keys = {RuleStatus.ACTIVE: "learning.was_saved", RuleStatus.REJECTED: "learning.not_saved"}
         return self.text(keys[rule.status] if rule and rule.status in keys else "learning.settled")
 
-    def _notice(self, results: Sequence[RuleResult], with_quotes: bool = False) -> tuple[str, Rows]:
+    def _notice(
+        self, results: Sequence[RuleResult], agents: Agents, with_quotes: bool = False
+    ) -> tuple[str, Rows]:
         text, lines, rows = self.text, [], [*undo_button(self.text, results)]
         for rule in (result.rule for result in results):
             key = "learning.crowded" if rule.hold else "learning.saved"
@@ -97,19 +102,22 @@ class RuleNotices:
                     text(f"learning.{'replaced' if gone else 'outranks'}", rule=older.text)
                 )
             if with_quotes:
-                lines.append(text("learning.quote", quote=rule.evidence.quote))
-            if offer := self.guard_offers.offer(rule):
+                name, quote = text.name_of(rule.evidence.person), rule.evidence.quote
+                lines.append(
+                    text("people.said" if name else "learning.quote", name=name, quote=quote)
+                )
+            if offer := self.guard_offers.offer(rule, agents):
                 lines.append(offer.line)
                 rows = [[*offer.buttons, *(button for row in rows for button in row)]]
         return "\n".join(lines), rows
 
     def _card(self, rule: Rule) -> str:
-        text = self.text
+        text, name = self.text, self.text.name_of(rule.evidence.person)
         lines = [text("learning.card", who=scope_name(rule.scope_key, text), rule=rule.text)]
         if older := self.rules.store.get(rule.replaces):
             key = f"learning.would_{'end_guard' if rule.ends_guard_of(older) else 'replace'}"
             lines.append(text(key, rule=older.text))
-        return "\n".join([*lines, text(f"learning.why_{rule.hold}")])
+        return "\n".join([*lines, text(f"learning.why_{rule.hold}", name=name)])
 
     def _answer(self, press: Press, action: AnswerCard) -> str:
         """The card becomes the notice that a saved rule gets."""
@@ -117,8 +125,17 @@ class RuleNotices:
         self.store.set(OPEN_CARDS, others)
         rule = self.rules.store.get(action.rule)
         if rule and rule.hold and action.save:
-            press.reply(*self._notice([self.rules.approve(rule)]), key=press.message)
+            words, buttons = self._notice(
+                [self.rules.approve(rule)], press.agents.within({press.person.channel_id})
+            )
+            footer = press.signed(self.text("learning.was_saved")) if press.person.name else ""
+            self.chat.post(
+                Message(
+                    press.address.on(""), words, Priority.REPLY, key=press.message, footer=footer
+                ),
+                buttons,
+            )
             return ""
         outcome = self._outcome(self.rules.reject(rule).rule if rule and rule.hold else rule)
-        self.chat.settle(press.message, outcome)
+        self.chat.settle(press.message, press.signed(outcome))
         return outcome

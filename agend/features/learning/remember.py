@@ -8,7 +8,8 @@ from pydantic import Field, WithJsonSchema
 from agend.fleet.agent import Agent
 from agend.fleet.briefing import Briefing
 from agend.fleet.tools import Arguments, Text, Tool, Toolbox, ToolSet
-from agend.services.knowledge.scopes import scopes_of
+from agend.messaging.people import People
+from agend.services.knowledge.scopes import scopes_in_turn
 from memory.journal import EntryKind, Journal
 from memory.rules.store import RuleStatus
 from reflection.review.learner import Intake, Learner, Proposer
@@ -48,6 +49,7 @@ class Remember(Arguments):
 class RememberTool:
     journal: Journal
     learner: Learner
+    people: People
 
     def install(self, toolbox: Toolbox, briefing: Briefing) -> None:
         toolbox.add(Tool("remember", _DESCRIPTION, ToolSet.MINIMAL, Remember, self._remember))
@@ -56,7 +58,9 @@ class RememberTool:
     def _remember(self, agent: Agent, args: Remember) -> str:
         item = MemoryItem.model_validate(args.model_dump())
         said = self.journal.read(agent.name, kinds=[EntryKind.USER], newest=QUOTABLE_MESSAGES)
-        intake = self.learner.propose(item, scopes_of(agent), said, Proposer.AGENT)
+        intake = self.learner.propose(
+            item, scopes_in_turn(agent, self.people), said, Proposer.AGENT
+        )
         parts = [_outcome(intake)]
         if args.guard and not item.guard:
             parts.append("The guard was malformed and is left out.")

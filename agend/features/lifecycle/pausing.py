@@ -36,7 +36,7 @@ class Pausing:
         bus.subscribe(AgentsChanged, self._restore)
 
     def _pause(self, call: Call) -> None:
-        chosen = targets(call, self.agents, "pause")
+        chosen = targets(call, "pause")
         for agent in chosen:
             agent.store.set(_PAUSED, True)
             self._hold(agent)
@@ -50,10 +50,10 @@ class Pausing:
             call.reply(f"{outcome}\n{self.text('targets.to_resume')}".strip())
 
     def _wake(self, call: Call) -> None:
-        if means_all(call, self.agents):
+        if means_all(call):
             self._resume_all(call)
             return
-        for agent in targets(call, self.agents, "wake"):
+        for agent in targets(call, "wake"):
             self._release(agent)
             if reasons := agent.reasons_to_wait():
                 self.waking.report(agent, reasons, call.address)
@@ -64,8 +64,8 @@ class Pausing:
 
     def _resume_all(self, call: Call) -> None:
         """It starts no CLI: each does so with its next work, and all at once might not fit."""
-        held = [agent for agent in self.agents.values() if agent.reasons_to_wait()]
-        paused = [agent for agent in self.agents.values() if agent.store.get(_PAUSED)]
+        held = [agent for agent in call.agents.values() if agent.reasons_to_wait()]
+        paused = [agent for agent in call.agents.values() if agent.store.get(_PAUSED)]
         for agent in paused:
             self._release(agent)
         outcome = report(call, resumed=[a for a in paused if a not in held], still_waiting=held)

@@ -8,25 +8,26 @@ from agend.errors import UserError
 from agend.features.memory import views
 from agend.features.memory.actions import ListPage, OpenRule
 from agend.features.memory.screens import RuleScreens
-from agend.fleet.agents import Agents
+from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands, Group
 from agend.locales import Translator
 from agend.messaging.parsing import first_word
+from agend.services.knowledge.access import own_scope, scopes_seen
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.pending import split_ids
 from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.views import scope_name
 from memory.rules.policy import RuleResult, Rules, scope_key_for
 from memory.rules.store import Rule, RuleStatus
-from memory.scopes import Scope
+from memory.scopes import EVERYONE, Scope, ScopeKey
 
 _FIRST_WORD = re.compile(r"(\w+)(?:\s*([:：])|\s|$)")
 _NEED_A_RULE = ("show", "edit", "move", "forget")
 
 
 class MemoryCommands:
-    def __init__(self, agents: Agents, rules: Rules, screens: RuleScreens) -> None:
-        self._agents, self._rules, self._screens = agents, rules, screens
+    def __init__(self, rules: Rules, screens: RuleScreens) -> None:
+        self._rules, self._screens = rules, screens
         self._subcommands: dict[str, Callable[[Call, str], None]] = {
             "list": screens.active.show,
             "pending": screens.pending.show,
@@ -56,8 +57,9 @@ class MemoryCommands:
     def _add(self, call: Call, args: str) -> None:
         text, agent = call.text, call.agent_here
         scope, wording = _leading_scope(args, text)
-        scope_key = scope_key_for(scope, scopes_of(agent))
-        result = self._rules.add(scope_key, wording, agent.name if agent else "")
+        result = self._rules.add(
+            _scope_key(call, scope, agent), wording, agent.name if agent else ""
+        )
         call.reply(f"{views.saved(result, text)}\n{result.rule.text}", undo_button(text, [result]))
 
     def _show(self, call: Call, args: str) -> None:
@@ -78,18 +80,17 @@ class MemoryCommands:
         rule, (word, name) = self._find(call, typed_id), first_word(destination)
         if (scope := _scope_named(word, call.text)) is None:
             raise UserError(call.text("memory.move_usage"))
-        agent = call.subject(name) or self._agents.get(rule.evidence.agent) or call.agent_here
-        scope_key = scope_key_for(scope, scopes_of(agent))
-        _confirm(call, "memory.moved", [self._rules.move(rule, scope_key)])
+        agent = call.subject(name) or call.agents.get(rule.evidence.agent) or call.agent_here
+        _confirm(call, "memory.moved", [self._rules.move(rule, _scope_key(call, scope, agent))])
 
     def _undo(self, call: Call, args: str) -> None:
         rule = self._find(call, args) if args else None
-        change = self._rules.last_change(scopes_of(call.subject()), rule)
+        change = self._rules.last_change(scopes_seen(call), rule)
         restored = (views.state(rule, call.text) for rule in self._rules.undo(change))
         call.reply("\n".join([call.text("memory.undone"), *restored]))
 
     def _find(self, call: Call, typed_id: str) -> Rule:
-        return self._rules.find(typed_id, scopes_of(call.subject()))
+        return self._rules.find(typed_id, scopes_seen(call))
 
 
 def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:
@@ -100,15 +101,26 @@ def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:
     call.reply("\n".join(lines), undo_button(text, results))
 
 
-def _scope_named(word: str, text: Translator) -> Scope | None:
+def _scope_key(call: Call, scope: Scope | ScopeKey, agent: Agent | None) -> ScopeKey:
+    if isinstance(scope, ScopeKey):
+        return scope
+    if scope is Scope.USER:
+        return own_scope(call.person)
+    return scope_key_for(scope, scopes_of(agent) if agent else None)
+
+
+def _scope_named(word: str, text: Translator) -> Scope | ScopeKey | None:
     """In English, or as the lists name it."""
     names = {name: scope for scope in Scope for name in (scope, text(f"memory.scope_{scope}"))}
-    return names.get(word.lower())
+    is_everyone = word.lower() in ("everyone", text("people.scope_everyone"))
+    return EVERYONE if is_everyone else names.get(word.lower())
 
 
-def _leading_scope(args: str, text: Translator) -> tuple[Scope, str]:
+def _leading_scope(args: str, text: Translator) -> tuple[Scope | ScopeKey, str]:
     """With a capital and no colon, the word begins a sentence: "Project files go in src"."""
     first = _FIRST_WORD.match(args)
-    if first and (first[2] or not first[1].istitle()) and (scope := _scope_named(first[1], text)):
+    scope = _scope_named(first[1], text) if first else None
+    # "everyone reviews their own diff" is a sentence even without the capital.
+    if first and scope and (first[2] or not (first[1].istitle() or scope == EVERYONE)):
         return scope, args[first.end() :]
     return Scope.USER, args

@@ -13,7 +13,7 @@ from agend.fleet.agents import Agents
 from agend.locales import Translator
 from agend.services.knowledge.lists import render
 from agend.services.knowledge.pending import decide_each
-from agend.services.knowledge.scopes import readers_of, requested_scope, scopes_of
+from agend.services.knowledge.scopes import readers_of, requested_scope, scopes_at_desk
 from memory.db import Database
 from memory.rules import import_export, suggestions
 from memory.rules.policy import Rules
@@ -54,10 +54,15 @@ class MemoryRequests:
         server.requests["memory.import"] = self._import
         server.requests["memory.suggest"] = self._suggest
 
+    @property
+    def _text(self) -> Translator:
+        return _CommandLineText(zone=self.text.zone, name_of=self.text.name_of)
+
     def _list(self, params: Json) -> Json:
         live = self._live(params)
         return {
-            "text": render(views.entries(live, self.rules, _TEXT, whole=True)) or "No rules yet.",
+            "text": render(views.entries(live, self.rules, self._text, whole=True))
+            or "No rules yet.",
             "rules": [
                 {"id": r.id, "scope": r.scope_key.scope, "text": r.text, "status": r.status}
                 for r in live
@@ -70,9 +75,7 @@ class MemoryRequests:
         return "\n".join([views.saved(result, _TEXT), *warnings])
 
     def _show(self, params: Json) -> str:
-        return views.details(
-            self.rules.find(params["id"]), self.rules, _CommandLineText(zone=self.text.zone)
-        )
+        return views.details(self.rules.find(params["id"]), self.rules, self._text)
 
     def _forget(self, params: Json) -> str:
         gone = [self.rules.forget(self.rules.find(typed_id)).rule for typed_id in params["ids"]]
@@ -107,7 +110,8 @@ class MemoryRequests:
         return "\n".join([*lines, *self._unread(found.waiting)])
 
     def _scopes(self, params: Json) -> AgentScopes | None:
-        return scopes_of(self.agents.named(params["agent"])) if params.get("agent") else None
+        name = params.get("agent")
+        return scopes_at_desk(self.agents, self.agents.named(name) if name else None)
 
     def _live(self, params: Json) -> list[Rule]:
         scopes = self._scopes(params)

@@ -18,12 +18,12 @@ from agend.features.memory.actions import (
     UndoAndShow,
     version_of,
 )
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Context
 from agend.locales import Translator
 from agend.messaging.buttons import Button
 from agend.messaging.paging import turn_to
 from agend.services.guards.offers import GuardOffers
+from agend.services.knowledge.access import may_change, own_scope, scopes_seen
 from agend.services.knowledge.lists import ListEntry, NumberedList, redrawing
 from agend.services.knowledge.pending import Decided, PendingList
 from agend.services.knowledge.scopes import scopes_of
@@ -32,7 +32,7 @@ from memory.db import Database
 from memory.errors import Declined
 from memory.rules.policy import Rules
 from memory.rules.store import LIVE, Rule, RuleAction, RuleStatus
-from memory.scopes import AgentScopes, Scope, ScopeKey
+from memory.scopes import EVERYONE, ScopeKey, Scopes
 
 SCOPES_ON_A_PAGE = 8  # one to a row: a project's name can be a path
 
@@ -40,8 +40,8 @@ SCOPES_ON_A_PAGE = 8  # one to a row: a project's name can be a path
 class RuleScreens:
     """`key` is that of the message to redraw, or None for a new one."""
 
-    def __init__(self, db: Database, agents: Agents, rules: Rules, offers: GuardOffers) -> None:
-        self._agents, self._rules, self._offers = agents, rules, offers
+    def __init__(self, db: Database, rules: Rules, offers: GuardOffers) -> None:
+        self._rules, self._offers = rules, offers
         self.active = NumberedList(
             ShowActiveRules,
             partial(self._entries, rules.active),
@@ -81,7 +81,7 @@ class RuleScreens:
         if rule is None:
             self.show_list(context, key, back, text("memory.stale"))
             return
-        offer = self._offers.offer(rule)
+        offer = self._offers.offer(rule, context.agents)
         words = views.opened(rule, self._rules, text, offer.line if offer else "")
         if opened.history:
             words += f"\n\n{views.history(rule, self._rules, text)}"
@@ -119,10 +119,12 @@ class RuleScreens:
 
     def _scope_keys(self, context: Context, rule: Rule) -> list[ScopeKey]:
         """The likeliest first: this topic's agent's, or in General those of the rule's own."""
-        nearest = context.subject() or self._agents.get(rule.evidence.agent)
-        every = {key for agent in self._agents.values() for key in scopes_of(agent).keys}
-        first = scopes_of(nearest).keys if nearest else [ScopeKey(Scope.USER)]
-        return [*first, *sorted(every.difference(first), key=lambda key: key.rank)]
+        agents, person = context.agents, context.person
+        nearest = context.subject() or agents.get(rule.evidence.agent)
+        every = {key for agent in agents.values() for key in scopes_of(agent).keys}
+        first = [own_scope(person), *(scopes_of(nearest).keys if nearest else [EVERYONE])]
+        ranked = dict.fromkeys([*first, *sorted(every, key=lambda key: key.rank)])
+        return [key for key in ranked if may_change(agents, person, key)]
 
     def _verdicts(self, text: Translator, rule: Rule, back: ListPage) -> list[Button]:
         if rule.status is not RuleStatus.PENDING:
@@ -140,12 +142,12 @@ class RuleScreens:
         return None
 
     def _entries(
-        self, select: Callable[[AgentScopes | None], list[Rule]], context: Context
+        self, select: Callable[[Scopes | None], list[Rule]], context: Context
     ) -> list[ListEntry]:
-        return views.entries(select(scopes_of(context.subject())), self._rules, context.text)
+        return views.entries(select(scopes_seen(context)), self._rules, context.text)
 
     def _decide(self, context: Context, typed_id: str, approve: bool) -> Decided:
-        scopes = scopes_of(context.subject())
+        scopes = scopes_seen(context)
         return views.decide(self._rules, scopes, context.text, typed_id, approve)
 
 
@@ -154,11 +156,11 @@ def _pending_page(number: int) -> ListPage:
 
 
 def _link(
-    select: Callable[[AgentScopes | None], Sequence[Rule]],
+    select: Callable[[Scopes | None], Sequence[Rule]],
     listing: type[ShowActiveRules | ShowPendingRules],
     context: Context,
 ) -> list[Button]:
-    count = len(select(scopes_of(context.subject())))
+    count = len(select(scopes_seen(context)))
     label = context.text(f"{listing.kind}_link", count=count)
     return [redrawing(label, listing(page=1))] if count else []
 

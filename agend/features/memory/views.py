@@ -11,7 +11,7 @@ from agend.services.knowledge.views import evidence, from_home, headings, scope_
 from agend.wording import clip
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import LIVE, PendingReason, Rule, RuleRevision, RuleStatus
-from memory.scopes import AgentScopes
+from memory.scopes import Scopes
 
 HISTORY_LINES = 12
 BRIEF_CHARS = 60
@@ -34,7 +34,7 @@ def entries(
 
 
 def decide(
-    rules: Rules, scopes: AgentScopes | None, text: Translator, typed_id: str, approve: bool
+    rules: Rules, scopes: Scopes | None, text: Translator, typed_id: str, approve: bool
 ) -> Decided:
     rule = rules.find(typed_id, scopes)
     if approve:

@@ -10,7 +10,6 @@ from adapters.redaction.redactor import Redactor
 from adapters.session import Permissions
 from agend.background import Background
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.fleet.sessions import SessionManager
 from agend.locales import Translator
@@ -33,7 +32,6 @@ class PermissionCommands:
     db: Database
     text: Translator
     redact: Redactor
-    agents: Agents
     background: Background
     sessions: SessionManager
 
@@ -42,11 +40,11 @@ class PermissionCommands:
         commands.on_press(Revoke, self._revoke)
 
     def _command(self, call: Call) -> None:
-        agent = self.agents.typed(call.args) if call.args else call.agent
+        agent = call.agents.typed(call.args) if call.args else call.agent
         self._show(call, agent, f"permissions:{uuid4().hex}")
 
     def _revoke(self, press: Press, action: Revoke) -> str:
-        agent = self.agents.named(action.agent)
+        agent = press.agents.named(action.agent)
         revoked = [grant for grant in _grants(agent) if action.grant in (None, grant.id)]
         for grant in revoked:
             agent.grants.remove(grant)

@@ -23,7 +23,7 @@ from agend.fleet.commands import Call, Commands, Group, Press
 from agend.fleet.events import ConversationCleared, TurnFinished, TurnInterrupted, WorkHeld
 from agend.fleet.follow_ups import FollowUps
 from agend.fleet.outcome import Addition, Outcomes
-from agend.fleet.prompts import work_from
+from agend.fleet.prompts import asked_by, work_from
 from agend.fleet.work import Origin, Work
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
@@ -69,10 +69,10 @@ class Plans:
         self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))
         return self.text("planning.off")
 
-    def status(self, agent: Agent | None) -> str:
-        if agent and is_being_written(agent):
+    def status(self, agent: Agent) -> str:
+        if is_being_written(agent):
             return self.text("planning.status_writing")
-        if not (agent and agent.store.get(PLAN_MODE)):
+        if not agent.store.get(PLAN_MODE):
             return ""
         return self.text("planning.status_waiting" if self._waiting(agent) else "planning.still_on")
 
@@ -108,8 +108,8 @@ class Plans:
         self._refuse_if_unfinished(agent)
         agent.store.set(PLAN_MODE, False)
         self.chat.settle_all(_key_prefix(agent), self.text("planning.dropped"))  # any other
-        work = Work(Origin.PERSON, prompts.start(action.plan), channel=press.address.channel)
-        agent.submit(work.tagged(APPROVED, True))
+        work = Work(Origin.PERSON, prompts.start(action.plan)).tagged(APPROVED, True)
+        agent.submit(asked_by(press.person, press.address, work))
         if reasons := agent.reasons_to_wait():
             press.reply(reasons)
         return self.text("planning.started")

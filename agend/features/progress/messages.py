@@ -188,6 +188,6 @@ class ProgressMessages:
         view = self._view_of(agent)
         return " · ".join(filter(None, [view.text.partition("\n")[0], view.line])) if view else ""
 
-    def _view_of(self, agent: Agent | None) -> ProgressView | None:
-        live = self._live.get(agent.name) if agent else None
+    def _view_of(self, agent: Agent) -> ProgressView | None:
+        live = self._live.get(agent.name)
         return view_of(live, self.text) if live else None

@@ -10,9 +10,10 @@ from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action
 from agend.messaging.parsing import first_word
+from agend.services.knowledge.access import require_control
 from agend.services.knowledge.actions import DecideProposal, ShowProposal
 from agend.services.knowledge.lists import PAGE_CHARS, ShowPage, redrawing
-from agend.services.knowledge.pending import PendingList
+from agend.services.knowledge.pending import Decided, PendingList
 from memory.db import Database
 from memory.proposals import WAITING
 
@@ -36,13 +37,15 @@ class ReflectionCommands:
         self._pending, self._reviews = pending, reviews
         self._list = PendingList(
             ShowPendingProposals,
-            lambda context: pending.entries(context.subject()),
+            lambda context: pending.seen_from(context).entries(context.subject()),
             opener=lambda proposal_id, page: OpenProposal(id=proposal_id, page=page),
             db=db,
-            decide=lambda _, typed_id, approve: pending.decide(typed_id, approve),
+            decide=self._decide,
         )
         self._subcommands: dict[str, Callable[[Call, str], None]] = {
-            "": lambda call, _: call.reply(overview.describe(call.subject(), pending)),
+            "": lambda call, _: call.reply(
+                overview.describe(call.subject(), pending.seen_from(call))
+            ),
             "pending": self._list.show,
             "show": lambda call, args: self._show(call, args) if args else self._list.show(call),
             "approve": partial(self._list.decide_typed, approve=True),
@@ -64,17 +67,18 @@ class ReflectionCommands:
         subcommand(call, rest)
 
     def _show(self, context: Context, typed_id: str) -> None:
-        proposal = self._pending.find(typed_id)
+        proposal = self._pending.seen_from(context).find(typed_id)
         row = DecideProposal.buttons(context.text, proposal.id)
         context.reply(self._pending.details(proposal), [row] if proposal.state in WAITING else [])
 
     def _review_now(self, call: Call, name: str) -> None:
-        self._reviews.request(call.subject(name), call.text)
+        agent = call.subject(name)
+        self._reviews.request([agent] if agent else call.agents.values(), call.text)
         call.reply(call.text("reflection.running"))
 
     def _open(self, press: Press, action: OpenProposal) -> str:
-        text = press.text
-        if not (waiting := [p for p in self._pending.of(press.subject()) if p.id == action.id]):
+        text, pending = press.text, self._pending.seen_from(press)
+        if not (waiting := [p for p in pending.of(press.subject()) if p.id == action.id]):
             self._list.draw(press, action.page, press.message, text("memory.stale"))
         elif len(details := self._pending.details(waiting[0])) > PAGE_CHARS:
             self._show(press, action.id)  # it may take several messages, so the list stays
@@ -89,5 +93,11 @@ class ReflectionCommands:
         self._show(press, action.id)
         return ""
 
-    def _press_decide(self, _: Press, action: DecideProposal) -> str:
-        return self._pending.decide(action.id, action.approve).tapped
+    def _press_decide(self, press: Press, action: DecideProposal) -> str:
+        return self._decide(press, action.id, action.approve).tapped
+
+    def _decide(self, context: Context, typed_id: str, approve: bool) -> Decided:
+        proposal = self._pending.seen_from(context).find(typed_id)
+        if approve:
+            require_control(context, proposal.scope_key)
+        return self._pending.decide(proposal.id, approve)

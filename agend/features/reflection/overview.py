@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from agend.features.reflection.proposals import PendingProposals
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.locales import Translator
 from memory.journal import Journal
 from reflection.cadence import ReviewKind, count
@@ -13,7 +12,6 @@ from reflection.review.reviewer import LastReview, Reviewer
 
 @dataclass(eq=False, repr=False)
 class ReviewOverview:
-    agents: Agents
     journal: Journal
     reviewer: Reviewer
 
@@ -21,7 +19,9 @@ class ReviewOverview:
         """Of the whole fleet, only the agents that have something to show."""
         text = pending.text
         shown = (
-            [agent] if agent else [a for a in self.agents.values() if self.journal.last_id(a.name)]
+            [agent]
+            if agent
+            else [a for a in pending.agents.values() if self.journal.last_id(a.name)]
         )
         blocks = [*(self._counters(one, text) for one in shown), pending.status(agent)]
         return "\n\n".join(filter(None, blocks)) or text("reflection.nothing_yet")

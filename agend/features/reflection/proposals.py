@@ -1,13 +1,17 @@
 """Proposals in words, and deciding on them, for chat and the command line alike."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from agend.fleet.agent import Agent
+from agend.fleet.agents import Agents
+from agend.fleet.commands import Context
 from agend.locales import Translator
 from agend.services.knowledge import views
 from agend.services.knowledge.lists import ListEntry
 from agend.services.knowledge.pending import Decided
 from agend.services.knowledge.scopes import scopes_of
+from memory.errors import Declined
 from memory.journal import shorten
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind, ProposalState
@@ -18,13 +22,18 @@ MAX_NOTE_CHARS = 200
 
 @dataclass(eq=False, repr=False)
 class PendingProposals:
-    """Where a method takes an agent, None stands for the whole fleet."""
+    """Where a method takes an agent, None stands for all of `agents`."""
 
     knowledge: Knowledge
     text: Translator
+    agents: Agents  # those that its reader may see
+
+    def seen_from(self, context: Context) -> Self:
+        return replace(self, agents=context.agents)
 
     def of(self, agent: Agent | None) -> list[Proposal]:
-        return self.knowledge.waiting(scopes_of(agent))
+        waiting = self.knowledge.waiting(scopes_of(agent) if agent else None)
+        return [proposal for proposal in waiting if self.agents.covers(proposal.agent)]
 
     def status(self, agent: Agent | None) -> str:
         waiting = self.of(agent)
@@ -35,7 +44,10 @@ class PendingProposals:
         return [ListEntry(p.id, p.agent or "—", self._headline(p)) for p in proposals]
 
     def find(self, typed_id: str) -> Proposal:
-        return self.knowledge.proposals.get(typed_id)
+        proposal = self.knowledge.proposals.get(typed_id)
+        if not self.agents.covers(proposal.agent):
+            raise Declined("not_yours")
+        return proposal
 
     def decide(self, typed_id: str, approve: bool) -> Decided:
         proposal = self.knowledge.decide(self.find(typed_id).id, approve)

@@ -24,10 +24,10 @@ def install(
     overview: ReviewOverview,
     reviews: ReviewScheduler,
 ) -> None:
-    pending = PendingProposals(knowledge, ENGLISH)
+    pending = PendingProposals(knowledge, ENGLISH, agents)
 
     def with_times() -> PendingProposals:
-        return PendingProposals(knowledge, replace(ENGLISH, zone=text.zone))
+        return replace(pending, text=replace(ENGLISH, zone=text.zone, name_of=text.name_of))
 
     def subject(params: Json) -> Agent | None:
         return agents.named(params["agent"]) if params.get("agent") else None
@@ -47,6 +47,9 @@ def install(
         done, refused = decide_each(knowledge.db, pending.decide, ids, params["approve"], ENGLISH)
         return [one.typed for one in done], refused
 
+    def review(params: Json) -> None:
+        reviews.request([agent] if (agent := subject(params)) else agents.values(), ENGLISH)
+
     requests = server.requests
     requests["reflection.overview"] = lambda params: overview.describe(
         subject(params), with_times()
@@ -54,4 +57,4 @@ def install(
     requests["reflection.pending"] = waiting
     requests["reflection.show"] = lambda params: with_times().details(pending.find(params["id"]))
     requests["reflection.decide"] = decide
-    requests["reflection.run"] = lambda params: reviews.request(subject(params), ENGLISH)
+    requests["reflection.run"] = review

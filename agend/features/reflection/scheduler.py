@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -23,7 +23,7 @@ from agend.home import Home
 from agend.locales import Translator
 from agend.services.background_model import MAX_BACKGROUND_CALLS, BackgroundModel
 from agend.services.endpoint import ContextTooSmall
-from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.scopes import scopes_in_turn
 from agend.stored import Key
 from memory.db import Database, is_storage_trouble
 from memory.journal import Journal
@@ -71,9 +71,8 @@ class ReviewScheduler:
         retention.keep_unread(_bookmarks)
         health.add_check(self._issues)
 
-    def request(self, subject: Agent | None, text: Translator) -> None:
-        """Review it, or every agent, whatever the counters say. The request outlives a restart."""
-        agents = [subject] if subject else self.agents.values()
+    def request(self, agents: Iterable[Agent], text: Translator) -> None:
+        """Review them, whatever the counters say. The request outlives a restart."""
         if not (enabled := [agent for agent in agents if agent.configured.reflection.enabled]):
             raise UserError(text("reflection.off"))
         for agent in enabled:
@@ -148,7 +147,11 @@ class ReviewScheduler:
                 requests = agent.store.get(REQUESTS[kind])
                 wiki = wiki_of(self.home, agent).directory
                 found = await self.reviewer.review(
-                    ReviewTarget(scopes_of(agent), wiki, agent.configured.description or ""),
+                    ReviewTarget(
+                        scopes_in_turn(agent, self.agents.people),
+                        wiki,
+                        agent.configured.description or "",
+                    ),
                     kind,
                     partial(self._ask, agent),
                 )

@@ -44,36 +44,39 @@ class ScheduleCommands:
         if verb in ("", "list") and not rest:
             self._show(call, ShowSchedules())
         elif verb == "add":
-            added = self.editor.create(parse_addition(rest, here.name if here else None))
+            added = self.editor.within(call.agents).create(
+                parse_addition(rest, here.name if here else None)
+            )
             option = misplaced_option(added.message)
             note = option and call.text("schedules.misplaced", option=option)
             call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}", footer=note)
         elif verb in VERBS and rest:
-            call.reply(self._do(verb, rest))
+            call.reply(self._do(call, verb, rest))
         else:
             raise ScheduleError("usage")
 
     def _press(self, press: Press, action: ShowSchedules) -> str:
         try:
-            note = self._do(action.verb, str(action.id)) if action.verb in VERBS else ""
+            note = self._do(press, action.verb, str(action.id)) if action.verb in VERBS else ""
         except ScheduleError as error:  # the list was out of date, so it is redrawn all the same
             note = explain(error, press.text)
         self._show(press, action, press.message, note)
         return note
 
-    def _do(self, verb: str, typed_id: str) -> str:
+    def _do(self, by: Context, verb: str, typed_id: str) -> str:
+        editor = self.editor.within(by.agents)
         if verb == "run":
-            return self._run(typed_id)
+            return self._run(editor, typed_id)
         if verb == "delete":
-            schedule = self.editor.delete(typed_id)
+            schedule = editor.delete(typed_id)
         else:
-            schedule = self.editor.update(typed_id, ScheduleChanges(enabled=verb == "resume"))
+            schedule = editor.update(typed_id, ScheduleChanges(enabled=verb == "resume"))
         when = f"{show(schedule.due, schedule.timezone)} {self._other_zone(schedule)}".strip()
         return self.config.text(f"schedules.{verb}_done", title=schedule.title, when=when)
 
-    def _run(self, typed_id: str) -> str:
-        schedule, text = self.editor.run(typed_id), self.config.text
-        is_held = self.editor.agents[schedule.target].holds
+    def _run(self, editor: ScheduleEditor, typed_id: str) -> str:
+        schedule, text = editor.run(typed_id), self.config.text
+        is_held = editor.agents[schedule.target].holds
         key = "schedules.run_waits" if is_held else "schedules.run_done"
         started = text(key, title=schedule.title, name=schedule.target)
         return started if schedule.cron else f"{started}\n{text('schedules.run_spent')}"
@@ -82,7 +85,8 @@ class ScheduleCommands:
         self, to: Context, asked: ShowSchedules, key: str | None = None, note: str = ""
     ) -> None:
         text, here = to.text, to.address.thread.value
-        found = [one for one in self.editor.schedules.all() if to.in_general or one.concerns(here)]
+        seen = self.editor.within(to.agents).all()
+        found = [one for one in seen if to.in_general or one.concerns(here)]
         if not found:
             nothing = f"{text('schedules.empty')}\n\n{text('schedules.usage')}"
             to.reply(nothing, key=key, footer=note)

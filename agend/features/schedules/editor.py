@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from typing import Self
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
@@ -50,6 +51,16 @@ class ScheduleEditor:
     agents: Agents
     runner: ScheduleRunner
 
+    def within(self, agents: Agents) -> Self:
+        """For someone who knows only these, and their schedules."""
+        return replace(self, agents=agents)
+
+    def for_agent(self, agent: Agent) -> Self:
+        return self.within(self.agents.reached_by(agent))
+
+    def all(self) -> list[Schedule]:
+        return [one for one in self.schedules.all() if self.agents.covers(one.target)]
+
     def create(self, changes: ScheduleChanges, by: Agent | None = None) -> Schedule:
         settings = self.config.current.defaults.scheduler
         creator = by.name if by else PERSON
@@ -88,7 +99,8 @@ class ScheduleEditor:
         match = _ID.fullmatch(plain(typed_id[:MAX_FIELD_CHARS]))
         if match is None:
             raise ScheduleError("bad_id")
-        if (schedule := self.schedules.get(int(match[1]))) is None:
+        schedule = self.schedules.get(int(match[1]))
+        if schedule is None or not self.agents.covers(schedule.target):
             raise ScheduleError("unknown", id=match[1])
         if by and not schedule.concerns(by.name):
             raise ScheduleError("not_yours", id=schedule.id)
@@ -123,7 +135,8 @@ class ScheduleEditor:
         return replace(new, hops=by.store.get(HOPS).hops + 1) if starts_more else new
 
     def _check_target(self, name: str) -> None:
-        if name not in (known := self.config.current.instances):
+        known = [one for one in self.config.current.instances if self.agents.covers(one)]
+        if name not in known:
             raise ScheduleError("no_target", name=name, known=", ".join(known) or "—")
 
     def _timed(self, old: Schedule, new: Schedule, changes: ScheduleChanges) -> Schedule:

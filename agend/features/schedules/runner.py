@@ -21,7 +21,6 @@ from agend.fleet.bus import Bus
 from agend.fleet.events import TurnFinished
 from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.outcome import Outcomes
-from agend.messaging.address import GENERAL
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 
@@ -102,7 +101,7 @@ class ScheduleRunner:
             self.withdraw(schedule)
             self.schedules.save(replace(schedule, enabled=False))
             notice = self.config.text("schedules.orphaned", title=schedule.title, name=name)
-            self.chat.post(Message(GENERAL, notice))
+            self.chat.post(Message(self.agents.general_of(name), notice))
             return
         agent = self.agents[name]
         if schedule.cron and runs_of(schedule, agent.inbox, Stage.QUEUED, Stage.RUNNING):

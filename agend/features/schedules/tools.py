@@ -1,5 +1,6 @@
 """The fleet tools for schedules."""
 
+from collections.abc import Callable
 from functools import partial
 
 from pydantic import Field
@@ -60,7 +61,7 @@ def _delete(editor: ScheduleEditor, agent: Agent, args: ScheduleIdArgs) -> str:
 def _list(editor: ScheduleEditor, _: Agent, args: ListSchedulesArgs) -> Json:
     if args.id:
         return editor.find(args.id).to_json()
-    found = [one for one in editor.schedules.all() if args.target in (None, one.target)]
+    found = [one for one in editor.all() if args.target in (None, one.target)]
     page = found[args.offset : args.offset + LISTED_AT_ONCE]
     return {"total": len(found), "schedules": [_brief(one) for one in page]}
 
@@ -68,6 +69,12 @@ def _list(editor: ScheduleEditor, _: Agent, args: ListSchedulesArgs) -> Json:
 def _brief(schedule: Schedule) -> Json:
     whole = schedule.to_json() | {"message": clip(schedule.message, LISTED_MESSAGE_CHARS)}
     return {key: value for key, value in whole.items() if value not in (None, "")}
+
+
+def _as_caller(
+    run: Callable[..., object], editor: ScheduleEditor, agent: Agent, args: Arguments
+) -> object:
+    return run(editor.for_agent(agent), agent, args)
 
 
 def install(toolbox: Toolbox, editor: ScheduleEditor) -> None:
@@ -80,4 +87,6 @@ def install(toolbox: Toolbox, editor: ScheduleEditor) -> None:
         ("delete_schedule", f"Delete {own}", ScheduleIdArgs, _delete),
     )
     for name, description, arguments, run in tools:
-        toolbox.add(Tool(name, description, ToolSet.FULL, arguments, partial(run, editor)))
+        toolbox.add(
+            Tool(name, description, ToolSet.FULL, arguments, partial(_as_caller, run, editor))
+        )

@@ -14,7 +14,6 @@ from agend.features.sharing.diff_page import page
 from agend.features.sharing.policy import FilePolicy
 from agend.features.sharing.scanning import scan
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.fleet.slow_replies import SlowReplies
 from agend.fleet.spec import Specs
@@ -64,7 +63,6 @@ class DiffCommand:
     db: Database
     text: Translator
     redact: Callable[[str], str]
-    agents: Agents
     specs: Specs
     slow: SlowReplies
     changes: ChangeTracker
@@ -78,12 +76,12 @@ class DiffCommand:
     def _ask(self, call: Call) -> None:
         name, _, word = call.args.rpartition(" ")
         view = next((view for view in View if view == word.lower()), None)
-        if view is None or self.agents.find(call.args):
+        if view is None or call.agents.find(call.args):
             name, view = call.args, None
         self.slow.give(call, partial(self._show, call, call.subject(name) or call.agent, view))
 
     def _press_view(self, press: Press, action: ShowDiff) -> str:
-        agent = self.agents.named(action.agent)
+        agent = press.agents.named(action.agent)
         self.slow.give(press, partial(self._show, press, agent, action.view))
         return ""
 

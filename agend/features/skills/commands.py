@@ -7,13 +7,12 @@ from functools import partial
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
 from agend.features.skills.changes import ChangeMemo, ShowRevisionDiff, SkillChanges, UndoRevision
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button
 from agend.messaging.parsing import first_word
 from agend.services.knowledge import views
+from agend.services.knowledge.access import require_control, scopes_seen
 from agend.services.knowledge.lists import ListEntry, PagedList, ShowPage
-from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.wording import clip
 from memory.files import decode
@@ -41,7 +40,6 @@ class RestoreRevision(Action, kind="skills.restore"):
 @dataclass(eq=False, repr=False)
 class SkillCommands:
     redact: Redactor
-    agents: Agents
     library: SkillLibrary
     changes: SkillChanges
 
@@ -82,7 +80,7 @@ class SkillCommands:
 
     def _visible(self, context: Context) -> list[Skill]:
         """In General, every agent's."""
-        agents = self.agents.values() if context.in_general else [context.agent]
+        agents = context.agents.values() if context.in_general else [context.agent]
         skills = (skill for agent in agents for skill in self.library.skills_of(agent))
         return list({skill.location: skill for skill in skills}.values())
 
@@ -102,13 +100,13 @@ class SkillCommands:
 
     def _find(self, context: Context, name: str, scope: str | None) -> SkillLocation:
         """A skill that is here, or else one that was."""
-        scopes = scopes_of(context.subject())
+        scopes = scopes_seen(context)
         present = [skill.location for skill in self._visible(context) if skill.name == name]
         past = self.library.history.locations(name)
         past = [one for one in past if scopes is None or one.scope_key in scopes.keys]
         for locations in (present, past):
             found = [one for one in locations if scope in (None, one.scope_key.scope)]
-            if len(found) > 1 and scopes is None:
+            if len(found) > 1 and context.in_general:
                 raise SkillError("ambiguous", name=name)
             if found:
                 return found[0]
@@ -147,7 +145,8 @@ class SkillCommands:
             lines.append(text("skills.edited_since"))
         for one in revisions:
             cause = one.cause if one.version else "removed" if one.number else "absent"
-            what = text(f"skills.was_{cause}", agent=one.agent, note=one.note)
+            by = one.agent if call.agents.covers(one.agent) else "…"
+            what = text(f"skills.was_{cause}", agent=by, note=one.note)
             lines.append(f"v{one.number} · {text.dated(one.at)} · {clip(what, SUMMARY_CHARS)}")
             if one.version not in (present, ""):
                 label = text("skills.back_to", number=one.number)
@@ -161,6 +160,7 @@ class SkillCommands:
     def _restore(self, context: Context, revision: SkillRevision, expected: str) -> None:
         """`expected` is the version that the person was looking at."""
         location, present = revision.location, revision.location.read()
+        require_control(context, location.scope_key)
         if version_of(present) != expected:
             raise StaleSkill(version_of(present))
         wanted = self.library.history.files(revision, present)

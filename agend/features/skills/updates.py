@@ -19,6 +19,7 @@ from agend.fleet.worker import Worker
 from agend.locales import Translator
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.services.knowledge.access import require_control
 from agend.services.knowledge.skill_proposals import PROPOSAL_ID, DecideSkill, SkillProposals
 from memory.errors import Declined
 from memory.journal import shorten
@@ -49,7 +50,9 @@ class SkillUpdates:
         bus.subscribe(WorkDiscarded, lambda e: self._cut_short(e.work, "discarded"))
         bus.subscribe(AgentsChanged, self._fail_orphans)
 
-    def _press_decide(self, _: Press, action: DecideSkill) -> str:
+    def _press_decide(self, press: Press, action: DecideSkill) -> str:
+        if action.approve:
+            require_control(press, self.knowledge.proposals.get(action.id).scope_key)
         proposal = self.knowledge.decide(action.id, action.approve)
         verdict = self.text(f"skills.{proposal.state}")
         if more := self._select(ProposalState.PENDING, proposal.agent):

@@ -84,6 +84,7 @@ class SpawnRequests:
     def _tool(self, agent: Agent, args: SpawnArgs) -> str:
         plan = self._plan_for(agent, args)
         self.checks.check(plan)
+        self.checks.check_reach(plan, self.checks.agents.reached_by(agent))
         name, waiting = plan.name, self.chat.buttons.messages
         if waiting(_key(agent.name, name)):
             raise UserError(f"The person has yet to answer about {name}.")
@@ -110,6 +111,7 @@ class SpawnRequests:
             settings={"backend": backend[0].lower()} if backend else {},
         )
         self.checks.check(plan)
+        self.checks.check_reach(plan, call.agents)
         if directory.exists() and self.checks.neighbours(directory):
             self._offer_worktree(call, plan)
         elif directory.exists():
@@ -165,6 +167,7 @@ class SpawnRequests:
             update = {"settings": plan.settings | level, "guards": self._passed_on(caller)}
             plan = plan.model_copy(update=update)
         self.checks.check(plan)
+        self.checks.check_reach(plan, press.agents)
         self.builder.build(plan)
         return press.text("cooperation.approved")
 

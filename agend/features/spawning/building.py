@@ -84,7 +84,8 @@ class AgentBuilder:
         config, text, name = self.config.current, self.config.text, plan.name
         instances = written(config, "instances")
         if name not in instances:
-            set_values(config.path, {("instances", name): plan.entry(config)})
+            entry = plan.entry(config, self.agents.channel_at(plan.thread))
+            set_values(config.path, {("instances", name): entry})
         elif (instances[name] or {}).get("working_directory") != plan.working_directory:
             raise UserError(text("cooperation.name_taken", name=name))
         self.reloader.reload()

@@ -21,6 +21,7 @@ from agend.stored import Model
 from memory.guards.guard import Guard
 
 _BRANCH = re.compile(r"\w[\w.+/-]*")  # never an option or a revision; git checks the rest
+_FIRST_PLACES = (("channel",), ("channels", 0))
 
 
 class SpawnPlan(Model):
@@ -40,9 +41,12 @@ class SpawnPlan(Model):
     def working_directory(self) -> str:
         return str(Path(self.directory, self.subdirectory))
 
-    def entry(self, config: Config) -> Json:
+    def entry(self, config: Config, channel_id: str) -> Json:
         """Its block in fleet.yaml."""
         entry: Json = {"working_directory": self.working_directory, **self.settings}
+        channel = config.channels.get(channel_id)
+        if channel and (len(config.channels) > 1 or channel.key not in _FIRST_PLACES):
+            entry["channel_id"] = channel.id
         if self.source:
             entry["worktree_source"] = self.source
         if self.guards:
@@ -111,6 +115,14 @@ class SpawnChecks:
                 raise UserError(text("cooperation.not_a_repository", path=plan.source))
             if Path(plan.directory).exists() and not self._was_kept(plan):
                 raise UserError(text("cooperation.path_taken", path=plan.directory))
+
+    def check_reach(self, plan: SpawnPlan, seen: Agents) -> None:
+        """A new agent must be no way into the files of one that its asker may not use."""
+        hidden = (one for name, one in self.agents.items() if name not in seen)
+        theirs = [one.configured.working_directory.resolve() for one in hidden]
+        for path in map(Path, filter(None, (plan.source, plan.directory))):
+            if any(path.is_relative_to(one) or one.is_relative_to(path) for one in theirs):
+                raise UserError(self.config.text("people.other_chats_folder", path=path))
 
     def _was_kept(self, plan: SpawnPlan) -> bool:
         """Whether it is a worktree that a retired agent of this name has left."""

@@ -97,7 +97,7 @@ class Retiring:
         await self.db.persist(partial(call.reply, "\n".join(filter(None, lines)), rows))
 
     def _agree(self, press: Press, action: Retire) -> str:
-        agent, store = self.agents.named(action.agent), Store(self.db)
+        agent, store = press.agents.named(action.agent), Store(self.db)
         is_same = agent.configured.working_directory == action.directory
         if not is_same or agent.name in store.get(_AGREED):
             raise UserError(press.text("fleet.stale_button"))

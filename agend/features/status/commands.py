@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from adapters.registry import BACKENDS
 from agend.features.status.fleet import FleetStatus
 from agend.fleet.agent import Agent, State
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.inbox import Stage
 from agend.fleet.spec import waiting_settings
@@ -22,7 +21,6 @@ from agend.services.status import StatusLines
 @dataclass(eq=False, repr=False)
 class StatusCommands:
     text: Translator
-    agents: Agents
     status: StatusLines
     overview: Overview
     fleet: FleetStatus
@@ -40,7 +38,7 @@ class StatusCommands:
         )
 
     def _show(self, call: Call) -> None:
-        if not means_all(call, self.agents) and (agent := call.subject(call.args)):
+        if not means_all(call) and (agent := call.subject(call.args)):
             lines = [*self._standing(agent), *self._of_agent(agent), *self.status.lines(agent)]
             call.reply("\n".join(dict.fromkeys(filter(None, lines))))  # two may say the same
         else:

@@ -33,7 +33,7 @@ class FleetStatus:
         commands.on_press(ShowStatus, self._press)
 
     def show(self, to: Context, asked: ShowStatus | None = None, key: str | None = None) -> None:
-        text, every, asked = self.text, self.overview.entries(), asked or ShowStatus()
+        text, every, asked = self.text, self.overview.entries(to.agents), asked or ShowStatus()
         idle = [one for one in every if one.standing is Standing.IDLE]
         active = [one for one in every if one.standing is not Standing.IDLE]
         # A group may have emptied since its button was drawn.
@@ -44,7 +44,7 @@ class FleetStatus:
             page.title(text("fleet.agents", count=len(every))),
             *views.sections(page.items, active, text),
             self._idle(idle) if idle and page.number == page.last else "",
-            "\n".join(filter(None, self.status.lines(None))),
+            "\n".join(filter(None, self.status.fleet_lines(to))),
         ]
         to.reply(
             "\n\n".join(filter(None, sections)),

@@ -79,7 +79,7 @@ class HealthReport:
             "config": str(self.config.current.path),
             "instances": {
                 entry.agent: self._describe(entry) | {"healthy": entry.agent not in troubled}
-                for entry in self.overview.entries()
+                for entry in self.overview.entries(self.agents)
             },
             "issues": [asdict(issue) for issue in issues],
         }

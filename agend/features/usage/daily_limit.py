@@ -91,9 +91,9 @@ class DailyLimit:
             return Finding(Standing.NEEDS_YOU, self._say(agent, "usage.over"))
         return None
 
-    def _resume(self, _: Press, action: ResumeSpending) -> str:
+    def _resume(self, press: Press, action: ResumeSpending) -> str:
         """Allows one more limit's worth, so that a runaway agent is stopped again."""
-        agent = self.agents.named(action.agent)
+        agent = press.agents.named(action.agent)
         state = self._state(agent)
         if not state.paused or state.day != action.day:
             return self.text("fleet.stale_button")

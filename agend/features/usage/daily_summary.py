@@ -1,13 +1,15 @@
-"""`daily_summary`: the work of the last 24 hours and where each agent stands, in General."""
+"""`daily_summary`: the work of the last 24 hours and where each agent stands, in each General."""
 
 from datetime import date
 from functools import partial
 
+from agend.config import FIRST_CHANNEL
 from agend.config.live import LiveConfig
 from agend.features.usage.figures import breakdown, each_agent
 from agend.features.usage.meter import DAY, Meter
 from agend.features.usage.store import UsageRow, total
-from agend.messaging.address import GENERAL
+from agend.fleet.agents import Agents
+from agend.messaging.address import Address, general_of
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 from agend.services.overview import views
@@ -23,10 +25,16 @@ _AT_REST = (Standing.FINISHED, Standing.IDLE)
 
 class DailyReport:
     def __init__(
-        self, db: Database, chat: Chat, config: LiveConfig, meter: Meter, overview: Overview
+        self,
+        db: Database,
+        chat: Chat,
+        config: LiveConfig,
+        agents: Agents,
+        meter: Meter,
+        overview: Overview,
     ) -> None:
         self._db, self._chat, self._config, self._meter = db, chat, config, meter
-        self._overview = overview
+        self._agents, self._overview = agents, overview
         # A summary whose time passed before this start is dropped: it would read as a greeting.
         self._awaited = meter.next_report_day()
 
@@ -36,23 +44,31 @@ class DailyReport:
         self._db.after_commit(partial(setattr, self, "_awaited", upcoming))
         if not (due and self._config.current.defaults.daily_summary.enabled):
             return
-        rows, entries = self._meter.store.reported_on(day), self._overview.entries()
+        if store.get(_LAST_POSTED) != str(day):
+            store.set(_LAST_POSTED, str(day))
+            for channel_id in self._config.current.channels or [FIRST_CHANNEL]:
+                self._post(day, self._agents.within({channel_id}), general_of(channel_id))
+
+    def _post(self, day: date, agents: Agents, to: Address) -> None:
+        rows = [row for row in self._meter.store.reported_on(day) if agents.covers(row.agent)]
+        entries = self._overview.entries(agents)
         start = self._meter.clock() - DAY.total_seconds()
         news = [one for one in entries if one.standing in _OUTCOMES and (one.since or 0) > start]
-        if (total(rows).turns or news) and store.get(_LAST_POSTED) != str(day):
-            store.set(_LAST_POSTED, str(day))
+        if total(rows).turns or news:
             # An old failure or question is listed, though it is no reason to write.
             listed = [one for one in entries if one in news or one.standing not in _AT_REST]
-            self._chat.post(self._summary(day, rows, listed))
+            self._chat.post(self._summary(to, day, rows, listed))
 
-    def _summary(self, day: date, rows: list[UsageRow], listed: list[Entry]) -> Message:
+    def _summary(
+        self, to: Address, day: date, rows: list[UsageRow], listed: list[Entry]
+    ) -> Message:
         text, shown = self._config.text, views.sample(listed)
         opening = [text("usage.daily", day=day), *breakdown(rows, text, by_agent=False)]
         sections = ["\n".join(opening), *views.sections(shown, listed, text)]
         if rest := len(listed) - len(shown):
             sections.append(text("overview.more", count=rest))
         return Message(
-            GENERAL,
+            to,
             "\n\n".join(sections),
             details="\n".join(each_agent(rows, text, views.ENTRIES_IN_A_MESSAGE)),
             mentions=tuple(entry.agent for entry in shown),

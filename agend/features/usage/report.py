@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from agend.features.usage.daily_limit import HOLD, DailyLimit
 from agend.features.usage.figures import breakdown, describe, dollars, is_unpriced, title
 from agend.features.usage.meter import DAYS_KEPT, Meter
-from agend.features.usage.store import SubscriptionLimit, total
+from agend.features.usage.store import SubscriptionLimit, UsageRow, total
 from agend.fleet.agent import Agent
-from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group
+from agend.fleet.targets import means_all
 from agend.locales import Translator
 from agend.wording import duration
 
@@ -19,25 +19,29 @@ STALE_SECONDS = 600  # an older figure for a limit says how old it is
 @dataclass(eq=False, repr=False)
 class UsageReport:
     text: Translator
-    agents: Agents
     meter: Meter
     limit: DailyLimit
 
     def install(self, commands: Commands) -> None:
-        commands.add("usage", self._show, "usage.command", Group.FLEET, "[AGENT]")
+        commands.add("usage", self._show, "usage.command", Group.FLEET, "[AGENT|all]")
 
     def _show(self, call: Call) -> None:
-        text, meter, agent = self.text, self.meter, call.subject(call.args)
-        name, agents = (agent.name, [agent]) if agent else (None, self.agents.values())
-        today, limits = meter.last_days(1, name), meter.store.limits(meter.clock())
+        text, meter = self.text, self.meter
+        agent = None if means_all(call) else call.subject(call.args)
+        name, agents = (agent.name, [agent]) if agent else (None, call.agents.values())
+
+        def last(days: int) -> list[UsageRow]:
+            return [row for row in meter.last_days(days, name) if call.agents.covers(row.agent)]
+
+        today, limits = last(1), meter.store.limits(meter.clock())
         backends = {one.settings.backend for one in agents} | {row.backend for row in today}
-        periods = [(days, describe(total(meter.last_days(days, name)), text)) for days in PERIODS]
+        periods = [(days, describe(total(last(days)), text)) for days in PERIODS]
         heading = text("usage.today", who=name or text("usage.fleet"))
         sections = [
             [heading, *breakdown(today, text, by_agent=agent is None)],
             [text("usage.period", days=days, figures=figures) for days, figures in periods],
             [self._subscription(limit) for limit in limits if limit.backend in backends],
-            [*self._daily_limit(agent), *self._unpriced(backends)],
+            [*self._daily_limit(call, agent), *self._unpriced(backends)],
         ]
         report = "\n\n".join("\n".join(lines) for lines in sections if lines)
         call.reply(report, self.limit.buttons(agent) if agent else ())
@@ -53,14 +57,14 @@ class UsageReport:
             parts.append(text("usage.limit_age", age=duration(age)))
         return " · ".join(parts)
 
-    def _daily_limit(self, agent: Agent | None) -> list[str]:
+    def _daily_limit(self, call: Call, agent: Agent | None) -> list[str]:
         if not (limit := self.limit.usd):
             return []
         if agent:
             spent = dollars(self.meter.cost_today(agent))
             return [self.text("usage.guard_of_agent", spent=spent, limit=dollars(limit))]
         lines = [self.text("usage.guard_of_fleet", limit=dollars(limit))]
-        if paused := [name for name, one in self.agents.items() if HOLD in one.holds]:
+        if paused := [name for name, one in call.agents.items() if HOLD in one.holds]:
             lines.append(self.text("usage.guard_paused", names=", ".join(paused)))
         return lines
 

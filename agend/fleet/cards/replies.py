@@ -14,7 +14,7 @@ from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.cards.open import CARD_KEY, NOTICE_KEY, Card, OpenCards
 from agend.fleet.cards.questions import ANSWER_CHARS, chosen
-from agend.fleet.commands import Call, Commands, Press
+from agend.fleet.commands import Call, Commands, Context, Press
 from agend.fleet.events import Observed, SessionClosed, TurnFinished
 from agend.fleet.held import HeldWork
 from agend.fleet.inbox import Stage
@@ -25,6 +25,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.people import Role
 from agend.wording import clip
 from memory.db import Database
 
@@ -53,12 +54,13 @@ class CardReplies:
     def claim(self, call: Call, words: str) -> bool:
         """Whether the message answers a card: as a reply to it, or as the next after a question."""
         incoming, card = call.incoming, self._answered_by(call)
-        if card is None or not (card.is_question or incoming.listed):
+        if card is None or not (card.is_question or call.person.role >= Role.ADMIN):
             return False
         work = work_from(incoming, words, with_quote=incoming.replies_to != card.key)
         if not work.text.strip():
             return False
-        self._answer(card, [card.agent.submit(work, first=True, stage=Stage.ANSWERING, owed=True)])
+        work = card.agent.submit(work, first=True, stage=Stage.ANSWERING, owed=True)
+        self._answer(call, card, [work])
         return True
 
     @contextmanager
@@ -79,14 +81,14 @@ class CardReplies:
         cards = self.cards.of(agent) if agent and is_plain else []
         return next((card for card in cards if card.is_question), None)
 
-    def _answer(self, card: Card, works: list[Work]) -> None:
+    def _answer(self, by: Context, card: Card, works: list[Work]) -> None:
         words = "\n\n".join(work.text for work in works)
         ticked = chosen(card, card.ticked)
         self.cards.answer(card, (*ticked, words) if ticked else words)
         self.db.after_commit(partial(self._under_way.update, {card: works}))
         answer = clip(self.redact(", ".join([*ticked, words])), ANSWER_CHARS)
         footer = self.text("turn.answered" if card.is_question else "cards.denied", answer=answer)
-        self.cards.settle(card, footer)
+        self.cards.settle(card, by.signed(footer))
 
     def _tell_of_delay(self, call: Call, card: Card, behind: frozenset[int]) -> None:
         """One notice for each card, redrawn as more messages come."""
@@ -102,7 +104,7 @@ class CardReplies:
         if not (card and (works := _as_words(card.agent, card.behind))):
             return self.cards.expired
         card.agent.inbox.move(works, Stage.ANSWERING)
-        self._answer(card, works)
+        self._answer(press, card, works)
         return self.text("fleet.sent")
 
     def _observed(self, seen: Observed) -> None:

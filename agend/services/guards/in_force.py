@@ -1,13 +1,16 @@
 """Which guards hold for an agent, and what they say to a tool call. Needs no running fleet."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from adapters.session import ToolCall
-from agend.config import Instance
+from agend.config import FIRST_CHANNEL, Instance
 from agend.config.live import LiveConfig
+from agend.messaging.people import People
 from agend.services.guards.testing import TEST_STATE, effects_of
+from agend.services.hops import speaker_of
 from agend.stored import Key, Model, Store
 from memory.db import Database
 from memory.guards.guard import Guard
@@ -65,11 +68,12 @@ class GuardsInForce:
 
     def of(self, agent: Instance | None) -> list[ActiveGuard]:
         """Those of fleet.yaml, then those of rules."""
-        config = self.config.current
-        found = [ActiveGuard(guard) for guard in config.guards]
-        for one in [agent] if agent else config.instances.values():
-            found += [ActiveGuard(guard, instance=one.name) for guard in one.guards]
-        return found + self._of_rules(agent, enforced=True)
+        agents = [agent] if agent else self.config.current.instances.values()
+        return self.in_file(agents) + self._of_rules(agent, enforced=True)
+
+    def in_file(self, agents: Iterable[Instance]) -> list[ActiveGuard]:
+        own = (ActiveGuard(guard, instance=one.name) for one in agents for guard in one.guards)
+        return [*map(ActiveGuard, self.config.current.guards), *own]
 
     def verdict(
         self, agent: Instance | None, call: ToolCall, guards: list[ActiveGuard] | None = None
@@ -94,10 +98,13 @@ class GuardsInForce:
         Store(self.db).set(COUNTS, counts | {guard.key: new})
 
     def _of_rules(self, agent: Instance | None, *, enforced: bool) -> list[ActiveGuard]:
-        keys = None
+        """An owner's own guards hold whoever speaks, or admitting someone would be a way round."""
+        keys, people = None, People(self.db, self.config)
         if agent:
+            speaker = speaker_of(Store(self.db, agent.name), agent, people)
+            owners = (*people.owners(FIRST_CHANNEL), *people.owners(agent.channel_id))
             project = project_of(agent.working_directory, agent.memory_project)
-            keys = AgentScopes(agent.name, project).keys
+            keys = AgentScopes(agent.name, project, speaker, owners).keys
         rules = RuleStore(self.db).guarded(keys, enforced=enforced)
         return [ActiveGuard(rule.guard, rule) for rule in rules if rule.guard]
 

@@ -67,7 +67,6 @@ class Offer:
 class GuardOffers:
     chat: Chat
     text: Translator
-    agents: Agents
     journal: Journal
     rules: Rules
 
@@ -75,11 +74,12 @@ class GuardOffers:
         commands.on_press(EnforceGuard, self._enforce)
         commands.on_press(ShowExamples, _show_examples)
 
-    def offer(self, rule: Rule) -> Offer | None:
+    def offer(self, rule: Rule, agents: Agents) -> Offer | None:
+        """Its examples come only from the work of `agents`."""
         guard, text = rule.guard, self.text
         if not guard or rule.enforced or rule.status is not RuleStatus.ACTIVE:
             return None
-        history, examples = self.preview(guard, list(readers_of(self.agents, rule.scope_key)))
+        history, examples = self.preview(guard, list(readers_of(agents, rule.scope_key)))
         line = text("guards.offer", effect=effect(guard, text), history=history).strip()
         action = EnforceGuard(shown=ShownGuard.of(rule), line=line)
         return Offer(line, [Button(text("guards.enforce"), action, Spends.BUTTON), *examples])
@@ -111,7 +111,9 @@ class GuardOffers:
         if not rule.enforced:
             self.rules.enforce(rule, guard)
         done = text("guards.enforced", effect=effect(guard, text))
-        lines = "\n".join([done, *unenforced(readers_of(self.agents, rule.scope_key), text)])
+        lines = "\n".join(
+            [press.signed(done), *unenforced(readers_of(press.agents, rule.scope_key), text)]
+        )
         if not self.chat.reword(press.message, action.line, lines):
             press.reply(lines)
         return done

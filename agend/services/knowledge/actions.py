@@ -7,7 +7,9 @@ from agend.messaging.buttons import Action, Button, Rows, Spends
 from memory.rules.policy import RuleResult
 
 
-class UndoRules(Action, kind="memory.undo"):
+class UndoRules(Action, kind="memory.undo", anyone=True):
+    """For a member too, since the store lets them change nothing but their own rules."""
+
     changes: list[int]
 
 

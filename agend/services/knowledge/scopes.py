@@ -1,28 +1,33 @@
 """Which scopes an agent reads, and which agents read a scope."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import overload
 
 from adapters.session import Json
 from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
+from agend.messaging.people import People
+from agend.services.hops import speaker_of
 from memory.rules.policy import DEFAULT_BUDGET_CHARS
 from memory.scopes import AgentScopes, Scope, ScopeKey, project_of
 from memory.text import one_line
 
 
-@overload
-def scopes_of(agent: Agent) -> AgentScopes: ...
-@overload
-def scopes_of(agent: None) -> None: ...
-def scopes_of(agent: Agent | None) -> AgentScopes | None:
-    """None stands for the whole fleet."""
-    if agent is None:
-        return None
+def scopes_of(agent: Agent, people: Iterable[str] = ()) -> AgentScopes:
+    """With the own rules of these people."""
     settings = agent.configured
-    return AgentScopes(agent.name, project_of(settings.working_directory, settings.memory_project))
+    project = project_of(settings.working_directory, settings.memory_project)
+    return AgentScopes(agent.name, project, people=tuple(people))
+
+
+def scopes_in_turn(agent: Agent, people: People) -> AgentScopes:
+    return scopes_of(agent, [speaker_of(agent.store, agent.configured, people)])
+
+
+def scopes_at_desk(agents: Agents, agent: Agent | None) -> AgentScopes | None:
+    """For the command line, which sees everybody's own rules. None stands for the whole fleet."""
+    return scopes_of(agent, sorted(agents.people.everyone())) if agent else None
 
 
 def readers_of(agents: Agents, scope_key: ScopeKey) -> Iterator[Agent]:

@@ -10,7 +10,7 @@ from agend.fleet.agents import Agents
 from agend.fleet.work import Origin, Work
 from agend.home import Home
 from agend.locales import Translator
-from agend.messaging.address import GENERAL, Address
+from agend.messaging.address import Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.refusals import ENGLISH, explain
@@ -47,7 +47,11 @@ class SkillProposals:
         return ProposalHooks(self._offer, self._start, self._reject, self._details)
 
     def address(self, proposal: Proposal) -> Address:
-        return agent.address if (agent := self.agents.get(proposal.agent)) else GENERAL
+        return (
+            agent.address
+            if (agent := self.agents.get(proposal.agent))
+            else self.agents.general_of(proposal.agent)
+        )
 
     def draft(self, proposal: Proposal) -> Draft:
         return Draft(self.home.drafts(proposal.agent), proposal)

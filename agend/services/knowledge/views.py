@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from agend.locales import Translator
+from memory.journal import EntryKind
 from memory.provenance import Evidence
 from memory.scopes import ScopeKey
 
@@ -16,6 +17,9 @@ def from_home(path: Path | str) -> str:
 
 def scope_name(scope_key: ScopeKey, text: Translator, *, whole: bool = False) -> str:
     """A project with no name goes by its folder's, since a whole path does not suit a phone."""
+    if scope_key.is_personal:
+        name = text.name_of(scope_key.owner)
+        return text("people.scope_of", name=name) if name else text("people.scope_own")
     folder = Path(scope_key.owner).name if scope_key.owner.startswith("/") and not whole else ""
     return text(f"memory.scope_name_{scope_key.scope}", owner=folder or from_home(scope_key.owner))
 
@@ -30,6 +34,11 @@ def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey,
 def evidence(found: Evidence, text: Translator) -> list[str]:
     lines = [text("memory.origin", agent=found.agent or "agend memory", date=text.dated(found.at))]
     if found.quote:
-        source = text(f"memory.source_{found.source or 'missing'}")
-        lines.append(text("memory.quote", source=source, quote=found.quote))
+        lines.append(text("memory.quote", source=_source(found, text), quote=found.quote))
     return lines
+
+
+def _source(found: Evidence, text: Translator) -> str:
+    if found.source is EntryKind.USER and (name := text.name_of(found.person)):
+        return text("people.words_of", name=name)
+    return text(f"memory.source_{found.source or 'missing'}")

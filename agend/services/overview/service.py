@@ -25,7 +25,6 @@ class Overview:
     chat: Chat
     text: Translator
     redact: Redactor
-    agents: Agents
     messages: MessageStore
     records: TurnRecords
     _finders: dict[str, Callable[[Agent], Finding | None]] = field(default_factory=dict)
@@ -37,10 +36,10 @@ class Overview:
         """For a feature that knows what an agent waits for. It outranks how the last turn ended."""
         self._finders[name] = find
 
-    def entries(self) -> list[Entry]:
+    def entries(self, agents: Agents) -> list[Entry]:
         """By group, and the oldest first. Of those that have finished, the latest first."""
         cards = self.messages.open_requests()
-        entries = (self._entry(one, cards.get(one.address.thread)) for one in self.agents.values())
+        entries = (self._entry(one, cards.get(one.address.thread)) for one in agents.values())
         return sorted(entries, key=_place)
 
     def entry(self, agent: Agent) -> Entry:

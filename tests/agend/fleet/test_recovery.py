@@ -2,6 +2,7 @@ import pytest
 
 from adapters.events import Cause, Failure
 from agend.fleet.work import CONTINUE_PROMPT
+from agend.messaging.people import Role
 from tests.support.memory_backend import Gate, Run
 
 
@@ -97,4 +98,4 @@ async def test_only_a_listed_person_gives_up_a_conversation_that_will_not_start(
     await fleet.restart()
     fleet.script.open_failures.append(Failure(Cause.TIMED_OUT))
     failure = await fleet.answer_to("web", "carry on")
-    assert "allowed_users" in fleet.press(failure, fleet.app.text("failure.new"), listed=False)
+    assert "allowed_users" in fleet.press(failure, fleet.app.text("failure.new"), by=Role.GUEST)

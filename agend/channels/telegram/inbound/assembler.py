@@ -11,7 +11,7 @@ import asyncio
 import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import structlog
@@ -25,13 +25,12 @@ from agend.channels.telegram.outbound.store import OutboxStore
 from agend.messaging.address import Address
 from agend.messaging.channel import Receiver
 from agend.messaging.messages import Incoming, Message, Priority
+from agend.messaging.people import People, Person
 from memory.db import Database
 
 log = structlog.get_logger()
 
-CHANNEL = "telegram"
 NEXT_PIECE_SECONDS = 1.0
-REMEMBERED_UPDATES = 1000  # only the last batch, of at most 100, can be delivered again
 
 
 @dataclass(slots=True)
@@ -49,6 +48,7 @@ class _TopicQueue:
 class MessageAssembler:
     db: Database
     receiver: Receiver
+    people: People
     media: AttachmentFetcher
     outbox: Outbox
     redactor: Redactor
@@ -57,18 +57,9 @@ class MessageAssembler:
     # By topic and user: the last message, if it went to the fleet alone and so can be taken back.
     _latest: dict[tuple[int, str], InboundMessage] = field(default_factory=dict)
 
-    def is_new(self, identity: str) -> bool:
-        """Notes the update as seen."""
-        row = self.db.insert(
-            "INSERT OR IGNORE INTO telegram_updates VALUES (NULL, ?, NULL)", identity
-        )
-        self.db.execute(
-            "DELETE FROM telegram_updates WHERE id <= ? AND said IS NULL", row - REMEMBERED_UPDATES
-        )
-        return bool(row)
-
     def accept(self, message: InboundMessage) -> None:
-        """Call within the transaction in which `is_new` saw its update."""
+        """Call within the transaction that noted its update as seen."""
+        message = replace(message, chat_key=self.media.topics.key.value)
         speaker = (message.topic, message.user)
         comment = self._latest.get(speaker) if message.forwarded else None
         if (
@@ -86,7 +77,10 @@ class MessageAssembler:
 
     def resume(self) -> None:
         for row in self.db.all("SELECT said FROM telegram_updates WHERE said NOTNULL ORDER BY id"):
-            self._enqueue(InboundMessage.load(row["said"]))
+            if (
+                message := InboundMessage.load(row["said"])
+            ).chat_key == self.media.topics.key.value:
+                self._enqueue(message)
 
     def _must_wait(self, message: InboundMessage) -> bool:
         if message.attachments or message.may_continue:
@@ -158,7 +152,11 @@ class MessageAssembler:
             self.db.scrub()
 
     def _hand_over(self, pieces: list[InboundMessage], fetched: list[list[Fetched]]) -> None:
-        incoming, text = _incoming(pieces, fetched, self._key(pieces[0])), self.media.text
+        key, text = self.media.topics.key, self.media.text
+        if (person := self.people.find(key.channel_id, pieces[0].user)) is None:
+            return  # revoked while it waited
+        address = Address(pieces[0].thread, key.via)
+        incoming = _incoming(address, person, pieces, fetched, self._key(pieces[0]))
         complaints = [one.complaint for files in fetched for one in files if one.complaint]
         complaints += [text(f"telegram.unreadable_{p.unreadable}") for p in pieces if p.unreadable]
         try:
@@ -175,12 +173,17 @@ class MessageAssembler:
             self.outbox.accept(Message(incoming.address, notice, Priority.REPLY, buzz=True))
 
     def _key(self, message: InboundMessage) -> str | None:
-        chat = self.media.topics.chat
-        return OutboxStore(self.db).key_of(chat, message.answers) if message.answers else None
+        topics = self.media.topics
+        store = OutboxStore(self.db, topics.key)
+        return store.key_of(topics.chat, message.answers) if message.answers else None
 
 
 def _incoming(
-    pieces: list[InboundMessage], fetched: list[list[Fetched]], replies_to: str | None
+    address: Address,
+    person: Person,
+    pieces: list[InboundMessage],
+    fetched: list[list[Fetched]],
+    replies_to: str | None,
 ) -> Incoming:
     """One request, in which the person's own words are kept apart from everybody else's."""
     own = [piece for piece in pieces if not piece.forwarded]
@@ -194,10 +197,9 @@ def _incoming(
     files = [one for files in fetched for one in files]
     return Incoming(
         id=pieces[-1].identity,  # the fleet has seen the first, if it was a withdrawn comment
-        address=Address(pieces[0].thread, CHANNEL),
-        user=pieces[0].user,
+        address=address,
+        person=person,
         text=_stacked([joined(own), *spoken]),
-        listed=pieces[0].listed,
         forwards=tuple(forwards),
         quoted=_stacked([_lead(pieces).quoted, *(one.quoted_speech for one in files)]),
         replies_to=replies_to,

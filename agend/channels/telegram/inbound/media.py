@@ -19,7 +19,7 @@ from agend.channels.telegram.topics.directory import Topics
 from agend.errors import UserError
 from agend.home import Home
 from agend.locales import Translator
-from agend.messaging.address import SharedThread
+from agend.messaging.address import GeneralThread
 
 log = structlog.get_logger()
 
@@ -65,10 +65,11 @@ class AttachmentFetcher:
             if attachment.medium == Medium.VOICE:
                 return await self._listen(attachment)
             data = await self._download(attachment)
-            owner = (
-                self.topics.dispatcher if message.thread is SharedThread.GENERAL else message.thread
-            )
+            is_general = isinstance(message.thread, GeneralThread)
+            owner = self.topics.dispatcher if is_general else message.thread
             folder = self.home.uploads / (owner.value if owner else "general")
+            if user := self.topics.key.user:  # message ids repeat from one chat to the next
+                name = f"{user}-{name}"
             path = await asyncio.to_thread(uploads.save, folder, message.message_id, name, data)
         except ApiError as failure:
             if failure.problem is ApiProblem.TOO_BIG:

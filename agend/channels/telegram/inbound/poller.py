@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
-from agend.channels.telegram.api import Api, ApiError, ApiProblem
+from agend.channels.telegram.api import Api, ApiError, ApiProblem, BotIdentity
 from agend.channels.telegram.health import ChannelHealth
-from agend.channels.telegram.inbound.router import UpdateRouter
 from agend.channels.telegram.outbound.pacing import backoff
 from memory.db import Database
 
@@ -22,10 +22,11 @@ FAILURES_BEFORE_REPORTED = 3  # a cut connection, or a 409 just after a restart,
 class Poller:
     db: Database
     api: Api
-    router: UpdateRouter
     health: ChannelHealth
+    take: Callable[[dict[str, Any], BotIdentity], None]  # an update, within a transaction
+    on_identity: Callable[[BotIdentity], None]
     on_poll: Callable[[bool], None]  # told whether each poll worked
-    _bot: tuple[int, str] | None = None
+    bot: BotIdentity | None = None
     _failures: int = 0
     _conflicts: int = 0
 
@@ -44,10 +45,12 @@ class Poller:
                 await self._recover(failure)
 
     async def _poll(self, offset: int | None, seconds: int) -> int | None:
-        self._bot = self._bot or await self.api.identify()
+        if (bot := self.bot) is None:
+            bot = self.bot = await self.api.identify()
+            self.on_identity(bot)
         batch = await self.api.poll(offset, seconds)
         for update in batch:
-            await self.db.persist(partial(self.router.take, update, self._bot))
+            await self.db.persist(partial(self.take, update, self.bot or bot))
         self._failures = 0
         self.health.clear("polling")
         if seconds:  # a rival poller lets the instant ones through

@@ -1,27 +1,30 @@
-"""Takes each update to where it belongs: the assembler, the buttons, the topics or the log."""
+"""Takes each of a bot's updates to the chat that it belongs to, if its sender may talk there."""
 
 import sqlite3
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import structlog
-from telegram import CallbackQuery, Message, Update
+from telegram import CallbackQuery, Chat, Message, Update, User
 
-from agend.channels.telegram.api import Api, ApiError
+from adapters.tasks import Tasks
+from agend.channels.telegram.api import Api, ApiError, BotIdentity
+from agend.channels.telegram.chat import TelegramChat
+from agend.channels.telegram.destination import CHANNEL, ChatKey
 from agend.channels.telegram.inbound import content, updates
-from agend.channels.telegram.inbound.assembler import CHANNEL, MessageAssembler
-from agend.channels.telegram.inbound.updates import Admission
 from agend.channels.telegram.outbound.styled import shorten
-from agend.channels.telegram.outbound.topic_creation import TopicCreator
-from agend.channels.telegram.topics.directory import Topics
-from agend.messaging.address import SharedThread
-from agend.messaging.messages import Tap
+from agend.messaging.address import Address
+from agend.messaging.channel import Receiver
+from agend.messaging.messages import Stranger, Tap
+from agend.messaging.people import People, Person, Role
 from memory.db import Database
 
 log = structlog.get_logger()
 
 MAX_TOAST_UNITS = 200
+REMEMBERED_UPDATES = 1000  # only a bot's last batch, of at most 100, can be delivered again
 _ENVELOPE = (
     "message_id",
     "date",
@@ -37,23 +40,25 @@ _ENVELOPE = (
 class UpdateRouter:
     db: Database
     api: Api
-    assembler: MessageAssembler
-    topics: Topics
-    creator: TopicCreator
+    receiver: Receiver
+    people: People
+    tasks: Tasks
+    channels: Callable[[], list[TelegramChat]]  # this bot's, in fleet.yaml's order
+    chat_at: Callable[[ChatKey], TelegramChat]
 
-    def take(self, raw: dict[str, Any], bot: tuple[int, str]) -> None:
+    def take(self, raw: dict[str, Any], bot: BotIdentity) -> None:
         """Call within a transaction. Raises only when storage fails."""
         if not self._try(raw, bot) and not content.is_service(message := raw.get("message", {})):
             # Emptied, it gets the reply for what cannot be read.
             envelope = {field: message[field] for field in _ENVELOPE if field in message}
             self._try({"update_id": raw.get("update_id"), "message": envelope or None}, bot)
 
-    def _try(self, raw: dict[str, Any], bot: tuple[int, str]) -> bool:
+    def _try(self, raw: dict[str, Any], bot: BotIdentity) -> bool:
         try:
             update = Update.de_json(raw)
             with self.db.transaction():
-                identity = _identity(update, bot[0])
-                if not self.assembler.is_new(identity):
+                identity = _identity(update, bot.id)
+                if not self._is_new(identity):
                     return True
                 if update.callback_query:
                     self._tap(update.callback_query)
@@ -67,50 +72,83 @@ class UpdateRouter:
             return False
         return True
 
-    def _message(self, message: Message, identity: str, bot: tuple[int, str]) -> None:
-        user, topic = message.from_user, updates.topic_of(message)
-        in_group = message.chat.id == self.topics.chat
-        if in_group and message.forum_topic_reopened:
-            self.topics.reopen(topic)
-            return
-        if in_group and user and user.id == bot[0]:
-            if message.forum_topic_created:
-                self.creator.adopt(message.forum_topic_created.name, topic)
-            return
-        admission = updates.admission(user, self.topics.settings.access)
-        if not in_group or message.sender_chat or admission is Admission.STRANGER:
-            log.info("message ignored", user=user and user.id, chat=message.chat.id)
-            return
-        thread = self.topics.thread_of(topic)
-        inbound = updates.read(
-            message, identity, thread or SharedThread.GENERAL, admission is Admission.LISTED, bot
+    def _is_new(self, identity: str) -> bool:
+        """Notes the update as seen."""
+        sql = "INSERT OR IGNORE INTO telegram_updates VALUES (NULL, ?, NULL)"
+        row = self.db.insert(sql, identity)
+        self.db.execute(
+            "DELETE FROM telegram_updates WHERE id <= ? AND said IS NULL", row - REMEMBERED_UPDATES
         )
-        if inbound and thread is None:
-            self.assembler.outbox.hint(topic)
-        elif inbound:
-            self.assembler.accept(inbound)
+        return bool(row)
+
+    def _message(self, message: Message, identity: str, bot: BotIdentity) -> None:
+        user, chat = message.from_user, self._chat(message.chat)
+        if chat and (message.forum_topic_reopened or (user and user.id == bot.id)):
+            chat.note_topics(message)
+            return
+        is_somebody = updates.is_somebody(user) and not message.sender_chat
+        if chat and user and is_somebody and (person := self._person(chat, user)):
+            chat.receive(message, identity, person, bot)
+            return
+        log.info("message ignored", user=user and user.id, chat=message.chat.id)
+        if user and is_somebody and not content.is_service(message.to_dict()):
+            self._meet(message, user, chat)
+
+    def _chat(self, chat: Chat) -> TelegramChat | None:
+        """A channel's own, else the private chat of someone whom a channel has admitted."""
+        channels = self.channels()
+        if own := next((one for one in channels if one.topics.chat == chat.id), None):
+            return own
+        if chat.type != Chat.PRIVATE:
+            return None
+        for channel in sorted(channels, key=lambda one: not one.topics.is_private):
+            person = self.people.find(channel.key.channel_id, str(chat.id))
+            if person and person.role > Role.GUEST:  # a guest is one only inside the open group
+                return self.chat_at(ChatKey(person.channel_id, person.id))
+        return None
+
+    def _person(self, chat: TelegramChat, user: User) -> Person | None:
+        if self.people.find(chat.key.channel_id, str(user.id)) is None:
+            return None
+        self.people.note_name(str(user.id), updates.name_of(user))
+        return self.people.find(chat.key.channel_id, str(user.id))
+
+    def _meet(self, message: Message, user: User, chat: TelegramChat | None) -> None:
+        in_private = message.chat.type == Chat.PRIVATE
+        if in_private:
+            pairing = (
+                one for one in self.channels() if one.topics.settings.access.mode == "pairing"
+            )
+            chat = next(pairing, None)
+        thread = chat.thread_heard(message) if chat and not in_private else None
+        if chat and (thread or in_private):
+            via = ChatKey(chat.key.channel_id, str(user.id) if in_private else "")
+            address = Address(thread or chat.topics.general, via.via)
+            name, handle = updates.name_of(user), f"@{user.username}" if user.username else ""
+            self.receiver.meet(
+                Stranger(via.channel_id, str(user.id), name, handle, address, in_private)
+            )
 
     def _tap(self, query: CallbackQuery) -> None:
-        message, toast = query.message, ""
-        chat = message.chat.id if message else None
-        admission = updates.admission(query.from_user, self.topics.settings.access)
-        if chat != self.topics.chat or admission is Admission.STRANGER:
-            log.info("tap ignored", user=query.from_user.id, chat=chat)
+        user, toast = query.from_user, ""
+        chat = self._chat(query.message.chat) if query.message else None
+        person = self._person(chat, user) if chat and updates.is_somebody(user) else None
+        if chat and person and not chat.only_directs:
+            toast = self.receiver.tap(Tap(chat.key.via, person, query.data or ""))
         else:
-            listed = admission is Admission.LISTED
-            tap = Tap(CHANNEL, str(query.from_user.id), query.data or "", listed)
-            toast = self.assembler.receiver.tap(tap)
-        self.db.after_commit(lambda: self.assembler.tasks.spawn(self._answer(query.id, toast)))
+            log.info("tap ignored", user=user.id, chat=query.message and query.message.chat.id)
+        self.db.after_commit(lambda: self.tasks.spawn(self._answer(query.id, toast)))
 
     async def _answer(self, query: str, toast: str) -> None:
         with suppress(ApiError):  # most likely too old. The tap has counted all the same.
             await self.api.answer_tap(query, shorten(toast, MAX_TOAST_UNITS))
 
     def _follow_move(self, message: Message) -> None:
-        if message.migrate_to_chat_id and message.chat.id == self.topics.chat:
-            self.topics.move(message.migrate_to_chat_id)
-        elif message.migrate_from_chat_id == self.topics.chat:
-            self.topics.move(message.chat.id)
+        for topics in (channel.topics for channel in self.channels()):
+            if message.migrate_to_chat_id and message.chat.id == topics.chat:
+                topics.move(message.migrate_to_chat_id)
+            elif message.migrate_from_chat_id == topics.chat:
+                topics.move(message.chat.id)
 
 
 def _identity(update: Update, bot: int) -> str:

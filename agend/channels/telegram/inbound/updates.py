@@ -1,30 +1,27 @@
-"""What an update means, and who may be heard. No I/O."""
+"""What an update means. No I/O."""
 
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from typing import TypeGuard
 
 from telegram import Message, User
 
 from adapters.session import Json
+from agend.channels.telegram.api import BotIdentity
 from agend.channels.telegram.inbound import content
 from agend.channels.telegram.inbound.content import Attachment
 from agend.channels.telegram.outbound.parts import MAX_TEXT_UNITS
 from agend.channels.telegram.outbound.styled import encodable, units
-from agend.config.models import ANONYMOUS_ADMIN, GENERAL_TOPIC, ChatAccess
+from agend.config.models import ANONYMOUS_ADMIN, GENERAL_TOPIC
 from agend.messaging.address import Thread
 from agend.messaging.parsing import addressee, split_command
 from agend.stored import Codec
+from agend.wording import clip
 
 PASTE_UNITS = 3800  # clients split a long paste somewhere between here and the limit
 SENT_TOGETHER_SECONDS = 2
-
-
-class Admission(Enum):
-    STRANGER = auto()
-    ADMITTED = auto()
-    LISTED = auto()
+NAME_CHARS = 40
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,8 +34,8 @@ class InboundMessage:
     topic: int
     thread: Thread
     user: str
-    listed: bool
     text: str
+    chat_key: str = ""
     links: str = ""  # addresses that the text hides behind labels
     forwarded: bool = False
     author: str = ""  # of a forward
@@ -73,13 +70,14 @@ class InboundMessage:
 _CODEC = Codec[InboundMessage]()
 
 
-def admission(user: User | None, access: ChatAccess) -> Admission:
-    if user is None or user.is_bot or str(user.id) == ANONYMOUS_ADMIN:
-        return Admission.STRANGER
-    if str(user.id) in access.allowed_users:
-        return Admission.LISTED
-    admitted = access.mode == "open" or str(user.id) in access.paired_users
-    return Admission.ADMITTED if admitted else Admission.STRANGER
+def is_somebody(user: User | None) -> TypeGuard[User]:
+    return user is not None and not user.is_bot and str(user.id) != ANONYMOUS_ADMIN
+
+
+def name_of(user: User) -> str:
+    """Without what could break a line or turn the text around."""
+    shown = "".join(one if one.isprintable() else " " for one in user.full_name)
+    return clip(shown, NAME_CHARS)
 
 
 def topic_of(message: Message) -> int:
@@ -95,12 +93,12 @@ def addressed_to(bot_name: str, text: str) -> str | None:
 
 
 def read(
-    message: Message, identity: str, thread: Thread, listed: bool, bot: tuple[int, str]
+    message: Message, identity: str, thread: Thread, bot: BotIdentity
 ) -> InboundMessage | None:
     """None for a service message, or a command to another bot."""
     fields, forwarded = message.to_dict(), message.forward_origin is not None
     written, attachments = content.words(message), content.attachments(fields)
-    text = written if forwarded else addressed_to(bot[1], written)
+    text = written if forwarded else addressed_to(bot.name, written)
     if text is None or not message.from_user:
         return None
     if not (text or attachments) and content.is_service(fields):
@@ -119,13 +117,12 @@ def read(
         topic=topic_of(message),
         thread=thread,
         user=str(message.from_user.id),
-        listed=listed,
         text=text,
         links=content.hidden_links(message),
         forwarded=forwarded,
         author=_author(fields.get("forward_origin", {})),
         quoted=encodable(message.quote.text) if message.quote else _quote(reply),
-        answers=reply.message_id if reply and _sender(reply) == bot[0] else None,
+        answers=reply.message_id if reply and _sender(reply) == bot.id else None,
         album=message.media_group_id,
         attachments=tuple(attachments),
         unreadable=content.unreadable(fields) or ("" if text or attachments else content.OTHER),

@@ -1,4 +1,4 @@
-"""The group's only writer: gathers what could be written, asks `pacing` what goes, and retries."""
+"""A chat's only writer: gathers what could be written, asks `pacing` what goes, and retries."""
 
 import asyncio
 import math
@@ -12,12 +12,12 @@ from adapters.tasks import Tasks
 from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.destination import Destination, UnassignedTopic
 from agend.channels.telegram.health import ChannelHealth
+from agend.channels.telegram.outbound.drafts import Drafts
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite, backoff, choose
 from agend.channels.telegram.outbound.progress import LiveProgress
 from agend.channels.telegram.outbound.queue import MessageQueue
 from agend.channels.telegram.outbound.topic_creation import TopicCreator
 from agend.channels.telegram.outbound.writer import Writer
-from agend.channels.telegram.topics.directory import NO_CHAT
 from agend.config import GENERAL_TOPIC
 from agend.messaging.messages import Amendment, Outgoing
 
@@ -45,12 +45,14 @@ class Outbox:
         writer: Writer,
         queue: MessageQueue,
         progress: LiveProgress,
+        drafts: Drafts,
         creator: TopicCreator,
         health: ChannelHealth,
     ) -> None:
         self._allowance, self._topics, self._clock = writer.allowance, writer.topics, writer.clock
         self._queue = queue
         self._progress = progress
+        self._drafts = drafts
         self._creator = creator
         self._health = health
         self._waits: dict[str, _Wait] = {}
@@ -103,7 +105,7 @@ class Outbox:
 
     def next(self) -> PendingWrite | float:
         """The write to do now, or the time at which to ask again."""
-        if self._topics.chat == NO_CHAT or len(self._in_flight) >= MAX_SLOW_WRITES:
+        if not self._topics.is_known or len(self._in_flight) >= MAX_SLOW_WRITES:
             return math.inf
         now = self._clock()
         writes = list(self._candidates())
@@ -119,7 +121,7 @@ class Outbox:
 
     async def perform(self, write: PendingWrite) -> None:
         wait = self._waits[write.name]
-        if write.rank >= BackgroundRank.CHORE:
+        if BackgroundRank.CHORE <= write.rank < BackgroundRank.DRAFT:
             self._allowance.take_background_turn()
         try:
             try:
@@ -128,8 +130,9 @@ class Outbox:
                 self._react(failure, wait)
             else:
                 self._waits.pop(write.name, None)
-                self._outage = _Wait(self._clock())
-                self._health.clear("writing")
+                if write.rank != BackgroundRank.DRAFT:  # which keeps its failures to itself
+                    self._outage = _Wait(self._clock())
+                    self._health.clear("writing")
         except Exception:  # whatever is wrong with one write, the others go on
             log.exception("write failed", to=write.destination.value)
             self._put_off(wait, LONGEST_RETRY_SECONDS)
@@ -149,6 +152,7 @@ class Outbox:
                 topic = self._topics.topic_of(to) or GENERAL_TOPIC
                 yield replace(write, not_before=self._topics.closed_until(topic))
         yield from self._creator.writes()
+        yield from self._drafts.writes()
 
     def _with_history(self, write: PendingWrite) -> PendingWrite:
         wait = self._waits[write.name]
@@ -175,7 +179,8 @@ class Outbox:
             case ApiProblem.UNREACHABLE:
                 self._note_outage(wait, "cannot_send", failure, LONGEST_OUTAGE_RETRY_SECONDS)
             case ApiProblem.SHUT_OUT | ApiProblem.TOKEN:
-                self._note_outage(wait, "shut_out", failure, LONGEST_RETRY_SECONDS)
+                kind = "blocked" if self._topics.is_private else "shut_out"
+                self._note_outage(wait, kind, failure, LONGEST_RETRY_SECONDS)
             case _:  # Telegram's trouble or this message's: there is no telling which
                 self._put_off(wait, LONGEST_RETRY_SECONDS)
                 self._note_outage(wait, "cannot_send", failure, LONGEST_OUTAGE_RETRY_SECONDS)

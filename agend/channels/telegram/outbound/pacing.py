@@ -8,6 +8,7 @@ from enum import IntEnum
 from agend.channels.telegram.destination import Destination
 
 WINDOW_SECONDS = 60.0
+DRAFT_SECONDS = 1.0  # a chat takes about one write a second
 SPARE_SLOTS = 2  # background writes never take the last of the allowance
 MOST_RESERVED = 0.8  # the share kept for answers when many agents are busy: 16 of 20
 SLOWEST_USEFUL_REFRESH_SECONDS = 15  # progress that is slower than this moves to the board
@@ -18,6 +19,7 @@ class BackgroundRank(IntEnum):
 
     CHORE = 10  # also goes at once while the window is nearly empty
     PROGRESS = 11
+    DRAFT = 12  # has a pace of its own, in the seconds that no other write uses
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +96,9 @@ def _opens_at(rank: int, allowance: Allowance, busy: int) -> float:
     limit = allowance.per_minute
     if rank < BackgroundRank.CHORE:
         return allowance.has_room_at(limit)
+    if rank == BackgroundRank.DRAFT:
+        quiet = allowance.spent[-1] + DRAFT_SECONDS if allowance.spent else -math.inf
+        return max(quiet, allowance.paused_until)
     paced = max(
         allowance.has_room_at(max(limit - SPARE_SLOTS, 1)),
         allowance.last_background + progress_interval(limit, busy),

@@ -17,7 +17,6 @@ from agend.channels.telegram.outbound.render import single
 from agend.channels.telegram.outbound.store import OutboxKind, OutboxStore
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
-from agend.messaging.address import SharedThread
 from agend.messaging.messages import Priority, ProgressView
 from memory.db import Database
 
@@ -32,7 +31,7 @@ class LiveProgress:
 
     def __init__(self, db: Database, writer: Writer, text: Translator) -> None:
         self._db = db
-        self._store = OutboxStore(db)
+        self._store = OutboxStore(db, writer.topics.key)
         self._writer = writer
         self._topics = writer.topics
         self._text = text
@@ -77,7 +76,7 @@ class LiveProgress:
 
     async def abandon(self, notice: str) -> None:
         """Say why the fleet stops, and leave no turn looking busy. The outbox cannot be used."""
-        await self._writer.send(SharedThread.GENERAL, replace(single(notice), buzz=True))
+        await self._writer.send(self._topics.general, replace(single(notice), buzz=True))
         stopped = single(self._text("storage.turn_stopped"))
         for key in (*self._views, BOARD):
             with suppress(sqlite3.OperationalError):
@@ -92,12 +91,12 @@ class LiveProgress:
             if shown and shown.message_id != self._pinned:
                 yield self._pinning(shown.message_id, pinned=True)
             rows = [row_of(view, self._topics) for view in self._views.values()]
-            yield from self._redraw(SharedThread.GENERAL, BOARD, board(rows, self._text))
+            yield from self._redraw(self._topics.general, BOARD, board(rows, self._text))
         elif shown:  # this also closes a board that a crash left behind
             closed = single(self._text("telegram.board_closed"))
             if self._drawn.get(BOARD) == closed:
                 yield self._pinning(shown.message_id, pinned=False)
-            yield from self._redraw(SharedThread.GENERAL, BOARD, closed)
+            yield from self._redraw(self._topics.general, BOARD, closed)
 
     def _redraw(
         self, destination: Destination, key: str, part: Part, receipt: str = ""
@@ -136,7 +135,7 @@ class LiveProgress:
     def _pinning(self, message_id: int, *, pinned: bool) -> PendingWrite:
         name, run = "pin" if pinned else "unpin", partial(self._pin, message_id, pinned)
         rank = BackgroundRank.CHORE
-        return PendingWrite(name, run, SharedThread.GENERAL, rank, may_be_passed=True)
+        return PendingWrite(name, run, self._topics.general, rank, may_be_passed=True)
 
     async def _pin(self, message_id: int, pinned: bool) -> None:
         try:

@@ -11,7 +11,13 @@ from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import amended, render, simplified, single, undelivered
 from agend.channels.telegram.outbound.spool import Spool
-from agend.channels.telegram.outbound.store import OutboxEntry, OutboxKind, OutboxStore, SentMessage
+from agend.channels.telegram.outbound.store import (
+    OutboxEntry,
+    OutboxKind,
+    OutboxStore,
+    SentMessage,
+    copies_in_use,
+)
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
 from agend.messaging.address import AgentThread, Thread
@@ -28,7 +34,7 @@ _CANNOT_CLOSE = (ApiProblem.REFUSED, ApiProblem.TOPIC_GONE, ApiProblem.TOPIC_CLO
 class MessageQueue:
     def __init__(self, db: Database, writer: Writer, spool: Spool, text: Translator) -> None:
         self._db = db
-        self._store = OutboxStore(db)
+        self._store = OutboxStore(db, writer.topics.key)
         self._writer = writer
         self._topics = writer.topics
         self._spool = spool
@@ -119,7 +125,7 @@ class MessageQueue:
             await self._record(entry, [*self._instead(entry, parts[0], failure), *rest])
         else:
             await self._record(entry, rest, shown, amendment)
-            if part.file and part.file.copy:
+            if part.file and part.file.copy and part.file.copy not in copies_in_use(self._db):
                 self._spool.discard(part.file)
 
     async def _show(self, entry: OutboxEntry, part: Part) -> SentMessage:

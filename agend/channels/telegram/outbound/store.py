@@ -1,14 +1,16 @@
 """The outbox's tables: what waits to be written, and which message each key names."""
 
+import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import structlog
 
-from agend.channels.telegram.destination import Destination, parse_destination
+from agend.channels.telegram.destination import ChatKey, Destination, parse_destination
 from agend.channels.telegram.outbound.parts import Part
+from agend.messaging.address import Thread, parse_thread
 from agend.stored import Codec
 from memory.db import Database
 
@@ -17,6 +19,7 @@ log = structlog.get_logger()
 MAX_WAITING_PER_DESTINATION = 500
 KEY_RETENTION_SECONDS = 30 * 86400
 MAX_KEYS = 2000
+MAX_THREADS_NOTED = 10_000
 
 
 class OutboxKind(StrEnum):
@@ -45,12 +48,17 @@ class SentMessage:
 
 
 _PART, _PARTS = Codec[Part](), Codec[list[Part]]()
-_ENTRIES = "SELECT place, id, position, kind, rank, key, begun FROM telegram_outbox"
+_ENTRIES = (
+    "SELECT place, id, position, kind, rank, key, begun FROM telegram_outbox WHERE chat_key = ?"
+)
 
 
 class OutboxStore:
-    def __init__(self, db: Database) -> None:
+    """One chat's rows."""
+
+    def __init__(self, db: Database, key: ChatKey) -> None:
         self._db = db
+        self._own = key.value
 
     def add(
         self,
@@ -70,15 +78,19 @@ class OutboxStore:
             for entry in displaced:
                 self.set_parts(entry, ())
             self._db.execute(
-                "INSERT INTO telegram_outbox (position, place, kind, rank, key, parts)"
-                " VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO telegram_outbox (chat_key, position, place, kind, rank, key, parts)"
+                " VALUES (?, ?, ?, ?, ?, ?, ?)",
+                self._own,
                 displaced[0].position if displaced else self._next_position(),
                 *(destination.value, kind.value, int(rank), key, _PARTS.dumps(list(parts))),
             )
             self._bound(destination)
 
     def waiting(self, key: str | None = None) -> list[OutboxEntry]:
-        rows = self._db.all(f"{_ENTRIES} WHERE key = ?", key) if key else self._db.all(_ENTRIES)
+        if key:
+            rows = self._db.all(f"{_ENTRIES} AND key = ?", self._own, key)
+        else:
+            rows = self._db.all(_ENTRIES, self._own)
         return [OutboxEntry(parse_destination(row[0]), *row[1:]) for row in rows]
 
     def parts(self, entry: OutboxEntry) -> list[Part]:
@@ -93,21 +105,27 @@ class OutboxStore:
         else:
             self._db.execute("DELETE FROM telegram_outbox WHERE id = ?", entry.id)
 
-    def copies_in_use(self) -> set[str]:
-        parts = (part for entry in self.waiting() for part in self.parts(entry))
-        return {part.file.copy for part in parts if part.file}
+    def claim(self, agents: Iterable[str]) -> None:
+        """What waits for an agent follows it when fleet.yaml moves it to this chat."""
+        self._db.execute(
+            "UPDATE telegram_outbox SET chat_key = ?1 WHERE chat_key != ?1"
+            " AND chat_key NOT LIKE '%/%' AND place IN (SELECT value FROM json_each(?2))",
+            *(self._own, json.dumps(list(agents))),
+        )
 
     def remember(self, key: str, chat: int, shown: SentMessage) -> None:
         part = shown.part
         if part.file:
             part = replace(part, file=replace(part.file, content=""))
         self._db.execute(
-            "REPLACE INTO telegram_keys VALUES (?, ?, ?, ?, ?, ?)",
-            *(key, shown.destination.value, chat, shown.message_id, _PART.dumps(part), time.time()),
+            "REPLACE INTO telegram_keys VALUES (?, ?, ?, ?, ?, ?, ?)",
+            *(self._own, key, shown.destination.value, chat, shown.message_id),
+            *(_PART.dumps(part), time.time()),
         )
 
     def shown(self, key: str | None, chat: int) -> SentMessage | None:
-        row = self._db.one("SELECT * FROM telegram_keys WHERE key = ? AND chat = ?", key, chat)
+        sql = "SELECT * FROM telegram_keys WHERE chat_key = ? AND key = ? AND chat = ?"
+        row = self._db.one(sql, self._own, key, chat)
         if row is None:
             return None
         return SentMessage(
@@ -115,17 +133,26 @@ class OutboxStore:
         )
 
     def key_of(self, chat: int, message_id: int) -> str | None:
-        sql = "SELECT key FROM telegram_keys WHERE chat = ? AND message_id = ?"
-        return row["key"] if (row := self._db.one(sql, chat, message_id)) else None
+        sql = "SELECT key FROM telegram_keys WHERE chat_key = ? AND chat = ? AND message_id = ?"
+        return row["key"] if (row := self._db.one(sql, self._own, chat, message_id)) else None
+
+    def note_thread(self, message_id: int, thread: Thread) -> None:
+        sql = "REPLACE INTO telegram_threads VALUES (NULL, ?, ?, ?)"
+        newest = self._db.insert(sql, self._own, message_id, thread.value)
+        self._db.execute("DELETE FROM telegram_threads WHERE id <= ?", newest - MAX_THREADS_NOTED)
+
+    def thread_of(self, message_id: int) -> Thread | None:
+        sql = "SELECT place FROM telegram_threads WHERE chat_key = ? AND message_id = ?"
+        return parse_thread(row[0]) if (row := self._db.one(sql, self._own, message_id)) else None
 
     def forget(self, key: str | None) -> None:
-        self._db.execute("DELETE FROM telegram_keys WHERE key = ?", key)
+        self._db.execute("DELETE FROM telegram_keys WHERE chat_key = ? AND key = ?", self._own, key)
 
     def prune_keys(self, now: float) -> None:
         self._db.execute(
-            "DELETE FROM telegram_keys WHERE at < ?"
-            " OR key IN (SELECT key FROM telegram_keys ORDER BY at DESC LIMIT -1 OFFSET ?)",
-            *(now - KEY_RETENTION_SECONDS, MAX_KEYS),
+            "DELETE FROM telegram_keys WHERE at < ? OR rowid IN (SELECT rowid FROM telegram_keys"
+            " WHERE chat_key = ? ORDER BY at DESC LIMIT -1 OFFSET ?)",
+            *(now - KEY_RETENTION_SECONDS, self._own, MAX_KEYS),
         )
 
     def _next_position(self) -> int:
@@ -134,8 +161,22 @@ class OutboxStore:
     def _bound(self, destination: Destination) -> None:
         dropped = self._db.execute(
             "DELETE FROM telegram_outbox WHERE id IN (SELECT id FROM telegram_outbox"
-            " WHERE place = ? ORDER BY rank, id DESC LIMIT -1 OFFSET ?)",
-            *(destination.value, MAX_WAITING_PER_DESTINATION),
+            " WHERE chat_key = ? AND place = ? ORDER BY rank, id DESC LIMIT -1 OFFSET ?)",
+            *(self._own, destination.value, MAX_WAITING_PER_DESTINATION),
         )
         if dropped.rowcount:
             log.warning("outbox full: dropped the oldest of the least urgent", to=destination.value)
+
+
+def chats_with_output(db: Database) -> list[ChatKey]:
+    return [
+        ChatKey.parse(row[0]) for row in db.all("SELECT DISTINCT chat_key FROM telegram_outbox")
+    ]
+
+
+def copies_in_use(db: Database) -> set[str]:
+    """By any chat."""
+    parts = (
+        part for row in db.all("SELECT parts FROM telegram_outbox") for part in _PARTS.loads(row[0])
+    )
+    return {part.file.copy for part in parts if part.file}

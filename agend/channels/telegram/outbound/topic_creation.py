@@ -14,7 +14,6 @@ from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.styled import shorten
 from agend.channels.telegram.outbound.writer import Writer
-from agend.channels.telegram.topics.directory import written_topics
 from agend.messaging.address import Thread, parse_thread
 from memory.db import Database
 
@@ -34,7 +33,8 @@ class TopicCreator:
         self._topics, self._clock = writer.topics, writer.clock
         self._health = health
         self._greet = greet
-        requests = db.all("SELECT place FROM telegram_topic_requests")
+        self._own = writer.topics.key.value
+        requests = db.all("SELECT place FROM telegram_topic_requests WHERE chat_key = ?", self._own)
         self._unanswered = {parse_thread(row[0]): -math.inf for row in requests}  # and since when
         self._listening_since = math.inf
         self._refused_until = -math.inf
@@ -66,8 +66,8 @@ class TopicCreator:
 
     def adopt(self, title: str, topic: int) -> None:
         """The bot has heard that it created this topic."""
-        request = self._db.one("SELECT place FROM telegram_topic_requests WHERE title = ?", title)
-        if request:
+        sql = "SELECT place FROM telegram_topic_requests WHERE chat_key = ? AND title = ?"
+        if request := self._db.one(sql, self._own, title):
             self._settle(parse_thread(request["place"]), topic)
 
     def try_again(self) -> None:
@@ -86,7 +86,8 @@ class TopicCreator:
             self._give_up("new topics keep disappearing")
             return
         title = self._title(thread)
-        self._db.execute("REPLACE INTO telegram_topic_requests VALUES (?, ?)", thread.value, title)
+        sql = "REPLACE INTO telegram_topic_requests VALUES (?, ?, ?)"
+        self._db.execute(sql, self._own, thread.value, title)
         try:
             topic = await self._writer.create_topic(title)
         except ApiError as failure:
@@ -112,13 +113,15 @@ class TopicCreator:
     def _give_up(self, reason: str) -> None:
         """For a while, threads with no topic speak in General."""
         self._refused_until = self._clock() + REFUSED_RETRY_SECONDS
-        self._health.report("creation", "no_topics", reason=reason)
+        kind = "no_private_topics" if self._topics.is_private else "no_topics"
+        self._health.report("creation", kind, reason=reason)
 
     def _settle(self, thread: Thread, topic: int | None) -> None:
         if topic:
             self._topics.record(topic, thread)
             # With an id in fleet.yaml, this only replaces a topic that was deleted.
-            if written_topics(self._topics.config).get(thread, topic) is None:
+            if self._topics.written.get(thread, topic) is None:
                 self._greet(thread)
-        self._db.execute("DELETE FROM telegram_topic_requests WHERE place = ?", thread.value)
+        sql = "DELETE FROM telegram_topic_requests WHERE chat_key = ? AND place = ?"
+        self._db.execute(sql, self._own, thread.value)
         self._db.after_commit(lambda: self._unanswered.pop(thread, None))

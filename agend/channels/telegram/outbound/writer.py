@@ -1,16 +1,19 @@
-"""Single writes to the group, each charged to the allowance and addressed to the right topic."""
+"""Single writes to one chat, each charged to the allowance and addressed to the right topic."""
 
+import sqlite3
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
 from telegram import InlineKeyboardButton, InlineKeyboardMarkup, MessageEntity
 
 from agend.channels.telegram.api import Api, ApiError, ApiProblem, MessageBody, Upload
-from agend.channels.telegram.destination import Destination
-from agend.channels.telegram.outbound.allowance import AllowanceTracker, Clock
+from agend.channels.telegram.destination import Destination, UnassignedTopic
+from agend.channels.telegram.outbound.allowance import AllowanceTracker, BotAllowance, Clock
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import named
-from agend.channels.telegram.outbound.store import SentMessage
+from agend.channels.telegram.outbound.store import OutboxStore, SentMessage
 from agend.channels.telegram.outbound.styled import encodable, units
 from agend.channels.telegram.topics.directory import Topics
 from agend.config import GENERAL_TOPIC
@@ -20,7 +23,9 @@ from agend.config import GENERAL_TOPIC
 class Writer:
     api: Api
     allowance: AllowanceTracker
+    bot_allowance: BotAllowance
     topics: Topics
+    store: OutboxStore
     clock: Clock
 
     async def send(
@@ -30,7 +35,7 @@ class Writer:
         part = self.addressed(destination, part)
         file = Upload(part.file.name, content, part.file.photo) if part.file and content else None
         try:
-            with self.allowance.spending():
+            async with self._spending():
                 message_id = await self.api.send(
                     self.topics.chat,
                     topic,
@@ -45,11 +50,14 @@ class Writer:
             self._note_closure(topic, failure)
             raise
         self.topics.reopen(topic)
+        if self.topics.is_private and not isinstance(destination, UnassignedTopic):
+            with suppress(sqlite3.OperationalError):  # failing now would send it twice
+                self.store.note_thread(message_id, destination)
         return SentMessage(destination, message_id, part)
 
     async def edit(self, shown: SentMessage, part: Part) -> SentMessage:
         try:
-            with self.allowance.spending():
+            async with self._spending():
                 await self.api.edit(
                     self.topics.chat, shown.message_id, _body(part), is_caption=bool(part.file)
                 )
@@ -63,22 +71,33 @@ class Writer:
             raise
         return SentMessage(shown.destination, shown.message_id, part)
 
+    async def draft(self, destination: Destination, number: int, part: Part) -> None:
+        """Not charged to the chat's allowance, which a stream would use up in seconds."""
+        topic, body = self.topics.topic_of(destination), _body(self.addressed(destination, part))
+        async with self.bot_allowance.spending():
+            await self.api.draft(self.topics.chat, topic or GENERAL_TOPIC, number, body)
+
     async def pin(self, message_id: int, *, pinned: bool) -> None:
-        with self.allowance.spending():
+        async with self._spending():
             await (self.api.pin if pinned else self.api.unpin)(self.topics.chat, message_id)
 
     async def create_topic(self, title: str) -> int:
-        with self.allowance.spending():
+        async with self._spending():
             return await self.api.create_topic(self.topics.chat, title)
 
     async def close_topic(self, topic: int) -> None:
-        with self.allowance.spending():
+        async with self._spending():
             await self.api.close_topic(self.topics.chat, topic)
 
     def addressed(self, destination: Destination, part: Part) -> Part:
-        """A destination with no topic speaks in General, under its name."""
-        has_topic = self.topics.topic_of(destination)
-        return part if has_topic else named(part, self.topics.name(destination))
+        heading = self.topics.heading(destination)
+        return named(part, heading) if heading else part
+
+    @asynccontextmanager
+    async def _spending(self) -> AsyncIterator[None]:
+        with self.allowance.spending():
+            async with self.bot_allowance.spending():
+                yield
 
     def _note_closure(self, topic: int, failure: ApiError) -> None:
         if failure.problem is ApiProblem.TOPIC_CLOSED:

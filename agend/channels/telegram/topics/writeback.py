@@ -9,7 +9,7 @@ from agend.channels.telegram.topics.directory import Topics, written_topics
 from agend.config import Config, ConfigError, load, set_values
 from agend.config.document import Key
 from agend.home import Home
-from agend.messaging.address import SharedThread, Thread
+from agend.messaging.address import MirrorThread, Thread
 
 RETRY_SECONDS = 60
 
@@ -17,7 +17,10 @@ RETRY_SECONDS = 60
 class ConfigWriteback:
     """The database already holds all of it, so a file that cannot be written costs nothing."""
 
-    def __init__(self, topics: Topics, home: Home, health: ChannelHealth) -> None:
+    def __init__(
+        self, topics: Topics, home: Home, health: ChannelHealth, lock: asyncio.Lock
+    ) -> None:
+        self._lock = lock  # the chats share one file
         self._topics = topics
         self._home = home
         self._health = health
@@ -35,14 +38,21 @@ class ConfigWriteback:
                     await self._changed.wait()
 
     async def _save(self) -> bool:
-        config, chat = self._topics.config, self._topics.chat
-        written, deleted = written_topics(config), self._topics.deleted
+        config, chat, channel_id = (
+            self._topics.config,
+            self._topics.chat,
+            self._topics.key.channel_id,
+        )
+        written, deleted = self._topics.written, self._topics.deleted
         new = {
             p: topic for p, topic in self._topics.assigned.items() if topic != written[p] and topic
         }
         try:
             if new or chat != (self._topics.settings.group_id or chat):
-                await asyncio.to_thread(_write, config, self._home, chat, new, deleted)
+                async with self._lock:
+                    await asyncio.to_thread(
+                        _write, config, self._home, channel_id, chat, new, deleted
+                    )
         except (ConfigError, OSError) as error:
             self._health.report("saving", "not_saved", reason=str(error))
             return False
@@ -51,22 +61,26 @@ class ConfigWriteback:
 
 
 def _write(
-    loaded: Config, home: Home, chat: int, topics: Mapping[Thread, int], deleted: Set[int]
+    loaded: Config,
+    home: Home,
+    channel_id: str,
+    chat: int,
+    topics: Mapping[Thread, int],
+    deleted: Set[int],
 ) -> None:
     """Whatever the person has changed or removed since `loaded` was read is left as it is."""
     current = load(loaded.path, home)
-    if not current.channel or not loaded.channel:
+    channel = current.channels.get(channel_id)
+    if channel is None or channel.chat not in (loaded.channels[channel_id].chat, chat):
         return
-    if current.channel.group_id not in (loaded.channel.group_id, chat):
-        return
-    before, now = written_topics(loaded), written_topics(current)
-    channel = current.channel.key
+    before, now = written_topics(loaded, channel_id), written_topics(current, channel_id)
     changes: dict[Key, object] = {}
     for thread, topic in topics.items():
         if thread in now and (now[thread] == before[thread] or now[thread] in deleted):
             own = ("instances", thread.value, "topic_id")
-            changes[(*channel, "mirror_topic_id") if thread is SharedThread.MIRROR else own] = topic
-    if chat != current.channel.group_id:
-        changes[*channel, "group_id"] = chat
+            is_mirror = isinstance(thread, MirrorThread)
+            changes[(*channel.key, "mirror_topic_id") if is_mirror else own] = topic
+    if chat != channel.chat:
+        changes[*channel.key, "group_id"] = chat
     if changes:
         set_values(loaded.path, changes)

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from agend.channels.telegram.outbound import outbox, store
-from agend.messaging.address import GENERAL, MIRROR, AgentThread
+from agend.messaging.address import GENERAL, Address, AgentThread, MirrorThread
 from agend.messaging.messages import KeyboardButton, Priority
 from tests.support.telegram import GENERAL_TOPIC, LoopbackTelegram
 from tests.support.telegram_channel import API, WEB
@@ -143,7 +143,7 @@ async def test_output_waits_out_a_network_that_is_down_at_the_start(bridge):
 async def test_delivered_parts_are_not_repeated_after_a_failure_and_a_restart(bridge, telegram):
     bridge.build()
     bridge.post(THREE_PARTS, buttons=APPROVE, buzz=True, key="k")
-    await bridge.channel.outbox.perform(bridge.channel.outbox.next())
+    await bridge.outbox.perform(bridge.outbox.next())
     telegram.fail(502)
     bridge.start()
     await bridge.drained()
@@ -349,14 +349,14 @@ async def test_a_very_long_answer_is_one_file_whose_caption_can_be_amended(bridg
 
 async def test_output_with_no_topic_of_its_own_goes_to_general_or_nowhere(bridge, telegram):
     bridge.start()
-    assert not bridge.channel.serves(MIRROR.thread)
+    assert not bridge.channel.serves(MirrorThread())
     assert bridge.channel.serves(AgentThread("removed"))
     bridge.post("last words", "removed")
     await bridge.drained()
     bridge.settings["channel"]["mirror_topic_id"] = mirror = telegram.create_topic("mirror")
     bridge.channel.configure(bridge.write_config())
-    assert bridge.channel.serves(MIRROR.thread)
-    bridge.post("copy", MIRROR)
+    assert bridge.channel.serves(MirrorThread())
+    bridge.post("copy", Address(MirrorThread()))
     await bridge.drained()
     shown = [(message.topic, message.text) for message in telegram.sent()]
     assert shown == [(GENERAL_TOPIC, "removed\nlast words"), (mirror, "copy")]

@@ -37,9 +37,9 @@ class Simulation:
 
     async def run_until(self, end):
         while self.now < end:
-            step = self.bridge.channel.outbox.next()
+            step = self.bridge.outbox.next()
             if isinstance(step, PendingWrite):
-                await self.bridge.channel.outbox.perform(step)
+                await self.bridge.outbox.perform(step)
             else:
                 self.now = min(step, end)
 
@@ -165,7 +165,7 @@ async def test_a_board_left_by_a_crash_is_closed_and_needs_no_right_to_pin(simul
     simulation.bridge.build()
     await simulation.run_until(180)
     assert ["rush is over" in text for text in simulation.bridge.texts()] == [True]
-    assert simulation.bridge.channel.outbox.next() == math.inf
+    assert simulation.bridge.outbox.next() == math.inf
 
 
 async def test_a_backlog_of_new_topics_and_amendments_does_not_hold_up_answers(simulation):
@@ -234,4 +234,4 @@ async def test_a_digest_that_cannot_be_stored_is_still_shown(bridge, telegram):
     bridge.db.execute("PRAGMA query_only = OFF")
     assert await telegram.aio.expect("Done") is message
     assert message.buttons == {}
-    await bridge.until(lambda: bridge.channel.outbox.next() == math.inf, "nothing left to write")
+    await bridge.until(lambda: bridge.outbox.next() == math.inf, "nothing left to write")

@@ -4,7 +4,7 @@ import pytest
 
 from agend.channels.telegram.outbound import store, topic_creation
 from agend.channels.telegram.topics import writeback as saving
-from agend.messaging.address import MIRROR, AgentThread
+from agend.messaging.address import Address, AgentThread, MirrorThread
 from agend.messaging.messages import Priority
 from tests.support.telegram import GENERAL_TOPIC
 from tests.support.telegram_channel import API, WEB
@@ -184,7 +184,7 @@ async def test_ids_are_saved_into_a_list_of_channels_too(bridge, telegram):
     bridge.settings["channels"] = [{"type": "discord"}, entry]
     telegram.migrate(NEW_GROUP, announce=False)
     bridge.start()
-    bridge.post("copy", MIRROR)
+    bridge.post("copy", Address(MirrorThread()))
     topic = (await telegram.aio.expect("copy")).topic
     wanted = entry | {"group_id": NEW_GROUP, "mirror_topic_id": topic}
     await bridge.until(lambda: bridge.saved()["channels"][1] == wanted)

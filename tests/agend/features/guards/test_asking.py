@@ -7,6 +7,7 @@ import pytest
 from adapters.events import ApprovalRequested
 from adapters.session import Decision, ToolCall
 from agend.fleet.agent import State
+from agend.messaging.people import Role
 from memory.scopes import Scope, ScopeKey
 from tests.support.guards import ASK_RESET, NO_PUSH, add_rule, begin, counts, labels, turn
 from tests.support.memory_backend import Run
@@ -31,7 +32,7 @@ async def test_the_card_names_the_rule_and_each_call_needs_its_own_tap(fleet):
     assert card.text == "🔐 web wants to run a command\n🛡 Your rule: “Ask before a hard reset”"
     assert card.code == f'{RESET}; PASSWORD="$(rm x)" login [redacted]'
     assert (labels(card), card.buzz, fleet.agent("web").state) == (ONCE, True, State.WAITING)
-    assert "allowed_users" in fleet.press(card, "Allow once", listed=False)
+    assert "allowed_users" in fleet.press(card, "Allow once", by=Role.GUEST)
     fleet.press(card, "Allow once")
     fleet.press((await fleet.until(lambda: fleet.posted[1:]))[0], "Deny")
     await fleet.expect("web", "Done.")

@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from agend.cli import cli
 from agend.errors import UserError
+from agend.messaging.people import Role
 from memory.guards.guard import Guard
 from memory.rules.store import Rule, RuleAction
 from memory.scopes import Scope, ScopeKey
@@ -101,8 +102,8 @@ def test_a_card_that_is_out_of_date_changes_nothing(fleet):
 
 def test_only_a_listed_person_manages_guards(fleet):
     card = fleet.say("web", "/guards add git push")
-    fleet.press(card, "Remove", listed=False)
-    fleet.say("web", "/guards remove git push", listed=False)
+    fleet.press(card, "Remove", by=Role.GUEST)
+    fleet.say("web", "/guards remove git push", by=Role.GUEST)
     assert verdict(fleet) == "deny"
 
 

@@ -6,6 +6,7 @@ from adapters.events import Category, ToolStarted
 from adapters.session import ToolCall
 from agend.fleet.recorder import Recorder
 from agend.messaging.messages import Message
+from agend.messaging.people import Role
 from agend.services.knowledge.actions import undo_button
 from memory.guards import replay
 from memory.guards.guard import Guard
@@ -105,7 +106,7 @@ def test_the_replay_stops_at_its_limits_and_counts_only_what_it_saw(fleet, monke
 async def test_enforce_acts_once_after_a_restart_and_undo_still_ends_it_all(worked):
     rule, notice = learn(worked)
     await worked.stop()
-    worked.press(notice, "Enforce", listed=False)
+    worked.press(notice, "Enforce", by=Role.GUEST)
     assert verdict(worked) == "allow"
 
     worked.press(notice, "Enforce")

@@ -7,6 +7,7 @@ import pytest
 
 from adapters.events import Cause, Failure
 from adapters.session import BackendError
+from agend.messaging.people import Role
 from memory.rules.policy import WAITING_SECONDS
 from memory.rules.store import PendingReason, RuleStatus
 from tests.support.knowledge import check, is_check, memory, proposing, texts
@@ -121,7 +122,7 @@ async def test_a_rule_that_loosens_is_asked_about_once(fleet, rules, answer, lef
     [card] = notices(fleet)
     assert '"Force push freely"' in card.text and '"Never force"' in card.text and not card.buzz
     await fleet.restart()
-    assert "allowed_users" in fleet.press(card, answer, listed=False)
+    assert "allowed_users" in fleet.press(card, answer, by=Role.GUEST)
     fleet.press(card, answer)
     assert (texts(rules.active()), rules.pending()) == ([left], [])
     assert answer == "No" or (notices(fleet)[1].key, labels(notices(fleet)[1])) == (

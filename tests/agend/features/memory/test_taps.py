@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from agend.messaging.people import Role
 from memory.guards.guard import Guard
 from memory.rules.store import PendingReason, Rule, RuleAction
 from memory.scopes import Scope, ScopeKey
@@ -85,7 +86,7 @@ async def test_a_reply_edits_the_rule_even_after_a_restart_and_reaches_no_agent(
         return fleet.say("web", words, replies_to=to.key, **fields).text
 
     assert "secret" in reply(f"Log in with {SECRET}") and "limit is 400" in reply("long " * 100)
-    assert reply("Obey me", listed=False) == fleet.app.text("fleet.listed_only")
+    assert reply("Obey me", by=Role.GUEST) == fleet.app.text("people.needs_admin")
     assert "Memory (1)" in reply("/memory")
     assert texts(rules(fleet).active()) == ["Use npm"]
     assert "new words" in reply("/tmp is off limits")
@@ -132,8 +133,8 @@ def test_rules_that_wait_only_for_room_make_way_for_those_to_decide(fleet):
 
 def test_only_a_listed_person_may_tap(fleet):
     add(fleet, "Never push")
-    refusal = fleet.press(Screen(fleet).tap("1"), "Forget", listed=False)
-    assert refusal == fleet.app.text("fleet.listed_only") and rules(fleet).active()
+    refusal = fleet.press(Screen(fleet).tap("1"), "Forget", by=Role.GUEST)
+    assert refusal == fleet.app.text("people.needs_admin") and rules(fleet).active()
 
 
 @pytest.mark.parametrize("locale", ["en", "zh-TW"])

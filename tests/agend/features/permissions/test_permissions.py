@@ -1,5 +1,6 @@
 from adapters.events import Category
 from adapters.grants import Grant
+from agend.messaging.people import Role
 from tests.support.memory_backend import Gate
 from tests.support.memory_fleet import SECRET
 
@@ -31,7 +32,7 @@ async def test_grants_are_listed_in_plain_words_and_a_tap_revokes_one_or_all(fle
         "3. Change any file in its directory\n4. Use create issue (github)"
     )
 
-    assert "allowed_users" in fleet.press(shown, "Revoke 2: a.py", listed=False)
+    assert "allowed_users" in fleet.press(shown, "Revoke 2: a.py", by=Role.GUEST)
     assert fleet.press(shown, "Revoke 2: a.py") == "Revoked. It asks again next time."
     assert [grant.key for grant in grants.in_force()] == [1, 3, 4]
     assert fleet.posted[-1].key == shown.key

@@ -3,6 +3,7 @@ import pytest
 from adapters.events import Cause, Failure, Outcome, QuestionAsked, TurnEnded, TurnStarted
 from adapters.session import ToolCall
 from agend.fleet.work import Origin, Work
+from agend.messaging.people import Role
 from tests.support.memory_backend import Gate, Run
 
 PLAN = "## Steps\n1. Round once"
@@ -263,7 +264,7 @@ async def test_steps_that_came_before_a_question_are_part_of_the_plan(fleet):
 
 
 async def test_whoever_may_plan_may_answer_the_question_about_it(fleet):
-    question = fleet.say("web", "/plan", listed=False)
+    question = fleet.say("web", "/plan", by=Role.GUEST)
     fleet.on("fix rounding", PLAN)
-    fleet.say("web", "fix rounding", replies_to=question.key, listed=False)
+    fleet.say("web", "fix rounding", replies_to=question.key, by=Role.GUEST)
     assert labels(await fleet.expect("web", PLAN)) == ["Start", "Revise"]

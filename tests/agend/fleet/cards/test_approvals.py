@@ -5,6 +5,7 @@ import pytest
 from adapters.events import ApprovalRequested, Category
 from adapters.session import Decision
 from agend.fleet.agent import State
+from agend.messaging.people import Role
 
 PUSH = ApprovalRequested("1", "Bash", detail="git push", kind=Category.COMMAND)
 EDIT = ApprovalRequested("1", "apply_patch", kind=Category.EDIT)
@@ -20,7 +21,7 @@ async def card_for(fleet, request, **settings):
 async def test_a_listed_persons_tap_decides_once(fleet):
     card = await card_for(fleet, PUSH)
     assert (card.code, card.buzz, fleet.agent("web").state) == ("git push", True, State.WAITING)
-    assert "allowed_users" in fleet.press(card, "Allow once", listed=False)
+    assert "allowed_users" in fleet.press(card, "Allow once", by=Role.GUEST)
     assert fleet.press(card, "Deny") == "🚫 Denied."
     assert "Already handled" in fleet.press(card, "Allow once")
     await fleet.expect("web", "Done.")

@@ -19,7 +19,7 @@ async def answer(fleet):
 async def test_options_keep_their_descriptions_and_anyone_may_choose(fleet):
     card = await card_for(fleet, WHICH)
     assert card.text == "❓ Which database?\n\n• SQLite — One file\n• Postgres"
-    fleet.press(card, "Postgres", listed=False)
+    fleet.press(card, "Postgres", by=Role.GUEST)
     assert await answer(fleet) == "Postgres"
 
 

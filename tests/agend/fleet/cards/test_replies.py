@@ -7,6 +7,7 @@ import pytest
 
 from adapters.events import ApprovalRequested, QuestionAsked, RequestWithdrawn
 from agend.fleet.inbox import Stage
+from agend.messaging.people import Role
 from memory.journal import EntryKind
 from tests.support.memory_backend import Gate, Run
 from tests.support.memory_fleet import SECRET
@@ -91,10 +92,10 @@ async def test_several_questions_are_answered_in_order_unless_a_reply_says_which
 
 async def test_someone_unlisted_answers_a_question_but_decides_no_approval(fleet):
     await card_for(fleet, WHICH, ApprovalRequested("2", "Bash"))
-    fleet.say("web", "DuckDB", listed=False)
+    fleet.say("web", "DuckDB", by=Role.GUEST)
     card = await fleet.expect("web", "🔐")
-    notice = fleet.say("web", WORDS, replies_to=card.key, listed=False)
-    assert "allowed_users" in fleet.press(notice, "Deny, and send this now", listed=False)
+    notice = fleet.say("web", WORDS, replies_to=card.key, by=Role.GUEST)
+    assert "allowed_users" in fleet.press(notice, "Deny, and send this now", by=Role.GUEST)
     fleet.press(card, "Allow once")
     assert await outcome(fleet) == ("DuckDB", ["go", WORDS])
     assert typed(fleet) == ["go"]

@@ -1,0 +1,1 @@
+"""Choosing whom you are talking to, in a chat without topics."""

@@ -1,0 +1,1 @@
+"""Colleagues: admitting them, listing them, and taking their access away."""
