@@ -12,6 +12,7 @@ from adapters.scripted.script import (
     HostCall,
     HttpResponse,
     NativeCall,
+    Pieces,
     Refusal,
     Reply,
     Request,
@@ -19,6 +20,7 @@ from adapters.scripted.script import (
     Step,
     Structured,
     WriteFile,
+    event_stream,
 )
 from adapters.session import Json
 
@@ -82,8 +84,8 @@ def render(request: Request, reply: Reply | Refusal) -> HttpResponse:
     }
     if not request.body.get("stream"):
         return HttpResponse(200, "application/json", json.dumps(message).encode())
-    stream = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in _events(message))
-    return HttpResponse(200, "text/event-stream", stream.encode())
+    events = _events(message, reply.steps)
+    return event_stream(reply, (f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
 
 
 def _blocks(content: str | list[Json] | None) -> list[Json]:
@@ -106,6 +108,8 @@ def _block(request: Request, step: Step) -> Json:
     match step:
         case str():
             return {"type": "text", "text": step}
+        case Pieces():
+            return _block(request, step.text)
         case Shell(command, escalate):
             leave = {"dangerouslyDisableSandbox": True} if escalate else {}
             return _call("Bash", {"command": command, **leave})
@@ -130,7 +134,7 @@ def _call(name: str, arguments: Json) -> Json:
     return {"type": "tool_use", "id": _new_id("toolu"), "name": name, "input": arguments}
 
 
-def _events(message: Json) -> Iterator[Json]:
+def _events(message: Json, steps: tuple[Step, ...]) -> Iterator[Json]:
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}
     for index, block in enumerate(message["content"]):
         if block["type"] == "tool_use":
@@ -140,7 +144,9 @@ def _events(message: Json) -> Iterator[Json]:
             empty = {**block, "text": ""}
             delta = {"type": "text_delta", "text": block["text"]}
         yield {"type": "content_block_start", "index": index, "content_block": empty}
-        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        step = steps[index]
+        deltas = (delta | {"text": t} for t in step.play()) if isinstance(step, Pieces) else [delta]
+        yield from ({"type": "content_block_delta", "index": index, "delta": d} for d in deltas)
         yield {"type": "content_block_stop", "index": index}
     ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
     yield {"type": "message_delta", "delta": ending, "usage": message["usage"]}

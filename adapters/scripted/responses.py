@@ -17,6 +17,7 @@ from adapters.scripted.script import (
     HostCall,
     HttpResponse,
     NativeCall,
+    Pieces,
     Refusal,
     Reply,
     Request,
@@ -24,6 +25,7 @@ from adapters.scripted.script import (
     Step,
     Structured,
     WriteFile,
+    event_stream,
 )
 from adapters.session import Json
 from adapters.transport.mcp import SERVER
@@ -78,11 +80,11 @@ def housekeeping(request: Request) -> Reply | None:
 def render(request: Request, reply: Reply | Refusal) -> HttpResponse:
     if isinstance(reply, Refusal):
         return _refuse(reply)
-    stream = "".join(
+    stream = (
         f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
         for event in _events(request, reply)
     )
-    return HttpResponse(200, "text/event-stream", stream.encode())
+    return event_stream(reply, stream)
 
 
 def _from_model(item: Json) -> bool:
@@ -119,11 +121,17 @@ def _refuse(refusal: Refusal) -> HttpResponse:
 def _events(request: Request, reply: Reply) -> Iterator[Json]:
     response = {"id": _id("resp")}
     yield {"type": "response.created", "response": response}
-    is_final = all(isinstance(step, str | Structured) for step in reply.steps)
+    is_final = all(isinstance(step, str | Pieces | Structured) for step in reply.steps)
     for index, step in enumerate(reply.steps):
         item = _item(step, request)
         if item["type"] == "message":
             item["phase"] = "final_answer" if is_final else "commentary"
+        if isinstance(step, Pieces):
+            empty: Json = item | {"content": []}
+            yield {"type": "response.output_item.added", "output_index": index, "item": empty}
+            place = {"item_id": item["id"], "output_index": index, "content_index": 0}
+            for piece in step.play():
+                yield {"type": "response.output_text.delta", "delta": piece, **place}
         yield {"type": "response.output_item.done", "output_index": index, "item": item}
     usage = {
         "input_tokens": reply.input_tokens,
@@ -139,6 +147,8 @@ def _item(step: Step, request: Request) -> Json:
         case str():
             content = [{"type": "output_text", "text": step}]
             return {"type": "message", "id": _id("msg"), "role": "assistant", "content": content}
+        case Pieces():
+            return _item(step.text, request)
         case Structured(value):
             return _item(json.dumps(value, ensure_ascii=False), request)
         case Shell(command, escalate, network):

@@ -1,6 +1,6 @@
 """What a script sees and may reply, in words that are the same for every provider's API."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,29 @@ class Structured:
     value: Any
 
 
-Step = str | Shell | WriteFile | Ask | HostCall | NativeCall | Structured
+@dataclass(frozen=True, slots=True)
+class Pieces:
+    """One message, sent piece by piece.
+
+    A function among the parts is called once those before it have been sent. It may block, as
+    `threading.Event().wait` does, or raise `ConnectionError` to break the stream off.
+    """
+
+    parts: tuple[str | Callable[[], object], ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(part for part in self.parts if isinstance(part, str))
+
+    def play(self) -> Iterator[str]:
+        for part in self.parts:
+            if isinstance(part, str):
+                yield part
+            else:
+                part()
+
+
+Step = str | Pieces | Shell | WriteFile | Ask | HostCall | NativeCall | Structured
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,5 +120,12 @@ Script = Callable[[Request], Step | Reply | Refusal]
 class HttpResponse:
     status: int
     content_type: str
-    body: bytes
+    body: bytes | Iterator[bytes]
     headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def event_stream(reply: Reply, events: Iterable[str]) -> HttpResponse:
+    """In one write, unless the reply has pieces."""
+    chunks = (event.encode() for event in events)
+    has_pieces = any(isinstance(step, Pieces) for step in reply.steps)
+    return HttpResponse(200, "text/event-stream", chunks if has_pieces else b"".join(chunks))

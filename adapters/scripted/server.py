@@ -90,11 +90,12 @@ class _Handler(BaseHTTPRequestHandler):
             response = self.server.respond(urlsplit(self.path).path, raw)
             self.send_response(response.status)
             self.send_header("content-type", response.content_type)
-            self.send_header("content-length", str(len(response.body)))
+            if isinstance(body := response.body, bytes):  # else closing the connection ends it
+                self.send_header("content-length", str(len(body)))
             for name, value in response.headers.items():
                 self.send_header(name, value)
             self.end_headers()
-            self.wfile.write(response.body)
+            self.wfile.writelines([body] if isinstance(body, bytes) else body)
 
     do_GET = do_HEAD = do_POST
 

@@ -1,5 +1,6 @@
 """The Chat Completions API, as OpenCode speaks it."""
 
+import itertools
 import json
 import uuid
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from adapters.scripted.script import (
     HostCall,
     HttpResponse,
     NativeCall,
+    Pieces,
     Refusal,
     Reply,
     Request,
@@ -17,6 +19,7 @@ from adapters.scripted.script import (
     Step,
     Structured,
     WriteFile,
+    event_stream,
 )
 from adapters.session import Json
 
@@ -89,9 +92,8 @@ def housekeeping(request: Request) -> Reply | None:
 def render(request: Request, reply: Reply | Refusal) -> HttpResponse:
     if isinstance(reply, Refusal):
         return _refusal(reply)
-    events = [*map(json.dumps, _chunks(request, reply)), "[DONE]"]
-    body = "".join(f"data: {event}\n\n" for event in events)
-    return HttpResponse(200, "text/event-stream", body.encode())
+    events = itertools.chain(map(json.dumps, _chunks(request, reply)), ["[DONE]"])
+    return event_stream(reply, (f"data: {event}\n\n" for event in events))
 
 
 def _refusal(refusal: Refusal) -> HttpResponse:
@@ -107,8 +109,9 @@ def _refusal(refusal: Refusal) -> HttpResponse:
 def _chunks(request: Request, reply: Reply) -> Iterator[Json]:
     calls = 0
     for step in (_native(request, step) for step in reply.steps):
-        if isinstance(step, str):
-            yield _chunk({"role": "assistant", "content": step})
+        if isinstance(step, str | Pieces):
+            pieces = [step] if isinstance(step, str) else step.play()
+            yield from (_chunk({"role": "assistant", "content": piece}) for piece in pieces)
             continue
         function = {"name": step.name, "arguments": json.dumps(step.arguments)}
         call = {"index": calls, "id": f"call_{uuid.uuid4().hex}", "type": "function"}
@@ -122,7 +125,7 @@ def _chunk(delta: Json, finish: str | None = None) -> Json:
     return {"id": "scripted", "choices": [{"index": 0, "delta": delta, "finish_reason": finish}]}
 
 
-def _native(request: Request, step: Step) -> str | NativeCall:
+def _native(request: Request, step: Step) -> str | Pieces | NativeCall:
     match step:
         case Shell(command):
             return NativeCall("bash", {"command": command, "description": "Run a command"})
