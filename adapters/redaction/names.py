@@ -44,7 +44,7 @@ _NOT_SECRET = re.compile(
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[.-]")
 
 # Searched for in lower-cased text, which is several times quicker than ignoring case.
-_NAME_END = re.compile(
+NAME_END = re.compile(
     r"(?:pass(?:word|wd|phrase|code)?|pwd|secret|token|key(?:_base|-data)?|credentials?"
     r"|auth(?:orization)?|sig(?:nature)?)"
     r"""(?P<sign>(?:\\?["']\]?|\*\*)?(?:: ?[a-z&]{3,9} = |[ \t]{0,32}(?::=|=>|=(?!=)|:(?!:)|：))"""
@@ -61,12 +61,13 @@ _DEFAULT = re.compile(
 )
 
 # A name in capitals, then what may stand between it and its value when no sign does.
-_PAIR = re.compile(
+PAIR_LEAD = (
     r"""(?:\b(?:ENV|setx|setenv|set -[a-zU]{1,3}) (?P<command>[A-Z][A-Z0-9_]{0,63}+) ["']?"""
     r"""|\bname"?: ?"?(?P<entry>[A-Z][A-Z0-9_]{0,63}+)"?,?\s{0,40}"?value"?: ?["']?"""
     r"""|\b(?:define|setdefault|getenv|[Ss]etenv|environ\.get)\(["'](?P<call>[A-Z][A-Z0-9_]{0,63}+)"""
-    r"""["'], ?["'])(?P<value>[^\s"']++)"""
+    r"""["'], ?["'])"""
 )
+_PAIR = re.compile(rf"""{PAIR_LEAD}(?P<value>[^\s"']++)""")
 _PAIR_CUES = ("ENV ", "set", "value", "define(", "env")
 
 _EXPRESSION = re.compile(r"[*&!@:-]{0,2}[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_]\w*)*[!?.:]?")
@@ -100,7 +101,7 @@ def is_secret_value(name: str, value: str) -> bool:
 def assigned_secrets(text: str) -> Iterator[Span]:
     lowered = text.replace("İ", "i").lower()  # the one letter whose lower case is longer
     done = word_end = names_in_word = 0
-    for match in _NAME_END.finditer(lowered):
+    for match in NAME_END.finditer(lowered):
         if match.start() >= word_end:
             word = _BARE_VALUE.match(text, match.end())
             word_end, names_in_word = word.end() if word else 0, 0

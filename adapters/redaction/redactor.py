@@ -12,6 +12,7 @@ from urllib.parse import quote, quote_plus, unquote, urlsplit
 from adapters.events import ApprovalRequested, Event
 from adapters.redaction import Span, names, shapes
 from adapters.redaction.code import inert_parts
+from adapters.redaction.unfinished import safe_beginning
 from adapters.redaction.values import (
     is_opaque,
     is_path,
@@ -65,6 +66,10 @@ class Redactor:
     def __call__(self, text: str) -> str:
         """For people, logs, memory and reviewers: all that may be a secret."""
         return _hide(text, self._known_values, shapes.issued_tokens, self._guesses)
+
+    def so_far(self, text: str) -> str:
+        """For all that has been written of a message: the same, less an ending still in doubt."""
+        return safe_beginning(text, self, self._known)
 
     def in_approval(self, text: str) -> str:
         """For what a person is asked to allow: the same, less whatever could run."""

@@ -56,7 +56,7 @@ def issued_tokens(text: str) -> Iterator[Span]:
 
 
 _KEY_EDGE = r"-----{} [A-Z0-9 ]{{0,24}}PRIVATE KEY(?: BLOCK)?-----"
-_KEY = re.compile(
+KEY = re.compile(
     rf"{_KEY_EDGE.format('BEGIN')}(?P<body>(?:[^-]++|-(?!----[BE]))*+)"
     rf"(?P<end>{_KEY_EDGE.format('END')})?"
 )
@@ -71,7 +71,7 @@ def private_keys(text: str) -> Iterator[Span]:
     yield from (match.span(1) for match in _PUTTY_KEY.finditer(text))
     if "PRIVATE KEY" not in text:
         return
-    for key in _KEY.finditer(text):
+    for key in KEY.finditer(text):
         start = end = key.start("body")
         for line in _KEY_LINE.finditer(text, *key.span("body")):
             if line.start() - end > _KEY_LINE_GAP and not key["end"]:
@@ -114,7 +114,7 @@ def _has_session(cookies: str) -> bool:
 
 
 _QUOTE = r"""\\?["'`]?"""
-_ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|([^\s"'`-][^\s"'`]*+))"""
+ARGUMENT = r"""(?:"([^"\n]{1,256})"|'([^'\n]{1,256})'|([^\s"'`-][^\s"'`]*+))"""
 _WORD = r"([!#-&*+\--:=?-Z^_a-z|~]*[!#-&*+/-9=@-Z^_a-z~])"  # no quotes, brackets or full stop
 _SAME_COMMAND = r"\b[^\n|;&]{0,200}?\s"
 
@@ -130,16 +130,16 @@ _PHRASE_TABLE: tuple[tuple[str, str, Callable[[str], bool]], ...] = (
     ("bearer", r"(?i:bearer) +([\w.~+/=-]{12,})", is_opaque),
     ("cookie", rf"(?i:cookie){_QUOTE}: *{_QUOTE}([\w.-]++=[^\n\"'\\]+)", _has_session),
     ("curl", rf"curl{_SAME_COMMAND}(?:-u|--user)[ =]?[\"']?[\w.@-]*+:([^\s\"']+)", _always),
-    ("mysql", rf"mysql[a-z]{{0,6}}{_SAME_COMMAND}-p{_ARGUMENT}", _always),
-    ("sshpass", rf"sshpass +-p *{_ARGUMENT}", _always),
-    ("redis-cli", rf"redis-cli{_SAME_COMMAND}-a +{_ARGUMENT}", _always),
-    (" login", rf"(?:docker|podman|az) login{_SAME_COMMAND}-p +{_ARGUMENT}", _always),
-    ("mongo", rf"mongo(?:sh|dump|restore){_SAME_COMMAND}-p +{_ARGUMENT}", _always),
-    ("pass:", rf"-pass(?:in|out)? pass:{_ARGUMENT}", _always),  # openssl
-    ("echo ", rf"echo {_ARGUMENT} ?\| ?sudo -S", _always),
-    ("-stdin", rf"echo {_ARGUMENT} ?\|[^\n|;&]{{0,200}}?--password-stdin", _always),
-    ("secret set", rf"gh secret set{_SAME_COMMAND}(?:-b|--body)[ =]{_ARGUMENT}", _always),
-    ("requirepass", rf"requirepass {_ARGUMENT}", _is_not_a_word),
+    ("mysql", rf"mysql[a-z]{{0,6}}{_SAME_COMMAND}-p{ARGUMENT}", _always),
+    ("sshpass", rf"sshpass +-p *{ARGUMENT}", _always),
+    ("redis-cli", rf"redis-cli{_SAME_COMMAND}-a +{ARGUMENT}", _always),
+    (" login", rf"(?:docker|podman|az) login{_SAME_COMMAND}-p +{ARGUMENT}", _always),
+    ("mongo", rf"mongo(?:sh|dump|restore){_SAME_COMMAND}-p +{ARGUMENT}", _always),
+    ("pass:", rf"-pass(?:in|out)? pass:{ARGUMENT}", _always),  # openssl
+    ("echo ", rf"echo {ARGUMENT} ?\| ?sudo -S", _always),
+    ("-stdin", rf"echo {ARGUMENT} ?\|[^\n|;&]{{0,200}}?--password-stdin", _always),
+    ("secret set", rf"gh secret set{_SAME_COMMAND}(?:-b|--body)[ =]{ARGUMENT}", _always),
+    ("requirepass", rf"requirepass {ARGUMENT}", _is_not_a_word),
     ("-signature=", r"X-(?:Amz|Goog)-Signature=([0-9a-f]{32,})", _always),
     ("identified by", r"(?i:identified by) '([^'\n]{1,256})'", _always),
     ("password '", r"(?:PASSWORD|(?:with|encrypted) password) '([^'\n]{1,256})'", _always),
