@@ -1,6 +1,7 @@
 """What an agent does, in the same words for every CLI.
 
-Text in these events is whole and raw. Whoever shows or stores it redacts first and cuts second.
+Text in these events is raw and, except in `TextDelta`, whole. Whoever shows or stores it redacts
+first and cuts second.
 """
 
 from dataclasses import dataclass, field
@@ -74,6 +75,18 @@ class AssistantText:
     """One whole message from the agent: commentary, or the answer that `TurnEnded` repeats."""
 
     text: str
+
+
+@dataclass(frozen=True, slots=True)
+class TextDelta:
+    """The next piece of the message that the agent is writing, if `SessionSpec.streams_text`.
+
+    `AssistantText` follows with all of it, unless the CLI abandons the message. A secret can lie
+    across pieces, so they are joined raw and shown through `Redactor.so_far`.
+    """
+
+    text: str
+    first: bool = False  # it begins a message: drop any earlier pieces
 
 
 @dataclass(frozen=True, slots=True)
@@ -211,6 +224,7 @@ Event = (
     TurnStarted
     | UserMessage
     | AssistantText
+    | TextDelta
     | ToolStarted
     | ToolFinished
     | SteerDelivered

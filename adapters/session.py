@@ -130,6 +130,7 @@ class SessionSpec:
     grants: Grants = field(default_factory=Grants, compare=False)
     gate: Gate | None = None  # asked before every tool call, ahead of any approval
     guarded: bool = False  # the gate matters: turn off what would go around it, even at a cost
+    streams_text: bool = False  # also report each message piece by piece, as `TextDelta`
 
 
 @dataclass(frozen=True, slots=True)

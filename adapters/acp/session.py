@@ -191,7 +191,7 @@ class AcpSession:
 
     async def _start_turn(self, work: Callable[[AcpTurn], Awaitable[Json]]) -> None:
         self._halted = False
-        self._turn = AcpTurn(Updates(self._spec.classifier, self._tidy))
+        self._turn = AcpTurn(Updates(self._spec.classifier, self._tidy, self._spec.streams_text))
         self._tasks.spawn(self._run_turn(self._turn, work))
         await asyncio.sleep(0)  # puts the request ahead of any steer or cancel
 

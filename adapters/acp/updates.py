@@ -5,18 +5,21 @@ from typing import Any
 
 from adapters.acp.shapes import at, objects_at, text_at
 from adapters.acp.tools import AcpToolCall, exited_badly, output_of, plan_in, plan_steps
-from adapters.events import AssistantText, Category, Event, PlanUpdated, ToolFinished
+from adapters.events import AssistantText, Category, Event, PlanUpdated, TextDelta, ToolFinished
 from adapters.session import Json
 from adapters.tools.classify import Classifier
 
 
 class Updates:
-    def __init__(self, classifier: Classifier, tidy: Callable[[str], str] = str) -> None:
+    def __init__(
+        self, classifier: Classifier, tidy: Callable[[str], str] = str, streams_text: bool = False
+    ) -> None:
         self.answer = ""  # the latest whole message
         self.calls: dict[str, AcpToolCall] = {}  # those not yet finished
         self.muted: set[str] = set()  # ids of messages that are not meant for the person
         self._classifier = classifier
         self._tidy = tidy
+        self._streams_text = streams_text
         self._announced: set[str] = set()
         self._finished: set[str] = set()
         self._chunks: list[str] = []
@@ -33,7 +36,10 @@ class Updates:
                 if (message_id := text_at(update, "messageId")) != self._message_id:
                     yield from self.end_message()
                     self._message_id = message_id
-                self._chunks.append(text_at(update, "content", "text"))
+                text = text_at(update, "content", "text")
+                if self._streams_text and text and message_id not in self.muted:
+                    yield TextDelta(text, first=not any(self._chunks))
+                self._chunks.append(text)
             case "tool_call" | "tool_call_update":
                 yield from self._tool(update)
             case "plan":

@@ -71,6 +71,8 @@ def session_flags(spec: SessionSpec, session_id: str) -> list[str]:
         *skills.flags(spec.skills),
         *model_flags(spec),
     ]
+    if spec.streams_text:
+        flags.append("--include-partial-messages")
     if spec.tools:
         servers = {"mcpServers": {SERVER: {"type": "sdk", "name": SERVER}}}
         flags.append(f"--mcp-config={json.dumps(servers)}")

@@ -12,6 +12,7 @@ from adapters.events import (
     Failure,
     PlanUpdated,
     SubagentFinished,
+    TextDelta,
 )
 from adapters.session import Json
 from adapters.tools.classify import Classifier
@@ -29,6 +30,7 @@ class ClaudeStream:
         self._subagents: dict[str, str] = {}  # descriptions by task id
         self._background_tasks = 0
         self._report_due = False  # a task has ended, and the turn about it has yet to begin
+        self._block_has_text = False
 
     @property
     def has_background_work(self) -> bool:
@@ -47,6 +49,8 @@ class ClaudeStream:
                     calls = self._inner_calls
                     events = (*calls.starts(content), *calls.finishes(content, None))
                     yield from (event for event in events if not isinstance(event, PlanUpdated))
+            case {"type": "stream_event", "event": event} if not frame.get("parent_tool_use_id"):
+                yield from self._partial(event)
             case {"type": "assistant", "error": str(error)}:
                 self._error = error
             case {"type": "assistant", "message": message}:
@@ -64,6 +68,14 @@ class ClaudeStream:
                 yield from usage.limits(info)
             case {"type": "result"}:
                 yield from self._account(frame)
+
+    def _partial(self, event: Json) -> Iterator[TextDelta]:
+        match event:
+            case {"type": "content_block_start"}:  # each block becomes an `AssistantText`
+                self._block_has_text = False
+            case {"delta": {"type": "text_delta", "text": text}} if text:
+                yield TextDelta(text, first=not self._block_has_text)
+                self._block_has_text = True
 
     def _system(self, frame: Json, in_turn: bool) -> Iterator[Event]:
         match frame:

@@ -1,4 +1,4 @@
-"""Codex, through one `codex app-server` for every agent and query."""
+"""Codex, through a `codex app-server` that agents and queries share."""
 
 import asyncio
 import contextlib
@@ -81,7 +81,7 @@ class CodexBackend:
         deadline = asyncio.get_running_loop().time() + spec.start_timeout * (1 - CLEAN_UP_SHARE)
         with _as_backend_error():
             async with asyncio.timeout_at(deadline):
-                lease = await self._pool.acquire()
+                lease = await self._pool.acquire(spec.streams_text)
         try:
             spec = await self._fit_to_machine(spec, lease.server, deadline)
         except BaseException:

@@ -1,4 +1,7 @@
-"""Shares one server among all threads, and runs it only while somebody holds a lease."""
+"""Shares one server among all threads, and runs it only while somebody holds a lease.
+
+Notifications are chosen once, for a whole server, so the threads that stream text share another.
+"""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -35,17 +38,17 @@ class Lease:
 class ServerPool:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
-        self._server: AppServer | None = None
+        self._servers: dict[bool, AppServer] = {}  # by whether it streams text
         self._leases: set[Lease] = set()
         self._lock = asyncio.Lock()
         self._tasks = Tasks()
 
-    async def acquire(self) -> Lease:
-        """A lease on a server that has just been seen to answer."""
+    async def acquire(self, streams_text: bool | None = None) -> Lease:
+        """A lease on a server that has just been seen to answer. With None, either kind will do."""
         try:
-            return await self._acquire_once()
+            return await self._acquire_once(streams_text)
         except Disconnected:  # it was dying, or frozen
-            return await self._acquire_once()
+            return await self._acquire_once(streams_text)
 
     async def release(self, lease: Lease) -> None:
         self._leases.discard(lease)
@@ -56,12 +59,15 @@ class ServerPool:
         await self._stop_if_unused()
         await self._tasks.close()
 
-    async def _acquire_once(self) -> Lease:
+    async def _acquire_once(self, streams_text: bool | None) -> Lease:
         async with self._lock:
-            if self._server is None or not self._server.alive:
-                await self._stop()
-                self._server = await self._start()
-            lease = Lease(self._server)
+            running = {kind for kind, server in self._servers.items() if server.alive}
+            if streams_text is None:
+                streams_text = running == {True}
+            if streams_text not in running:
+                await self._stop(streams_text)
+                self._servers[streams_text] = await self._start(streams_text)
+            lease = Lease(self._servers[streams_text])
             self._leases.add(lease)
         try:
             lease.config = (await lease.server.call("config/read"))["config"]
@@ -70,10 +76,10 @@ class ServerPool:
             raise
         return lease
 
-    async def _start(self) -> AppServer:
+    async def _start(self, streams_text: bool) -> AppServer:
         program, env = find_program(self._launch), self._launch.env
         try:
-            server = await AppServer.start(program, env)
+            server = await AppServer.start(program, env, streams_text=streams_text)
         except RpcError as error:  # an old Codex has no server, or refuses its settings
             printed = await programs.run([*program, "--version"], env)
             if failure := outdated(version_in(printed.stdout)):
@@ -87,16 +93,17 @@ class ServerPool:
         return server
 
     async def _stop_if_unused(self) -> None:
-        if self._is_used():  # without waiting for the lock
+        if self._leases and not self._unused():  # without waiting for the lock
             return
         async with self._lock:
-            if not self._is_used():
-                await self._stop()
+            for streams_text in self._unused():
+                await self._stop(streams_text)
 
-    def _is_used(self) -> bool:
-        return any(lease.server is self._server for lease in self._leases)
+    def _unused(self) -> list[bool]:
+        used = {lease.server for lease in self._leases}
+        return [kind for kind, server in self._servers.items() if server not in used]
 
-    async def _stop(self) -> None:
-        if self._server:
-            await self._server.stop()
-            self._server = None
+    async def _stop(self, streams_text: bool) -> None:
+        if server := self._servers.get(streams_text):
+            await server.stop()
+            del self._servers[streams_text]

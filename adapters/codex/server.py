@@ -21,9 +21,9 @@ OVERRIDES = (
 )
 # jemalloc: one arena, and freed pages go back to the system.
 ALLOCATOR = {"_RJEM_MALLOC_CONF": "narenas:1,dirty_decay_ms:1000,muzzy_decay_ms:0"}
+TEXT_DELTA = "item/agentMessage/delta"
 UNWANTED = (
     "hook/started",
-    "item/agentMessage/delta",
     "item/commandExecution/outputDelta",
     "item/fileChange/outputDelta",
     "item/plan/delta",
@@ -60,12 +60,15 @@ class AppServer(Peer):
         self._check: asyncio.Task[None] | None = None
 
     @classmethod
-    async def start(cls, program: Sequence[str], env: Mapping[str, str]) -> "AppServer":
+    async def start(
+        cls, program: Sequence[str], env: Mapping[str, str], *, streams_text: bool
+    ) -> "AppServer":
         server = cls()
         overrides = (part for override in OVERRIDES for part in ("-c", override))
         # In the root: no project's settings, and no folder that may be deleted.
         await server.spawn([*program, "app-server", *overrides], Path("/"), {**ALLOCATOR, **env})
-        abilities = {"experimentalApi": True, "optOutNotificationMethods": UNWANTED}
+        unwanted = UNWANTED if streams_text else (*UNWANTED, TEXT_DELTA)
+        abilities = {"experimentalApi": True, "optOutNotificationMethods": unwanted}
         try:
             hello = await server.request("initialize", clientInfo=CLIENT, capabilities=abilities)
         except BaseException:

@@ -16,6 +16,7 @@ from adapters.events import (
     Spent,
     SteerDelivered,
     SubagentFinished,
+    TextDelta,
     ToolFinished,
 )
 from adapters.session import Json
@@ -42,6 +43,7 @@ class CodexStream:
     answers: set[str] = field(default_factory=set)  # to those, and not yet echoed
     _answer: list[str] = field(default_factory=list)
     _commentary: str = ""
+    _message_has_text: bool = False
     _expects_late_calls: bool = False  # a command asked for in a turn can start after it
     _totals: dict[str, Json] = field(default_factory=dict)  # token usage, by thread id
     _limits: dict[str, LimitReported] = field(default_factory=dict)
@@ -58,6 +60,9 @@ class CodexStream:
             yield from self._started(params["item"])
         elif method == "item/completed":
             yield from self._completed(params["item"], in_turn)
+        elif method == "item/agentMessage/delta" and in_turn and params["delta"]:
+            yield TextDelta(params["delta"], first=not self._message_has_text)
+            self._message_has_text = True
         elif method == "turn/plan/updated":
             yield items.plan_updated(params["plan"])
         elif method == "account/rateLimits/updated" and in_turn:
@@ -87,6 +92,8 @@ class CodexStream:
         return events
 
     def _started(self, item: Json) -> Iterator[Event]:
+        if item["type"] == "agentMessage":
+            self._message_has_text = False
         if item["id"] in self.running_calls:
             return
         if call := items.tool_started(item, self.classifier):

@@ -11,9 +11,17 @@ from adapters.acp.session import AcpSession
 from adapters.acp.shapes import at, number_at, object_at, objects_at, text_at
 from adapters.acp.tools import AcpToolCall
 from adapters.acp.turn import AcpTurn
-from adapters.events import Cause, Failure, ReplyDelivered, RequestWithdrawn, SteerDelivered
+from adapters.events import (
+    Cause,
+    Event,
+    Failure,
+    ReplyDelivered,
+    RequestWithdrawn,
+    SteerDelivered,
+    TextDelta,
+)
 from adapters.kiro.files import SessionFiles
-from adapters.kiro.receipts import without_receipts
+from adapters.kiro.receipts import ReceiptFilter, without_receipts
 from adapters.kiro.usage import context_used, credits_spent
 from adapters.pending import denied_with
 from adapters.registry import BACKENDS
@@ -43,6 +51,7 @@ class KiroSession(AcpSession):
         self._subagents_working = False
         self._trouble: Failure | None = None  # why this turn may end without an answer
         self._stall: asyncio.TimerHandle | None = None
+        self._receipts = ReceiptFilter()
 
     @property
     def transcript(self) -> Path | None:
@@ -177,6 +186,10 @@ class KiroSession(AcpSession):
 
     def _tidy(self, message: str) -> str:
         return without_receipts(message)
+
+    def _emit(self, event: Event) -> None:
+        if shown := self._receipts.feed(event) if isinstance(event, TextDelta) else event:
+            super()._emit(shown)
 
     def _give_up(self, failure: Failure) -> None:
         """End a turn that Kiro has left open. It takes no other prompt until this is cancelled."""

@@ -60,6 +60,21 @@ async def test_interrupt_and_close_end_the_commands_of_that_thread_only(codex, l
     assert not codex.processes("app-server")
 
 
+async def test_only_a_thread_of_the_other_kind_starts_a_second_server(codex):
+    await codex.open(streams_text=True)
+    await codex.open(streams_text=True)
+    (streaming,) = codex.processes("app-server")
+    during_query = []
+    codex.model.script = lambda request: during_query.extend(codex.processes("app-server")) or "OK"
+    await codex.backend.ask(Query("Judge it.", "The text."))
+    assert during_query == [streaming]
+
+    plain = await codex.open()
+    assert len(codex.processes("app-server")) == 2
+    await plain.close()
+    assert codex.processes("app-server") == [streaming]
+
+
 async def test_a_dead_server_fails_its_turns_and_is_replaced(codex, model):
     busy, idle = await codex.open(), await codex.open()
     await start_sleeping(codex, busy, 603)

@@ -19,6 +19,7 @@ from adapters.events import (
     RequestWithdrawn,
     Spent,
     SteerDelivered,
+    TextDelta,
     ToolFinished,
     ToolStarted,
     TurnEnded,
@@ -279,6 +280,18 @@ async def test_a_command_goes_bare_and_its_context_waits_for_the_next_prompt(kir
     await turn(session)
     command, following = kiro.prompts()
     assert command == "/tools list" and "Never push" in following and unwrap(following) == "Go"
+
+
+async def test_pieces_come_when_asked_for_and_without_a_receipt_or_a_subagents_text(kiro):
+    inner = say("inner", _meta={"kiro": {"agentSubtaskId": "a"}})
+    receipt = [say(".\n[STEER"), say("ING steer-0f3a: Used "), say("plums]")]
+    script = {"session/prompt": [[say("["), say("1] is"), inner, *receipt, SHELL, say("Bye"), END]]}
+    events = await turn(await kiro.open(script, streams_text=True))
+    assert only(events, TextDelta | AssistantText) == [
+        *(TextDelta("[1] is", first=True), TextDelta(".\n"), AssistantText("[1] is.")),
+        *(TextDelta("Bye", first=True), AssistantText("Bye")),
+    ]
+    assert not only(await turn(await kiro.open(script)), TextDelta)
 
 
 async def test_a_subagent_is_background_work_and_its_text_is_not_the_answer(kiro):

@@ -283,6 +283,7 @@ def test_every_text_field_of_every_event_is_redacted():
     with_text = [
         e.UserMessage(s),
         e.AssistantText(s),
+        e.TextDelta(s, first=True),
         e.ToolStarted("1", s, e.Category.READ, s, s, (s,)),
         e.ToolFinished("1", True, s),
         e.ApprovalRequested("1", s, s, s),
