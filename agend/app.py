@@ -225,12 +225,15 @@ class App:
         # From the queue to the CLI, and back.
         user_home = Path(env.get("HOME") or Path.home())
         self.skills = SkillLibrary(db, home.skills, user_home, redact.real)
+        drafts = Drafts(chat, live)
         lending = SkillLending(home, self.skills)
-        self.specs = specs = Specs(home, config.path, self.briefing, self.toolbox, lending.to)
+        self.specs = specs = Specs(
+            home, config.path, self.briefing, self.toolbox, lending.to, drafts.are_shown
+        )
         recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
         self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
         self.tracker = tracker = TurnTracker(
-            db, bus, redact, recorder, transcripts, self.outcomes, background, Drafts(chat)
+            db, bus, redact, recorder, transcripts, self.outcomes, background, drafts
         )
         self.histories = histories = Histories(backends, agents)
         self.sessions = sessions = SessionManager(
@@ -286,9 +289,7 @@ class App:
         )
         self.changes.install(specs, agents, cards)
         self.task_board = TaskBoard(db, redact, agents)
-        self.reloader = Reloader(
-            home, db, chat, redact, live, self.supervisor.apply, bool(config.channels)
-        )
+        self.reloader = Reloader(home, db, chat, redact, live, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
         proposals = Proposals(db)
         self.skill_proposals = SkillProposals(

@@ -15,6 +15,9 @@ from agend.locales import LOCALES
 @click.command()
 @config_option
 @click.option("--token", help="The bot's token. Setting AGEND_BOT_TOKEN keeps it out of `ps`.")
+@click.option(
+    "--chat-id", type=click.IntRange(min=1), help="Your user id, for a private chat with no code."
+)
 @click.option("--group-id", type=click.IntRange(max=-1), help="With --owner, skips the code.")
 @click.option("--owner", type=click.IntRange(min=1), help="Your Telegram user id.")
 @click.option("--backend", type=click.Choice(list(BACKENDS)), help="The CLI for your agents.")
@@ -26,7 +29,7 @@ from agend.locales import LOCALES
 def init(
     config_path: Path | None, telegram_api_root: str | None, start: bool, **answers: Any
 ) -> None:
-    """Set up a bot, a group and a first agent, then start. Never overwrites a file."""
+    """Set up a bot, a chat and a first agent, then start. Never overwrites a file."""
     from agend import log
     from agend.config.values import TELEGRAM_API_ROOT, api_root
     from agend.setup.wizard import Flags, Wizard
@@ -40,6 +43,8 @@ def init(
     path = config_path or home.config
     fleet = Wizard(home, path, Flags(root, **answers)).run()
     advice = f"write in the group's new topic, {fleet.name}."
+    if fleet.is_private:
+        advice = f"write to the bot, and {fleet.name} will answer."
     if not start:
         click.echo(
             f"\nRun `agend start{f' --config {path}' if config_path else ''}`, then {advice}"

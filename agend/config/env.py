@@ -64,10 +64,16 @@ def env_warnings(variables: dict[str, str]) -> list[str]:
 
 
 def missing_keys(config: Config, variables: dict[str, str]) -> list[str]:
-    return [
+    is_set, later = os.environ | variables, list(config.channels.values())[1:]
+    tokens = [
+        f".env: {token}, the token of the channel `{channel.id}`, is not set. Add {token}=TOKEN."
+        for channel in later  # `agend start` speaks for the first
+        if not is_set.get(token := channel.bot_token_env)
+    ]
+    return tokens + [
         f".env: {name}, the key of the reviewer `{reviewer}`, is not set. Add {name}=KEY."
         for reviewer, endpoint in config.endpoints.items()
-        if (name := endpoint.api_key_env) and not (os.environ | variables).get(name)
+        if (name := endpoint.api_key_env) and not is_set.get(name)
     ]
 
 

@@ -57,7 +57,8 @@ class Context:
 
     def signed(self, decision: str) -> str:
         """With who made it, where there are several who could have."""
-        return f"{decision} · {self.person.name}" if decision and self.person.name else decision
+        name = self.person.name
+        return f"{decision.rstrip('.。')} · {name}" if decision and name else decision
 
     def reply(self, text: str, buttons: Rows = (), **fields: Any) -> None:
         """`fields` are further fields of `Message`."""

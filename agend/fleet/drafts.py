@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from adapters.events import AssistantText, Event, TextDelta, ToolStarted, TurnEnded
+from agend.config.live import LiveConfig
 from agend.fleet.agent import Agent
 from agend.fleet.recorder import storable
 from agend.fleet.turn import RunningTurn
@@ -21,11 +22,17 @@ class Drafts:
     """The pieces are unredacted, so they stay in memory and reach only `Chat.draft`."""
 
     chat: Chat
+    config: LiveConfig
     # From the clock, so that a restart does not go on with a draft that is still on screen.
     _numbers: Iterator[int] = field(
         default_factory=lambda: itertools.count(int(time.time()) % 10**9)
     )
     _writing: dict[str, tuple[Draft, list[str]]] = field(default_factory=dict)  # by agent
+
+    def are_shown(self, agent: Agent) -> bool:
+        """Only a private chat can, and the pieces cost a CLI and the fleet some work."""
+        channel = self.config.current.channels.get(agent.configured.channel_id)
+        return bool(channel and channel.chat_id)
 
     def hear(self, agent: Agent, running: RunningTurn | None, event: Event) -> None:
         begins_anew = isinstance(event, TextDelta) and event.first

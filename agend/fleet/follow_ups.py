@@ -37,4 +37,4 @@ class FollowUps:
 
 
 def _speaker(call: Call) -> tuple[Address, str]:
-    return call.address, call.incoming.user
+    return call.address, call.person.id

@@ -33,6 +33,7 @@ class Specs:
     briefing: Briefing
     toolbox: Toolbox
     skills: Callable[[Agent], LentSkills]
+    streams_text: Callable[[Agent], bool]
     gates: dict[GateStage, AgentGate] = field(default_factory=dict)
     is_guarded: Callable[[Agent], bool] = lambda _: False  # set by the feature that enforces guards
 
@@ -63,6 +64,7 @@ class Specs:
             grants=agent.grants,
             gate=partial(self._refusal, agent),
             guarded=self.is_guarded(agent),
+            streams_text=self.streams_text(agent),
         )
 
     def needs_gate(self, agent: Agent) -> bool:

@@ -55,8 +55,8 @@ class Reloader:
     redact: Redactor
     config: LiveConfig
     apply: Callable[[Config], None]
-    had_telegram: bool  # at the start. Only then is its library loaded
     _applied: bytes = b""
+    _knows_of_telegram: bool = False  # it is connected only at a start, which is said once
     _problem: str = ""
 
     def install(self, server: ControlServer, health: Health, background: Background) -> None:
@@ -73,7 +73,7 @@ class Reloader:
         before = self.config.current
         config, contents = self._load(is_whole=is_whole)
         self.redact.add(secrets_among(environment(self.home, config.path)))
-        if config.channels and not (before.channels or self.had_telegram):
+        if config.channels and not self._knows_of_telegram:
             self.chat.post(Message(GENERAL, self.config.text("lifecycle.needs_restart")))
         self.apply(config)
         self.db.after_commit(partial(self._note_applied, config, contents))
@@ -90,6 +90,7 @@ class Reloader:
     def _note_applied(self, config: Config, contents: bytes) -> None:
         """Only once it is stored, or a retry after a full disk would find nothing left to do."""
         self._applied, self._problem = contents, ""
+        self._knows_of_telegram |= bool(config.channels)
 
     def _issues(self) -> Iterator[Issue]:
         if self._problem:

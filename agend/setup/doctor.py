@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from agend.channels.telegram.setup import SetupBot, TelegramProblem
@@ -52,8 +53,10 @@ def examine(home: Home, path: Path, *, post_in_topics: bool) -> Iterator[Finding
         yield failed("Configuration", str(error), "Correct it, then run `agend doctor` again.")
     else:
         yield from _configuration(config, variables)
-        if config.channel:
-            yield from _telegram(config, config.channel, variables, post_in_topics, bool(client))
+        for channel_id, channel in config.channels.items():
+            for found in _telegram(config, channel_id, variables, post_in_topics, bool(client)):
+                is_alone = len(config.channels) == 1
+                yield found if is_alone else replace(found, detail=f"{channel.id}: {found.detail}")
         yield from _clis(config, variables)
         for name, endpoint in config.endpoints.items():
             yield check_endpoint(name, endpoint, variables)
@@ -78,11 +81,13 @@ def _configuration(config: Config, variables: dict[str, str]) -> Iterator[Findin
 
 def _telegram(
     config: Config,
-    channel: TelegramSettings,
+    channel_id: str,
     variables: Mapping[str, str],
     post_in_topics: bool,
     is_running: bool,
 ) -> Iterator[Finding]:
+    channel = config.channels[channel_id]
+    agents = [one for one in config.instances.values() if one.channel_id == channel_id]
     name = channel.bot_token_env
     if not (token := {**os.environ, **variables}.get(name)):
         fix = f"Add {name}=TOKEN to {config.path.with_name('.env')}. @BotFather gives the token."
@@ -94,6 +99,9 @@ def _telegram(
             if bot.has_webhook():
                 detail = "A webhook sends its messages to another program."
                 yield warning("Bot", detail, "Starting the fleet removes it. Or use another bot.")
+            if channel.chat_id:
+                yield _private_chat(bot, channel.chat_id)
+                return
             if channel.group_id is None:
                 yield failed("Group", "`group_id` is empty.", "Fill it in, or run `agend init`.")
                 return
@@ -104,27 +112,35 @@ def _telegram(
             if not (group.has_bot and group.is_forum):
                 return
             if post_in_topics and not is_running:
-                yield from _post_in_topics(bot, group.id, config, channel)
+                yield from _post_in_topics(bot, group.id, agents, channel)
             else:
-                yield _topics_on_file(config, refused=post_in_topics)
+                yield _topics_on_file(agents, refused=post_in_topics)
     except TelegramProblem as problem:
         yield failed("Bot", problem.cause, problem.fix)
 
 
-def _topics_on_file(config: Config, *, refused: bool) -> Finding:
+def _private_chat(bot: SetupBot, user: int) -> Finding:
+    if not bot.knows(user):
+        fix = f"Open https://t.me/{bot.username} and tap Start. Or correct `chat_id`."
+        return failed("Chat", f"The user {user} has not written to the bot.", fix)
+    how = "Each agent has a topic" if bot.has_private_topics else "/agent chooses the agent"
+    return ok("Chat", f"Private, with the user {user}. {how}.")
+
+
+def _topics_on_file(agents: list[Instance], *, refused: bool) -> Finding:
     if refused:
         detail = "Not tested, because the posts would spend the running fleet's allowance."
         return warning("Topics", detail, "See `agend health`, or run `agend stop` first.")
     detail = "Every agent has a topic id; --topics tests them."
-    if missing := [name for name, agent in config.instances.items() if not agent.topic_id]:
+    if missing := [agent.name for agent in agents if not agent.topic_id]:
         detail = f"The fleet will create one for {', '.join(missing)}; --topics tests the others."
     return ok("Topics", detail)
 
 
 def _post_in_topics(
-    bot: SetupBot, group_id: int, config: Config, channel: TelegramSettings
+    bot: SetupBot, group_id: int, agents: list[Instance], channel: TelegramSettings
 ) -> Iterator[Finding]:
-    topics = {agent.topic_id: name for name, agent in config.instances.items()}
+    topics = {agent.topic_id: agent.name for agent in agents}
     topics.setdefault(channel.mirror_topic_id, "mirror_topic_id")
     tested = {topic: name for topic, name in topics.items() if topic and topic != GENERAL_TOPIC}
     must_pace = len(tested) * WRITES_PER_TOPIC > channel.messages_per_minute

@@ -21,10 +21,10 @@ _TEMPLATE = """\
 channel:
   type: telegram
   bot_token_env: {token_name}  # the token itself is in .env
-  group_id: {group_id}
+  {chat}
 {api_root}  access:
-    mode: locked
-    allowed_users: [{owner}]  # the only people who can talk and press buttons
+    mode: locked{pairing}
+    allowed_users: [{owner}]  # the owners, who can admit others
 
 # Every instance starts from these.
 defaults:
@@ -34,32 +34,43 @@ defaults:
   scheduler:
     default_timezone: {time_zone}
 
-# One agent for each topic. A missing topic is created, and its topic_id is saved here.
-instances:
-  general:
-    general_topic: true
+{instances}
   {name}:
     working_directory: {project}
 """
+_IN_A_GROUP = """\
+# One agent for each topic. A missing topic is created, and its topic_id is saved here.
+instances:
+  general:
+    general_topic: true"""
+_IN_PRIVATE = """\
+# With several agents, /agent chooses whom you are talking to.
+instances:"""
 
 
 @dataclass(frozen=True, slots=True)
 class FirstFleet:
     token_name: str
     api_root: str
-    group_id: int
+    chat: int  # a group, or the owner for a private chat
     owner: int
     backend: str
     locale: str
     name: str
     project: Path
 
+    @property
+    def is_private(self) -> bool:
+        return self.chat == self.owner
+
     def to_yaml(self) -> str:
         is_usual = self.api_root == TELEGRAM_API_ROOT
         return _TEMPLATE.format(
             schema=SCHEMA_FILE.as_uri(),
             token_name=self.token_name,
-            group_id=self.group_id,
+            chat=f"{'chat_id' if self.is_private else 'group_id'}: {self.chat}",
+            pairing="  # or pairing, to be asked when someone else writes" * self.is_private,
+            instances=_IN_PRIVATE if self.is_private else _IN_A_GROUP,
             api_root="" if is_usual else f"  telegram_api_root: {_text(self.api_root)}\n",
             owner=self.owner,
             backend=self.backend,

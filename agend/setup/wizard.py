@@ -23,7 +23,7 @@ from agend.errors import UserError
 from agend.home import Home
 from agend.locales import LOCALES
 from agend.setup.clis import Cli, cli_environment, probe_all
-from agend.setup.findings import Finding, Level, failed, ok, show, warning
+from agend.setup.findings import Finding, Level, failed, ok, show
 from agend.setup.first_fleet import RESERVED_NAMES, FirstFleet, name_for
 from agend.setup.group import check_group
 
@@ -44,6 +44,7 @@ class Flags:
     token: str | None = None
     group_id: int | None = None
     owner: int | None = None
+    chat_id: int | None = None
     backend: str | None = None
     locale: str | None = None
     project: str | None = None
@@ -62,8 +63,9 @@ class Wizard:
         # The lock keeps a running fleet's messages from being read here instead.
         with protocol.exclusive(self._home), ExitStack() as stack:
             bot, token_name = self._connect(stack)
-            group_id, owner = self._pair(bot)
-            group_id = self._wait_for_rights(bot, group_id)
+            chat, owner = self._pair(bot)
+            if chat != owner:  # a private chat has its user's id
+                chat = self._wait_for_rights(bot, chat)
             backend = self._choose_backend(token_name)
             locale = self._flags.locale or self._ask(
                 "Language of the bot's messages", system_locale(), LOCALES
@@ -71,7 +73,7 @@ class Wizard:
             project = self._choose_project()
             name = self._flags.name or name_for(project)
             fleet = FirstFleet(
-                token_name, self._flags.api_root, group_id, owner, backend, locale, name, project
+                token_name, self._flags.api_root, chat, owner, backend, locale, name, project
             )
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._path.touch(0o600, exist_ok=False)
@@ -86,6 +88,8 @@ class Wizard:
                 f"{self._path} exists, and is never overwritten. "
                 "Run `agend start` to use it, or move it away to begin again."
             )
+        if flags.chat_id and (flags.group_id or flags.owner):
+            raise UserError("--chat-id goes in place of --group-id and --owner.")
         if (flags.group_id is None) != (flags.owner is None):
             raise UserError("Give both --group-id and --owner, or neither to have them found.")
         if str(flags.owner) == ANONYMOUS_ADMIN:
@@ -130,6 +134,8 @@ class Wizard:
         return str(click.prompt("Bot token (not shown as you paste)", hide_input=True))
 
     def _pair(self, bot: SetupBot) -> tuple[int, int]:
+        if self._flags.chat_id:
+            return self._flags.chat_id, self._flags.chat_id
         if self._flags.group_id and self._flags.owner:
             return self._flags.group_id, self._flags.owner
         if bot.has_webhook():
@@ -137,7 +143,6 @@ class Wizard:
             if self._ask(f"{detail} Take the bot over?", "no", ("yes", "no")) == "no":
                 raise UserError(f"{detail} Make a new bot with @BotFather, or remove the webhook.")
             bot.delete_webhook()
-        click.echo("\nIn Telegram, create a group. Tap its name, then Edit, and turn on Topics.")
         while (heard := _wait_for_code(bot)).user_id is None:
             # The group has seen that code, so anyone there could now send it.
             fix = (
@@ -203,17 +208,18 @@ def _wait_for_code(bot: SetupBot) -> Heard:
     code = secrets.token_hex(5)
     # A command, because privacy mode hides other text from a bot that is not yet an admin.
     click.echo(
-        "Open this link and choose the group:\n"
+        "\nThe quickest start is a private chat. Open this link, and tap Start:\n"
+        f"    https://t.me/{bot.username}?start={code}\n"
+        "\nFor a topic for each agent, or for colleagues, use a group instead. Create one, tap its "
+        "name,\nthen Edit, and turn on Topics. Then open this link and choose the group:\n"
         f"    https://t.me/{bot.username}?startgroup={code}&admin=manage_topics+pin_messages\n"
         f"Or add @{bot.username} to the group yourself, and send this there:\n"
         f"    /start@{bot.username} {code}\n"
-        "Whoever sends the code becomes the owner. Waiting…"
+        "\nWhoever sends the code becomes the owner. Waiting…"
     )
     for heard in bot.listen(CODE_LIFE_SECONDS):
         if code in heard.text.lower():
-            if heard.in_group:
-                return heard
-            show(warning("Owner", "The code came in a private chat.", "Send it in the group."))
+            return heard
     raise UserError("The code has expired. Run `agend init` again for a new one.")
 
 

@@ -14,10 +14,11 @@ from itertools import pairwise
 
 from benchmarks.faults.model import ANSWER, FINDING, PAGE, RUNS
 from benchmarks.faults.person import own_words
-from benchmarks.faults.storm import AGENTS, REVIEW_EVERY
-from tests.support.telegram import TOKEN
+from benchmarks.faults.storm import AGENTS, IN_SECOND_GROUP, REVIEW_EVERY
+from tests.support.telegram import GROUP, SECOND_GROUP, TOKEN
 
 RAN = re.compile(r"RAN-(\d+)")
+REQUEST = re.compile(r"“Please [A-Z]+-(\d+)")
 IN_FLIGHT_SECONDS = 0.5  # a send that arrived this close to a cut may have lost its answer
 
 
@@ -62,7 +63,7 @@ def only_a_doubtful_send_is_repeated(storm):
     topics = defaultdict(list)
     for call in storm.fleet.telegram.calls:
         if call.method == "sendMessage":
-            topics[call.params.get("message_thread_id")].append(call)
+            topics[call.chat, call.params.get("message_thread_id")].append(call)
     for calls in topics.values():
         delivered = set()
         for call, following in pairwise(calls):
@@ -72,6 +73,17 @@ def only_a_doubtful_send_is_repeated(storm):
                 delivered.add(call.params["text"])
             if (text := following.params["text"]) in delivered and ANSWER.match(own_words(text)):
                 yield f"{text!r} was sent again after Telegram had confirmed it"
+
+
+def each_chat_hears_only_of_its_own(storm):
+    """Answers and reports name the message that they are about."""
+    chats = {
+        s.number: SECOND_GROUP if s.agent in IN_SECOND_GROUP else GROUP for s in storm.person.said
+    }
+    for message in storm.fleet.telegram.sent():
+        numbers = [*REQUEST.findall(message.text), *(f[1] for f in ANSWER.findall(message.text))]
+        if any(chats[int(number)] != message.chat for number in numbers):
+            yield f"the wrong chat was told: {message}"
 
 
 def every_turn_is_counted_once(storm):
@@ -127,6 +139,7 @@ CHECKS = (
     every_message_is_answered,
     nothing_runs_twice,
     only_a_doubtful_send_is_repeated,
+    each_chat_hears_only_of_its_own,
     every_turn_is_counted_once,
     every_tool_call_is_counted_once,
     every_proposal_is_applied_once,

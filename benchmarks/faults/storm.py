@@ -16,8 +16,10 @@ import psutil
 from benchmarks.faults.model import Model
 from benchmarks.faults.person import Person
 from tests.support.clis import AGEND
+from tests.support.telegram import SECOND_GROUP
 
 AGENTS = {"ada": "claude-code", "bob": "codex", "cy": "claude-code", "di": "codex"}
+IN_SECOND_GROUP = ("cy", "di")
 REVIEW_EVERY = 3  # user turns
 # The shipped defaults, except that reviews and hang alerts come soon enough to meet the faults.
 SETTINGS = {
@@ -53,7 +55,10 @@ class Storm:
         self._disk_full_until = None
         self._began_full = False
         agents = {name: {"backend": backend} for name, backend in AGENTS.items()}
-        fleet.configure(SETTINGS, judge=JUDGE, **agents)
+        for name in IN_SECOND_GROUP:
+            agents[name]["channel_id"] = "second"
+        second = {"id": "second", "group_id": SECOND_GROUP}
+        fleet.configure(SETTINGS, others=[second], judge=JUDGE, **agents)
 
     def live_and_die(self):
         dice, requests = self._dice, self.fleet.model.requests

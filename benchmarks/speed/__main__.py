@@ -17,6 +17,7 @@ PARTS = {
         turns.downtime,
         rush.rush_hour,
         rush.all_at_once,
+        rush.several_groups,
         scale.sleeping_fleet,
         scale.huge_transcript,
         scale.long_life,

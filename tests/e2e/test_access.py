@@ -1,33 +1,64 @@
 """Who may use the fleet from a chat, and what an agent may do to the fleet that runs it."""
 
+import json
+import sqlite3
 import stat
 import subprocess
+import time
+from contextlib import closing
 
 import pytest
 
 from adapters.scripted.script import Ask, Shell, WriteFile
 from tests.support.clis import AGEND
 from tests.support.memory_fleet import MemoryFleet
-from tests.support.telegram import ANONYMOUS_ADMIN, OWNER, STRANGER, TOKEN
+from tests.support.telegram import ANONYMOUS_ADMIN, GROUP, OWNER, SECOND_GROUP, STRANGER, TOKEN
 
 ANOTHER_GROUP = -1009999999999
 ALWAYS_IGNORED = [
     {"user": ANONYMOUS_ADMIN},
     {"user": OWNER, "chat": ANOTHER_GROUP},
-    {"user": OWNER, "chat": OWNER},
     {"user": STRANGER, "chat": STRANGER},
 ]
-FOR_ANYONE = {"cancel", "help", "plan", "start", "status", "steer", "stop"}  # see docs/security.md
-LISTED_ONLY = "allowed_users"
+MEMBER, LEAD = 2002, 3003
+# See docs/people.md.
+FOR_ANYONE = {"agent", "cancel", "help", "plan", "start", "status", "steer", "stop"}
+BUTTONS_FOR_ANYONE = {
+    *("cancel", "cancel_loop", "wait", "steer_queued", "continue", "run_held", "discard_held"),
+    *("choose_option", "tick_option", "options_done", "start_plan", "revise_plan"),
+    *("show_status", "choose_agent", "memory.undo"),
+}
+LISTED_ONLY = "Only an admin"
 
 
 @pytest.fixture
-def commands(tmp_path):
-    """Every chat command, those outside the menu too."""
+def handlers(tmp_path):
     still = MemoryFleet(tmp_path / "still", seed="")
     still.db.close()
-    assert still.app.commands.by_name.keys() > FOR_ANYONE
-    return list(still.app.commands.by_name)
+    return still.app.commands
+
+
+@pytest.fixture
+def commands(handlers):
+    """Every chat command, those outside the menu too."""
+    assert handlers.by_name.keys() > FOR_ANYONE
+    return list(handlers.by_name)
+
+
+def plant_buttons(fleet, kinds):
+    """One of each kind in `web`'s topic, by its token. Access is checked before what it holds."""
+    with closing(sqlite3.connect(fleet.home / "state.db", timeout=30)) as db, db:
+        for kind in kinds:
+            action = json.dumps({"name": kind, "data": {}, "spends": "nothing"})
+            sql = "INSERT INTO buttons VALUES (?, ?, 'web', ?, ?)"
+            db.execute(sql, (kind, f"planted {kind}", action, time.time()))
+    return list(kinds)
+
+
+def admit(fleet, user, role, where="general", by=OWNER):
+    fleet.say(where, "hello", user=user)
+    fleet.press(fleet.telegram.expect(f"id {user}", button=role), role, user=by)
+    fleet.expect(where, "you have been admitted")
 
 
 def start(fleet, mode):
@@ -66,7 +97,7 @@ def replies_to(fleet, act):
 
 
 @pytest.mark.parametrize("mode", ["locked", "open"])
-def test_outsiders_can_use_no_command_and_no_button(fleet, commands, mode):
+def test_outsiders_can_use_no_command_and_no_button(fleet, handlers, commands, mode):
     outsiders = ALWAYS_IGNORED + [{"user": STRANGER}] * (mode == "locked")
     start(fleet, mode)
     fleet.on("go on", Shell("touch made"), "Made.")
@@ -76,7 +107,11 @@ def test_outsiders_can_use_no_command_and_no_button(fleet, commands, mode):
     for text, button in ("/canel", "Send"), ("/backend", "Claude"):
         fleet.say("web", text)
         fleet.expect("web", button=button)
+    if mode == "locked":
+        fleet.say("web", "intruding", user=STRANGER)
+        assert fleet.expect("general", f"id {STRANGER}", button="Admin").silent
     buttons = live_buttons(fleet)
+    planted = [(approval, token) for token in plant_buttons(fleet, handlers.presses)]
 
     def intrude():
         for sender in outsiders:
@@ -84,7 +119,9 @@ def test_outsiders_can_use_no_command_and_no_button(fleet, commands, mode):
                 fleet.say("web", text, **sender)
             fleet.say("general", "intruding", document=("a.txt", b"a"), **sender)
             fleet.say("web", "intruding", reply_to=approval, **sender)
-        taps = [(message, data, sender) for message, data in buttons for sender in outsiders]
+        taps = [
+            (message, data, sender) for message, data in buttons + planted for sender in outsiders
+        ]
         assert set(toasts(fleet, taps)) == {""}
 
     assert replies_to(fleet, intrude) == []
@@ -94,20 +131,27 @@ def test_outsiders_can_use_no_command_and_no_button(fleet, commands, mode):
     fleet.expect("web", "Made.")
     assert "intruding" not in fleet.chat("web", "anything new?").text
     log = (fleet.home / "logs" / "agend.log").read_text()
-    assert log.count("message ignored") == len(outsiders) * (len(commands) + 3)
-    assert log.count("tap ignored") == len(outsiders) * len(buttons)
+    assert log.count("message ignored") == len(outsiders) * (len(commands) + 3) + (mode == "locked")
+    assert log.count("tap ignored") == len(outsiders) * len(buttons + planted)
     assert "intruding" not in log
 
 
-def test_open_access_lets_a_member_work_but_not_decide_and_no_tap_can_be_forged(fleet, commands):
-    start(fleet, "open")
-    member = {"user": STRANGER}
+@pytest.mark.parametrize("mode", ["locked", "open"])
+def test_a_member_or_guest_can_work_but_not_decide_and_no_tap_can_be_forged(
+    fleet, handlers, commands, mode
+):
+    start(fleet, mode)
+    member = {"user": MEMBER}
+    if mode == "locked":
+        admit(fleet, MEMBER, "Member")
     fleet.on("go on", Ask("Which colour?", ("Red", "Teal")), Shell("touch made"))
     fleet.say("web", "go on", **member)
     assert "Teal" in fleet.press(fleet.expect("web", button="Teal"), "Teal", **member)
     approval = fleet.expect("web", "touch made", button="Allow once")
     fleet.expect("web", button="Cancel")
     tokens = [data for message, data in live_buttons(fleet) if message is approval]
+    assert handlers.presses.keys() > BUTTONS_FOR_ANYONE
+    tokens += plant_buttons(fleet, handlers.presses.keys() - BUTTONS_FOR_ANYONE)
 
     reserved = [name for name in commands if name not in FOR_ANYONE]
     refusals = replies_to(fleet, lambda: [fleet.say("web", f"/{n}", **member) for n in reserved])
@@ -123,6 +167,40 @@ def test_open_access_lets_a_member_work_but_not_decide_and_no_tap_can_be_forged(
     fleet.say("web", "/cancel", **member)
     fleet.expect("web", "No longer needed")
     assert not (fleet.directory("web") / "made").exists()
+
+
+def test_an_admin_of_another_chat_can_use_no_command_and_no_button_on_this_one(
+    fleet, handlers, commands
+):
+    team = {"id": "team", "group_id": SECOND_GROUP, "access": {"allowed_users": [MEMBER]}}
+    fleet.start(others=[team], web={"permissions": "ask"}, docs={"channel_id": "team"})
+    admit(fleet, LEAD, "Admin", "docs", by=MEMBER)
+    fleet.on("zanzibar", Shell("touch made"), "Made.")
+    fleet.say("web", "zanzibar")
+    approval = fleet.expect("web", "touch made", button="Allow once")
+    fleet.expect("web", button="Cancel")
+    fleet.say("web", "hello", user=LEAD)
+    fleet.expect("general", f"id {LEAD}", chat=GROUP)  # here they are a stranger
+    buttons, before = live_buttons(fleet), len(fleet.telegram.sent(chat=GROUP))
+
+    tokens = [data for _, data in buttons] + plant_buttons(fleet, handlers.presses)
+    for chat, answer in (GROUP, ""), (SECOND_GROUP, "Already handled, or no longer needed."):
+        taps = [(approval, token, {"user": LEAD, "chat": chat}) for token in tokens]
+        assert set(toasts(fleet, taps)) == {answer}
+    for name in commands:
+        fleet.say("web", f"/{name}", user=LEAD)
+        for args in ("", "all", "web"):
+            fleet.say("general", f"/{name} {args}", user=LEAD, chat=SECOND_GROUP)
+    fleet.say("docs", "/status", user=LEAD)
+    fleet.expect("docs", "📁")
+
+    theirs = [message.text for message in fleet.telegram.sent(chat=SECOND_GROUP)]
+    assert len(theirs) >= 3 * len(commands)
+    assert not [text for text in theirs if "zanzibar" in text or "touch made" in text]
+    assert "There is no agent named web. The agents are: docs" in theirs
+    assert len(fleet.telegram.sent(chat=GROUP)) == before
+    assert "Allowed" in fleet.press(approval, "Allow once")
+    fleet.expect("web", "Made.")
 
 
 def attempts_on(fleet):

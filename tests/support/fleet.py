@@ -64,7 +64,7 @@ class FleetUnderTest:
         self.env["AGEND_HOME"] = str(self.home)
         self.topics = {"general": GENERAL_TOPIC}
         self.process = None
-        self.config = {}
+        self.config, self._groups = {}, {}
         self.pace = {"messages_per_minute": 6000}  # at Telegram's 20, a long test mostly waits
         self._scenes = []
         self._lock = threading.Lock()
@@ -74,21 +74,22 @@ class FleetUnderTest:
 
     # The fleet
 
-    def configure(self, defaults=None, *, channel=None, top=None, **agents):
-        """Write fleet.yaml. An agent gets a topic and a repository, unless it names its own."""
-        self.config = {
-            "channel": {
-                "type": "telegram",
-                "bot_token_env": "AGEND_BOT_TOKEN",
-                "group_id": GROUP,
-                "telegram_api_root": self.telegram.url,
-                "access": {"mode": "locked", "allowed_users": [OWNER]},
+    def configure(self, defaults=None, *, channel=None, others=(), top=None, **agents):
+        """Write fleet.yaml. An agent gets a topic and a repository, unless it names its own.
+
+        `others` are further channels. Each has an `id`, and what differs from the usual first.
+        """
+        self._groups = {one["id"]: one.get("group_id") for one in others}
+        self.telegram.other_groups |= set(self._groups.values()) - {None, GROUP}
+        first, *rest = map(self._channel, [channel or {}, *others])
+        self.config = (
+            ({"channels": [first, *rest]} if rest else {"channel": first})
+            | {
+                "defaults": DEFAULTS | (defaults or {}),
+                "instances": {name: self._instance(name, own) for name, own in agents.items()},
             }
-            | self.pace
-            | (channel or {}),
-            "defaults": DEFAULTS | (defaults or {}),
-            "instances": {name: self._instance(name, own) for name, own in agents.items()},
-        } | (top or {})
+            | (top or {})
+        )
         self.config_path.write_text(yaml.safe_dump(self.config, allow_unicode=True))
 
     def start(self, defaults=None, **settings):
@@ -264,12 +265,23 @@ class FleetUnderTest:
             step = scene["steps"].pop(0)
         return step(request) if callable(step) else step
 
+    def _channel(self, own):
+        usual = {
+            "type": "telegram",
+            "bot_token_env": "AGEND_BOT_TOKEN",
+            "telegram_api_root": self.telegram.url,
+        }
+        if "chat_id" not in own:
+            usual |= {"group_id": GROUP, "access": {"mode": "locked", "allowed_users": [OWNER]}}
+        return usual | self.pace | own
+
     def _instance(self, name, own):
         if "topic_id" not in own:
             topic = self.topics.setdefault(name, 100 + len(self.topics))
             own = {"topic_id": topic} | own
             if topic != GENERAL_TOPIC:
-                self.telegram.topics.setdefault(topic, Topic(name))
+                chat = self._groups.get(own.get("channel_id"))
+                self.telegram.topics.setdefault(topic, Topic(name, chat=chat))
         if "working_directory" not in own:
             directory = self.directory(name)
             if not directory.exists():

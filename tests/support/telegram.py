@@ -1,4 +1,4 @@
-"""A Bot API server on loopback, and a person's view of its one forum group.
+"""A Bot API server on loopback, and a person's view of its forum groups and private chats.
 
     with LoopbackTelegram(topics={11: "web"}) as telegram:
         # fleet.yaml: telegram_api_root=telegram.url, group_id=GROUP, allowed_users=[OWNER]
@@ -17,7 +17,7 @@ import threading
 import time
 from functools import partial
 
-from tests.support.telegram_api import WRITE, BotApi, person
+from tests.support.telegram_api import WRITE, BotApi
 from tests.support.telegram_chat import (
     ANONYMOUS_ADMIN,
     BOT,
@@ -25,6 +25,7 @@ from tests.support.telegram_chat import (
     GENERAL_TOPIC,
     GROUP,
     OWNER,
+    SECOND_GROUP,
     STRANGER,
     TOKEN,
     Fault,
@@ -40,6 +41,7 @@ __all__ = [
     "GENERAL_TOPIC",
     "GROUP",
     "OWNER",
+    "SECOND_GROUP",
     "STRANGER",
     "TOKEN",
     "LoopbackTelegram",
@@ -101,7 +103,7 @@ class LoopbackTelegram(BotApi):
             return [say("" if n else text, **item) for n, item in enumerate(items)][0]  # noqa: RUF015
         with self.changed:
             content = Revision(time.monotonic(), text, [], [])
-            message = self._add(chat or self.group, topic or GENERAL_TOPIC, user, content)
+            message = self._add(chat or self._chat_of(topic), topic or GENERAL_TOPIC, user, content)
             fields = self._json(message) | self._context(message, reply_to, quote, forwarded)
             if media := self._media(photo, document, voice, size):
                 fields |= media | ({"caption": fields.pop("text")} if text else {})
@@ -123,7 +125,7 @@ class LoopbackTelegram(BotApi):
             if not expired:
                 self._toasts[query] = None
             shown = self._json(message) | ({"chat": self._chat(chat)} if chat else {})
-            fields = {"id": query, "from": person(user), "chat_instance": "1", "data": data}
+            fields = {"id": query, "from": self._person(user), "chat_instance": "1", "data": data}
             self._push("callback_query", fields | {"message": shown})
             return query
 
@@ -178,12 +180,13 @@ class LoopbackTelegram(BotApi):
 
     # What a person sees
 
-    def sent(self, topic=None):
-        """The bot's messages, in one topic or all."""
+    def sent(self, topic=None, chat=None):
+        """The bot's messages, in one topic or all, and one chat or all."""
         with self.changed:
-            return [m for m in self.messages if m.user == BOT and topic in (None, m.topic)]
+            own = (m for m in self.messages if m.user == BOT)
+            return [m for m in own if topic in (None, m.topic) and chat in (None, m.chat)]
 
-    def expect(self, text="", topic=None, *, button=None, timeout=PATIENCE_SECONDS):
+    def expect(self, text="", topic=None, *, chat=None, button=None, timeout=PATIENCE_SECONDS):
         """Wait for a bot message that contains `text` (or matches a pattern), and return it.
 
         Any version of an edited message counts. Expecting the same thing again needs another
@@ -198,7 +201,7 @@ class LoopbackTelegram(BotApi):
             return has_button and pattern.search(revision.text)
 
         def find():
-            for message in self.sent(topic):
+            for message in self.sent(topic, chat):
                 start, seen[message.id] = seen.get(message.id, 0), len(message.history)
                 claim = (message.id, pattern, button)
                 if any(map(matches, message.history[start:])) and claim not in self._expected:
@@ -264,6 +267,7 @@ class LoopbackTelegram(BotApi):
         description="",
         applied=False,
         seconds=60,
+        chat=None,
     ):
         """Spoil the next calls of `method` ("download" for a file; any write by default).
 
@@ -272,7 +276,7 @@ class LoopbackTelegram(BotApi):
         although its answer is lost. `times` may be `math.inf`.
         """
         with self.changed:
-            fault = Fault(kind, method, times, retry_after, description, applied, seconds)
+            fault = Fault(kind, method, times, retry_after, description, applied, seconds, chat)
             self._faults.append(fault)
 
     def heal(self):

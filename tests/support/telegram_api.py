@@ -6,6 +6,7 @@ import math
 import re
 import threading
 import time
+from collections import defaultdict
 
 from tests.support.telegram_chat import (
     BOT,
@@ -23,7 +24,8 @@ from tests.support.telegram_chat import (
 from tests.support.telegram_http import Cut
 
 MB = 1024 * 1024
-WRITE = re.compile(r"(send|edit|create|pin|unpin|close|reopen)\w+|deleteMessage")
+BOT_WRITES_PER_SECOND = 30
+WRITE = re.compile(r"(send(?!MessageDraft)|edit|create|pin|unpin|close|reopen)\w+|deleteMessage")
 SECOND_POLLER = (
     "Conflict: terminated by other getUpdates request; "
     "make sure that only one bot instance is running"
@@ -35,8 +37,12 @@ class BotApi:
 
     def __init__(self, token, group, writes_per_minute):
         self.token = token
+        self.bot = int(token.partition(":")[0])
         self.group = group
-        self.writes_per_minute = writes_per_minute  # None for no limit
+        self.other_groups = set()  # forums in which the bot is an administrator
+        self.has_private_topics = False
+        self.names = {}  # by user
+        self.writes_per_minute = writes_per_minute  # in each chat; None for no limit
         self.clock = time.monotonic  # for calls and the allowance
         self.title = "Fleet"
         self.is_forum = True
@@ -47,6 +53,7 @@ class BotApi:
         self.webhook = ""
         self.topics = {}
         self.messages = []  # everyone's, oldest first
+        self.drafts = []  # each version, as a message that was never posted
         self.calls = []
         self.commands = []  # the registered menu
         self.updates = []  # not yet acknowledged
@@ -58,8 +65,8 @@ class BotApi:
         self._faults = []
         self._files = {}
         self._toasts = {}
-        self._spent = []
-        self._blocked_until = 0.0
+        self._spent = defaultdict(list)  # by chat
+        self._blocked_until = defaultdict(float)
         self._allowed_updates = []
         self._poller = None
         self._stopped = False
@@ -97,13 +104,13 @@ class BotApi:
         if "chat_id" in call.params:
             self._check_chat(int(call.params["chat_id"]))
         if WRITE.fullmatch(call.method):
-            self._spend(call.at)
+            self._spend(call.chat, call.at)
         return method(call.params)
 
     def _suffer_fault(self, call, client_gone):
         for fault in self._faults:
             aimed = fault.method == call.method if fault.method else WRITE.fullmatch(call.method)
-            if not aimed or fault.times <= 0:
+            if not aimed or fault.times <= 0 or fault.chat not in (None, call.chat):
                 continue
             fault.times -= 1
             if fault.applied:
@@ -119,29 +126,33 @@ class BotApi:
                 call.error = fault.kind
                 raise Cut
             if fault.kind == 429:
-                self._blocked_until = call.at + fault.retry_after
+                self._blocked_until[call.chat] = call.at + fault.retry_after
                 raise too_many_requests(fault.retry_after)
             default = SECOND_POLLER if fault.kind == 409 else "Bad Gateway"
             raise Refusal(fault.kind, fault.description or default)
 
-    def _spend(self, now):
-        if now < self._blocked_until:
-            raise too_many_requests(math.ceil(self._blocked_until - now))
+    def _spend(self, chat, now):
+        if now < self._blocked_until[chat]:
+            raise too_many_requests(math.ceil(self._blocked_until[chat] - now))
         if self.writes_per_minute is None:
             return
-        self._spent = [at for at in self._spent if at > now - 60]
-        if len(self._spent) >= self.writes_per_minute:
-            raise too_many_requests(math.ceil(self._spent[0] + 60 - now))
-        self._spent.append(now)
+        spent = self._spent[chat] = [at for at in self._spent[chat] if at > now - 60]
+        if len(spent) >= self.writes_per_minute:
+            raise too_many_requests(math.ceil(spent[0] + 60 - now))
+        this_second = sum(at > now - 1 for one in self._spent.values() for at in one)
+        if self.other_groups and this_second >= BOT_WRITES_PER_SECOND:
+            raise too_many_requests(1)
+        spent.append(now)
 
     def _check_chat(self, chat):
         if chat in self._former_groups:
             raise bad_request(
                 "group chat was upgraded to a supergroup chat", migrate_to_chat_id=self.group
             )
-        if chat != self.group and chat < 0:
+        is_known = chat in (self.group, *self.other_groups)
+        if not (is_known or (chat > 0 and any(one.chat == chat for one in self.messages))):
             raise bad_request("chat not found")
-        if self.bot_status in ("left", "kicked"):
+        if chat == self.group and self.bot_status in ("left", "kicked"):
             raise Refusal(403, "Forbidden: bot was kicked from the supergroup chat")
 
     def _get_updates(self, params, client_gone):
@@ -168,7 +179,8 @@ class BotApi:
         return self.updates[: int(params.get("limit", 100))]
 
     def _getMe(self, _):
-        return person(BOT) | {
+        return self._person(BOT) | {
+            "has_topics_enabled": self.has_private_topics,
             "can_join_groups": True,
             "can_read_all_group_messages": not self.privacy,
         }
@@ -183,15 +195,15 @@ class BotApi:
 
     def _getChatMember(self, params):
         user = int(params["user_id"])
-        if user != BOT or self.bot_status != "administrator":
-            return {"user": person(user), "status": "member"}
+        if user != self.bot or self.bot_status != "administrator":
+            return {"user": self._person(user), "status": "member"}
         others = (
             "can_be_edited is_anonymous can_manage_chat can_delete_messages can_manage_video_chats "
             "can_restrict_members can_promote_members can_change_info can_invite_users "
             "can_post_stories can_edit_stories can_delete_stories"
         )
         return dict.fromkeys(others.split(), False) | {
-            "user": person(BOT),
+            "user": self._person(BOT),
             "status": "administrator",
             "can_manage_topics": self.can_manage_topics,
             "can_pin_messages": self.can_pin_messages,
@@ -239,6 +251,17 @@ class BotApi:
     def _sendMessage(self, params):
         return self._post(params, revision(params, "text", 4096))
 
+    def _sendMessageDraft(self, params):
+        """Its cost is not documented, so it is held to one a second."""
+        chat, content = int(params["chat_id"]), revision(params, "text", 4096)
+        if chat < 0 or not int(params["draft_id"]):
+            raise bad_request("TEXTDRAFT_PEER_INVALID")
+        if any(one.chat == chat and one.at > content.at - 1 for one in self.drafts):
+            raise too_many_requests(1)
+        topic = int(params.get("message_thread_id", GENERAL_TOPIC))
+        self.drafts.append(ChatMessage(int(params["draft_id"]), chat, topic, BOT, [content]))
+        return True
+
     def _sendDocument(self, params):
         return self._post_file(params, "document", 50 * MB)
 
@@ -273,14 +296,17 @@ class BotApi:
         return self._pinChatMessage(params, pinned=False)
 
     def _createForumTopic(self, params):
-        if not self.is_forum:
+        chat = int(params["chat_id"])
+        if not (self.has_private_topics if chat > 0 else self.is_forum):
             raise bad_request("the chat is not a forum")
-        if self.bot_status != "administrator" or not self.can_manage_topics:
+        if chat == self.group and (
+            self.bot_status != "administrator" or not self.can_manage_topics
+        ):
             raise bad_request("not enough rights to create a topic")
         if not 0 < len(params["name"]) <= 128:
             raise bad_request("TOPIC_TITLE_EMPTY")
         topic = next(self._ids)
-        self.topics[topic] = Topic(params["name"])
+        self.topics[topic] = Topic(params["name"], chat=None if chat == self.group else chat)
         created = {"name": params["name"], "icon_color": 0x6FB9F0}
         self._announce(topic, BOT, message_id=topic, forum_topic_created=created)
         return created | {"message_thread_id": topic}
@@ -306,7 +332,8 @@ class BotApi:
 
     def _post(self, params, content, file=None):
         topic = int(params.get("message_thread_id", GENERAL_TOPIC))
-        if "message_thread_id" in params and (topic == GENERAL_TOPIC or topic not in self.topics):
+        is_here = topic in self.topics and self._chat_of(topic) == int(params["chat_id"])
+        if "message_thread_id" in params and (topic == GENERAL_TOPIC or not is_here):
             raise bad_request("message thread not found")
         if topic in self.topics and self.topics[topic].closed:
             raise bad_request("TOPIC_CLOSED")
@@ -352,8 +379,18 @@ class BotApi:
         self.changed.notify_all()
 
     def _announce(self, topic, user, **fields):
-        service = ChatMessage(next(self._ids), self.group, topic, user, [Revision(0, "", [], [])])
+        service = ChatMessage(
+            next(self._ids), self._chat_of(topic), topic, user, [Revision(0, "", [], [])]
+        )
         self._push("message", self._json(service) | fields)
+
+    def _chat_of(self, topic):
+        return (topic in self.topics and self.topics[topic].chat) or self.group
+
+    def _person(self, user):
+        if user == BOT:
+            return {"id": self.bot, "is_bot": True, "first_name": "AgEnD", "username": BOT_NAME}
+        return {"id": user, "is_bot": False, "first_name": self.names.get(user, f"User {user}")}
 
     def _chat(self, chat):
         if chat > 0:
@@ -366,19 +403,13 @@ class BotApi:
             "message_id": message.id,
             "date": int(time.time()),
             "chat": self._chat(message.chat),
-            "from": person(message.user),
+            "from": self._person(message.user),
         }
         if message.topic != GENERAL_TOPIC:
             fields |= {"message_thread_id": message.topic, "is_topic_message": True}
         if message.text:
             fields["caption" if message.file else "text"] = message.text
         return fields
-
-
-def person(user):
-    if user == BOT:
-        return {"id": BOT, "is_bot": True, "first_name": "AgEnD", "username": BOT_NAME}
-    return {"id": user, "is_bot": False, "first_name": f"User {user}"}
 
 
 def too_many_requests(seconds):

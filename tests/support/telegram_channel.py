@@ -78,7 +78,7 @@ class Bridge:
         return yaml.safe_load(self.home.config.read_text())
 
     def write_config(self):
-        self.home.config.write_text(yaml.safe_dump(self.settings))
+        self.home.config.write_text(yaml.safe_dump(self.settings, sort_keys=False))
         config = load(self.home.config, self.home)
         self.config = self.config or LiveConfig(config)
         self.config.replace(config)
@@ -88,6 +88,10 @@ class Bridge:
     def outbox(self):
         return self.channel.chats[ChatKey()].outbox
 
+    def fresh_outbox(self):
+        self.build()
+        return self.outbox
+
     def build(self):
         """A new channel on the same database, as after a restart."""
         config, db = self.write_config(), self.db
@@ -95,8 +99,17 @@ class Bridge:
         shared = Shared(
             db, self.home, Translator(), self.redactor, people, addressees, self.secrets, self.clock
         )
-        self.channel = TelegramChannel(shared, config, lambda _: self.token, lambda _: "")
+        self.channel = TelegramChannel(shared, config, self._token_of, self._channel_at)
         return self.channel
+
+    def _token_of(self, variable):
+        return self.token if variable == "AGEND_BOT_TOKEN" else self.secrets.get(variable, "")
+
+    def _channel_at(self, thread):
+        if not isinstance(thread, AgentThread):
+            return thread.channel_id
+        agent = self.config.current.instances.get(thread.agent)
+        return agent.channel_id if agent else ""
 
     def start(self, channel=None):
         self.running = asyncio.create_task((channel or self.build()).run(self.fleet))

@@ -6,6 +6,7 @@ TOKEN = "7000000001:" + "loopback-Token_" * 2 + "0123x"
 BOT = 7000000001
 BOT_NAME = "agend_test_bot"
 GROUP = -1001000000001
+SECOND_GROUP = -1001000000002
 OWNER = 1001
 STRANGER = 6666
 ANONYMOUS_ADMIN = 1087968824
@@ -75,13 +76,14 @@ class ChatMessage:
         notes += [f"file {self.file.name}"] if self.file else []
         notes += [f"edited {len(self.history) - 1}x"] if len(self.history) > 1 else []
         who = "bot" if self.user == BOT else f"user {self.user}"
-        return f"#{self.id} topic {self.topic} {who}: {self.text[:600]!r} {' '.join(notes)}"
+        return f"#{self.id} {self.chat}/{self.topic} {who}: {self.text[:600]!r} {' '.join(notes)}"
 
 
 @dataclass(slots=True)
 class Topic:
     name: str
     closed: bool = False
+    chat: int | None = None  # None is the first group
 
 
 @dataclass(slots=True)
@@ -91,6 +93,10 @@ class Call:
     params: dict
     status: int = 0  # 0 until answered
     error: str = ""
+
+    @property
+    def chat(self):
+        return int(self.params.get("chat_id", 0))
 
 
 @dataclass(slots=True)
@@ -102,6 +108,7 @@ class Fault:
     description: str
     applied: bool
     seconds: float
+    chat: int | None
 
 
 class Refusal(Exception):

@@ -15,8 +15,8 @@ from agend.channels.telegram.chat import TelegramChat
 from agend.channels.telegram.destination import CHANNEL, ChatKey
 from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.inbound import uploads
-from agend.channels.telegram.inbound.router import UpdateRouter
 from agend.channels.telegram.outbound.store import chats_with_output, copies_in_use
+from agend.channels.telegram.router import UpdateRouter
 from agend.channels.telegram.shared import Shared
 from agend.config import FIRST_CHANNEL, Config, TelegramSettings
 from agend.config.env import environment, file_of

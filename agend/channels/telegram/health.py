@@ -15,7 +15,8 @@ class ChannelHealth:
 
     def describe(self, kind: str, **values: object) -> Issue:
         return Issue(
-            self._text(f"telegram.{kind}", **values), self._text(f"telegram.{kind}_remedy")
+            self._text(f"telegram.{kind}", **values),
+            self._text(f"telegram.{kind}_remedy", **values),
         )
 
     def report(self, source: str, kind: str, **values: object) -> None:

@@ -54,7 +54,6 @@ class Group:
 class Heard:
     text: str
     chat_id: int
-    in_group: bool
     user_id: int | None  # None for an anonymous admin or a channel
     user_name: str
 
@@ -86,6 +85,7 @@ class SetupBot:
             self.__exit__()
             raise
         self.id, self.username = me.id, me.username or ""
+        self.has_private_topics = bool(me.has_topics_enabled)
         self.has_privacy_mode = not me.can_read_all_group_messages
         return self
 
@@ -101,6 +101,10 @@ class SetupBot:
 
     def group(self, group_id: int) -> Group:
         return self._call(lambda: self._group(group_id))
+
+    def knows(self, user: int) -> bool:
+        """Whether they have begun a private chat with it. A bot cannot write first."""
+        return self._call(lambda: self._knows(user))
 
     def listen(self, seconds: float) -> Iterator[Heard]:
         """Takes messages from whoever else polls this bot, so never use it while a fleet runs."""
@@ -141,6 +145,13 @@ class SetupBot:
             can_manage_topics=bool(admin and admin.can_manage_topics),
             can_pin=bool(admin and admin.can_pin_messages),
         )
+
+    async def _knows(self, user: int) -> bool:
+        try:
+            await self._bot.get_chat(user)
+        except (error.BadRequest, error.Forbidden):
+            return False
+        return True
 
     def _updates(self, wait: int) -> Awaitable[tuple[Update, ...]]:
         return self._bot.get_updates(
@@ -191,7 +202,6 @@ def _heard(message: Message) -> Heard:
     return Heard(
         message.text or "",
         message.chat_id,
-        in_group=message.chat.type in ("group", "supergroup"),
         user_id=user.id if user else None,
         user_name=user.full_name if user else "",
     )

@@ -72,8 +72,8 @@ def _brief(schedule: Schedule) -> Json:
 
 
 def _as_caller(
-    run: Callable[..., object], editor: ScheduleEditor, agent: Agent, args: Arguments
-) -> object:
+    run: Callable[..., Json | str], editor: ScheduleEditor, agent: Agent, args: Arguments
+) -> Json | str:
     return run(editor.for_agent(agent), agent, args)
 
 

@@ -30,8 +30,6 @@ def test_a_newcomer_gets_from_init_to_a_first_answer(home, telegram, model, tmp_
 
         seen_by_the_group = terminal.expect(re.compile(CODE))[0]
         telegram.say(f"/start@{BOT_NAME} 0000000000", user=STRANGER)
-        telegram.say(seen_by_the_group, chat=OWNER)
-        terminal.expect("Send it in the group")
         telegram.say(seen_by_the_group, user=ANONYMOUS_ADMIN)
         terminal.expect("Remain Anonymous")
         code = terminal.expect(re.compile(CODE))[0]
@@ -66,10 +64,39 @@ def test_a_newcomer_gets_from_init_to_a_first_answer(home, telegram, model, tmp_
     assert config.warnings == ()
     assert (config.channel.group_id, config.channel.access.allowed_users) == (
         upgraded,
-        {str(OWNER)},
+        (str(OWNER),),
     )
     agent = config.instances["my-shop"]
     assert (agent.topic_id, agent.working_directory) == (topic, project)
+
+
+def test_a_token_and_one_tap_lead_to_a_first_answer_in_a_private_chat(home, telegram, model, agend):
+    model.script = lambda request: "Hello from the shop."
+
+    with Terminal([AGEND, "init", "--telegram-api-root", telegram.url]) as terminal:
+        terminal.answer("Bot token", TOKEN)
+        link = terminal.expect(re.compile(rf"https://t.me/{BOT_NAME}\?start=(\w+)(?=\s)"))
+        telegram.say(f"/start {link[1]}", chat=OWNER)  # what Telegram sends for the tap
+        for question in ("CLI for your agents", "Language", "first project"):
+            terminal.answer(question, "")
+        terminal.expect("Running the fleet")
+        telegram.expect("This is my-project", chat=OWNER)
+        telegram.say("hello", chat=OWNER)
+        answer = telegram.expect("Hello from the shop.", chat=OWNER, timeout=90)
+        terminal.type("\x03")
+        assert terminal.process.wait(30) == 0
+
+    assert answer.text.startswith("Hello from the shop.") and not answer.silent
+    assert not {"createForumTopic", "getChatMember"} & {call.method for call in telegram.calls}
+    config = load(home.config, home)
+    assert (config.channel.chat_id, config.channel.group_id) == (OWNER, None)
+    assert (list(config.instances), config.warnings) == (["my-project"], ())
+    assert f"Private, with the user {OWNER}" in agend("doctor").text
+
+
+def test_doctor_says_that_a_private_chat_must_be_begun_by_its_user(init, agend):
+    assert init("--token", TOKEN, "--chat-id", OWNER, "--backend", "codex").status == 0
+    assert "tap Start" in agend("doctor").text
 
 
 def test_flags_answer_every_question_and_another_bots_token_is_kept(init, home, tmp_path):
@@ -95,6 +122,7 @@ def test_flags_answer_every_question_and_another_bots_token_is_kept(init, home, 
         (("--token", "my bot"), "@BotFather"),
         (("--owner", OWNER), "both --group-id and --owner"),
         (("--group-id", GROUP, "--owner", ANONYMOUS_ADMIN), "Give your own"),
+        (("--chat-id", OWNER, "--group-id", GROUP), "in place of"),
         (("--name", "../up"), "--name"),
         (("--project", "absent"), "Create it first"),
         (("--token", TOKEN, "--group-id", -5, "--owner", OWNER), "Add Members"),

@@ -10,6 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from agend.channels.telegram.destination import ChatKey
 from agend.channels.telegram.outbound import outbox, store
 from agend.messaging.address import GENERAL, Address, AgentThread, MirrorThread
 from agend.messaging.messages import KeyboardButton, Priority
@@ -106,7 +107,7 @@ async def test_a_restart_does_not_refill_the_allowance(bridge, telegram):
         bridge.post(text)
     await bridge.until(lambda: len(bridge.texts()) == 2)
     await bridge.stop()
-    assert telegram.writes[0].at + 59 < bridge.build().outbox.next() <= time.monotonic() + 60
+    assert telegram.writes[0].at + 59 < bridge.fresh_outbox().next() <= time.monotonic() + 60
 
 
 @pytest.mark.parametrize("fault", [502, "cut", 403])
@@ -322,7 +323,7 @@ async def test_what_release_0_1_0_left_in_the_outbox_is_delivered(bridge, telegr
         f"/{unassigned}": part("hint"),
     }
     for position, (place, one) in enumerate(waiting.items()):
-        sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, 'message', 2, NULL, 0, ?)"
+        sql = "INSERT INTO telegram_outbox VALUES (NULL, ?, ?, 'message', 2, NULL, 0, ?, '')"
         bridge.db.execute(sql, position, place, json.dumps([one]))
     bridge.start()
     await bridge.drained()
@@ -368,7 +369,7 @@ async def test_old_keys_are_forgotten(bridge, monkeypatch):
     for key in "abc":
         bridge.post(key, key=key)
     await bridge.drained()
-    keys = store.OutboxStore(bridge.db)
+    keys = store.OutboxStore(bridge.db, ChatKey())
     keys.prune_keys(time.time())
     assert [key for key in "abc" if keys.shown(key, bridge.telegram.group)] == ["b", "c"]
     keys.prune_keys(time.time() + store.KEY_RETENTION_SECONDS)

@@ -19,7 +19,7 @@ ARRIVALS = st.lists(
     st.tuples(
         st.sampled_from([0, 0, 0, 1, 5, 70]),  # seconds after the one before
         st.sampled_from("abc"),
-        st.sampled_from([*Priority, *BackgroundRank]),
+        st.sampled_from([*Priority, BackgroundRank.CHORE, BackgroundRank.PROGRESS]),
     ),
     min_size=10,
     max_size=50,

@@ -8,6 +8,7 @@ from structlog.testing import capture_logs
 from agend.errors import UserError
 from agend.messaging.address import GENERAL, Address, AgentThread
 from agend.messaging.messages import KeyboardButton
+from agend.messaging.people import Person, Role
 from tests.support.telegram import ANONYMOUS_ADMIN, BOT_NAME, OWNER, STRANGER, TOKEN
 from tests.support.telegram_channel import API, WEB
 
@@ -26,7 +27,7 @@ async def test_each_topic_reaches_its_agent_and_the_menu_is_registered(bridge, t
         (GENERAL.on("telegram"), "three"),
     ]
     first = bridge.fleet.received[0]
-    assert (first.user, first.listed, first.quoted) == (str(OWNER), True, "")
+    assert (first.person, first.quoted) == (Person(str(OWNER)), "")
     await bridge.until(lambda: telegram.commands == bridge.fleet.menu())
     assert not telegram.writes
 
@@ -35,7 +36,7 @@ OUTSIDERS = [
     {"user": STRANGER},
     {"user": ANONYMOUS_ADMIN},
     {"chat": -1009999},
-    {"chat": OWNER},
+    {"chat": STRANGER, "user": STRANGER},
 ]
 
 
@@ -51,6 +52,9 @@ async def test_outsiders_are_ignored_and_logged_whether_they_type_or_tap(bridge,
     assert events.count("message ignored") == events.count("tap ignored") == len(OUTSIDERS)
     assert not bridge.fleet.received
     assert not bridge.fleet.taps
+    assert [(one.user, one.in_private) for one in bridge.fleet.strangers] == [
+        (str(STRANGER), False)
+    ]
     assert len(telegram.writes) == 1
 
 
@@ -63,8 +67,8 @@ async def test_open_access_admits_people_unlisted_but_no_bot_or_channel(bridge, 
     telegram.say("anonymous", WEB, user=ANONYMOUS_ADMIN)
     telegram.say("guest", WEB, user=STRANGER)
     telegram.say("owner", WEB)
-    heard = [(one.text, one.listed) for one in await bridge.heard(2)]
-    assert heard == [("guest", False), ("owner", True)]
+    heard = [(one.text, one.person.role) for one in await bridge.heard(2)]
+    assert heard == [("guest", Role.GUEST), ("owner", Role.OWNER)]
 
 
 async def test_edits_other_bots_commands_and_unreadable_updates_are_passed_over(bridge, telegram):

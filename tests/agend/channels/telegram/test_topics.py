@@ -53,7 +53,7 @@ async def test_only_a_new_topic_is_greeted_silently_and_once(bridge, telegram):
 
 async def test_greetings_wait_for_answers_and_topics_and_skip_a_topic_in_use(bridge, telegram):
     bridge.settings["instances"] |= {name: {} for name in ("a", "b", "c", "d")}
-    outbox = bridge.build().outbox
+    outbox = bridge.fresh_outbox()
     for _ in range(3):
         await outbox.perform(outbox.next())
     for name in ("b", "web"):
@@ -85,7 +85,7 @@ async def test_a_topic_is_not_created_again_when_the_file_cannot_be_written(
 async def test_a_topic_whose_creation_was_cut_off_by_a_crash_is_recognised(bridge, telegram):
     bridge.settings["instances"]["docs"] = {}
     telegram.fail("cut", "createForumTopic", applied=True)
-    outbox = bridge.build().outbox
+    outbox = bridge.fresh_outbox()
     await outbox.perform(outbox.next())
     bridge.start()
     bridge.post("hello", "docs")
@@ -107,7 +107,7 @@ async def test_an_agent_removed_from_the_file_is_not_written_back(bridge, telegr
     del bridge.settings["instances"]["gone"]
     bridge.write_config()
     for _ in range(2):
-        await channel.outbox.perform(channel.outbox.next())
+        await bridge.outbox.perform(bridge.outbox.next())
     bridge.start(channel)
     await saved_topic(bridge, "docs", await telegram.aio.expect_topic("docs"))
     assert "gone" not in bridge.saved()["instances"]

@@ -25,7 +25,10 @@ def learn(fleet, guard=PUSH, scope_key=EVERYONE):
     rules = fleet.app.knowledge.rules
     with rules.changing(RuleAction.SAVED) as change:
         result = RuleResult(rules.activate(draft), change)
-    offer, undo = fleet.app.guard_offers.offer(result.rule), undo_button(fleet.app.text, [result])
+    offer, undo = (
+        fleet.app.guard_offers.offer(result.rule, fleet.app.agents),
+        undo_button(fleet.app.text, [result]),
+    )
     fleet.app.chat.post(Message(address_of("web"), f"🧠\n{offer.line}"), [offer.buttons, *undo])
     return result.rule, fleet.posted[-1]
 
@@ -98,9 +101,9 @@ def test_the_replay_stops_at_its_limits_and_counts_only_what_it_saw(fleet, monke
         record(fleet, "web", "Bash", Category.COMMAND, f"git push r{number}")
     rule, _ = learn(fleet)
     monkeypatch.setattr(replay, "MOST_CALLS", 5)
-    assert "5 of 5 commands" in fleet.app.guard_offers.offer(rule).line
+    assert "5 of 5 commands" in fleet.app.guard_offers.offer(rule, fleet.app.agents).line
     monkeypatch.setattr(replay, "MOST_PARSED_CHARS", 1)
-    assert "would have" not in fleet.app.guard_offers.offer(rule).line
+    assert "would have" not in fleet.app.guard_offers.offer(rule, fleet.app.agents).line
 
 
 async def test_enforce_acts_once_after_a_restart_and_undo_still_ends_it_all(worked):
@@ -114,7 +117,10 @@ async def test_enforce_acts_once_after_a_restart_and_undo_still_ends_it_all(work
     assert (enforced.key, enforced.text) == (notice.key, "🧠\n🛡 Enforced: stops “git push”.")
     assert labels(enforced) == ["Examples", "Undo"]
     assert verdict(worked) == "deny"
-    assert worked.app.guard_offers.offer(worked.app.knowledge.rules.find(rule.id)) is None
+    assert (
+        worked.app.guard_offers.offer(worked.app.knowledge.rules.find(rule.id), worked.app.agents)
+        is None
+    )
     assert worked.press(notice, "Enforce") == worked.app.text("fleet.stale_button")
 
     assert worked.press(enforced, "Undo") == "Undone."

@@ -196,10 +196,10 @@ async def test_the_check_delays_no_turn_and_outlives_a_restart(fleet, rules):
 
 @pytest.mark.parametrize(
     "message",
-    [{"forwards": (RULE,)}, {"quoted": RULE}, {"listed": False, "text": f"look: {RULE}"}],
-    ids=["forward", "quotation", "unlisted"],
+    [{"forwards": (RULE,)}, {"quoted": RULE}, {"by": Role.GUEST, "text": f"look: {RULE}"}],
+    ids=["forward", "quotation", "guest"],
 )
-async def test_only_what_a_listed_person_typed_is_even_checked(fleet, rules, message):
+async def test_only_what_an_admitted_person_typed_is_even_checked(fleet, rules, message):
     call = UseTool("remember", text=RULE, quote=RULE, scope="user")
     fleet.on("look", call, "Done.")
     fleet.say("web", **{"text": "look at this"} | message)

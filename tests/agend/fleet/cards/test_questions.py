@@ -1,4 +1,5 @@
 from adapters.events import Category, QuestionAsked, ToolStarted
+from agend.messaging.people import Role
 
 WHICH = QuestionAsked("1", "Which database?", ("SQLite", "Postgres"), ("One file", ""))
 CHECKS = QuestionAsked("1", "Which checks?", ("Lint", "Types", "Tests"), multiple=True)
