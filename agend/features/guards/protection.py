@@ -1,4 +1,4 @@
-"""Only a listed person may enable, weaken or remove a guard, so an agent that would must ask."""
+"""Only an admin may enable, weaken or remove a guard, so an agent that would must ask."""
 
 from functools import cache
 from pathlib import Path
