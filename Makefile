@@ -9,8 +9,11 @@ FAST_TESTS := $(addprefix tests/,agend/fleet agend/features agend/messaging memo
 WHEEL_PYTHON ?= $(BIN)/python
 UV_VERSION := 0.13.15
 OPENCODE_VERSION := 1.19.5
+GEMINI_VERSION := 0.72.0
+# A folder of its own, so that no other test finds it on the PATH.
+GEMINI_PREFIX ?= .tools/gemini
 
-.PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode
+.PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode gemini test-gemini
 
 # Starts ./fleet.yaml once it is filled in, else the one in $AGEND_HOME, else the set-up.
 run: .venv/.installed
@@ -67,6 +70,13 @@ picture: .venv/.installed
 
 opencode:
 	npm install --silent --no-package-lock --prefix .tools opencode-ai@$(OPENCODE_VERSION)
+
+gemini:
+	npm install --silent --no-package-lock --prefix $(GEMINI_PREFIX) @google/gemini-cli@$(GEMINI_VERSION)
+
+# Apart from `test`, because each start of Gemini CLI takes seconds and 440 MB.
+test-gemini: .venv/.installed-dev gemini
+	GEMINI_PREFIX=$(GEMINI_PREFIX) $(BIN)/pytest tests/e2e/gemini_cli.py $(ARGS)
 
 # Not bin/python, which a failed `venv` leaves behind.
 $(BIN)/pip:

@@ -46,6 +46,8 @@ class Launch:
 
     env: Mapping[str, str]  # the child's whole environment
     command: tuple[str, ...] = ()  # program and leading arguments; empty finds the usual one
+    state: Path | None = None  # a folder for what the backend keeps; it may not exist yet
+    profile: Path | None = None  # the credential profile that `env` leads the CLI to
 
 
 @dataclass(frozen=True, slots=True)

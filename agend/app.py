@@ -197,7 +197,7 @@ class App:
         self.messages = MessageStore(db, clock)
         self.chat = chat = Chat(db, self.messages, redact)
         self.agents = agents = Agents(text)
-        self.backends = backends = Backends(env, load)
+        self.backends = backends = Backends(home, env, load)
 
         # Where features plug in.
         self.commands = commands = Commands(text)
@@ -339,7 +339,7 @@ def _sessions(app: App) -> None:
     switching = Switching(app.bus, chat, text, redact, app.journal, app.histories, app.sessions)
     switching.install(app.jobs)
     SessionCommands(db, text, app.slow_replies, finder, switching).install(app.commands)
-    Handoffs(db, chat, agents, finder).install(app.server)
+    Handoffs(db, chat, app.config, agents, finder).install(app.server)
     following = Following(db, chat, text, app.histories, finder, switching)
     Attaching(
         *(text, agents, app.background, app.backends, app.specs),

@@ -81,6 +81,14 @@ class Home:
         """Files that people sent to agents."""
         return self.root / "uploads"
 
+    @property
+    def profiles(self) -> Path:
+        """Separate logins, as `BACKEND/NAME`. The earlier AgEnD keeps them here too."""
+        return self.root / "credential-profiles"
+
+    def backend_state(self, backend: str) -> Path:
+        return self.root / "backends" / backend
+
     def agent(self, name: str) -> Path:
         return self.root / "agents" / name
 

@@ -27,7 +27,8 @@ _SIGNS = {
 # Any other refusal to load, such as another process's lock, leaves the conversation good.
 _LOST_SESSION = re.compile(
     r"session( id)?\W+([\w-]*[\d_][\w-]*\W+)?(was )?(not found|does not exist)"
-    r"|(no such|unknown|invalid) session|no session found|corrupt|at line \d+ column \d+",
+    r"|(no such|unknown|invalid) session|no (previous )?sessions? found"
+    r"|corrupt|at line \d+ column \d+",
     re.I,
 )
 

@@ -4,13 +4,13 @@ import os
 from pathlib import Path
 
 from adapters.acp.shapes import text_at
-from adapters.acp.tools import NEVER_ASK, AcpToolCall
+from adapters.acp.tools import NEVER_ASK, UNNAMED_SEARCH, AcpToolCall
 from adapters.events import Category
 from adapters.session import Permissions, SessionSpec
 from adapters.transport.mcp import SERVER
 
 # Editing these would let an agent run code or widen its own permissions.
-_CONFIGURATION = {".git", ".kiro", ".opencode", "opencode.json", "opencode.jsonc"}
+_CONFIGURATION = {".git", ".gemini", ".kiro", ".opencode", "opencode.json", "opencode.jsonc"}
 _HOST_TOOL_PREFIXES = (f"@{SERVER}/", f"Running: @{SERVER}/", f"{SERVER}_")
 
 
@@ -21,9 +21,8 @@ def allows(call: AcpToolCall, spec: SessionSpec) -> bool:
         case Category.READ:
             return _all_within(call.paths, spec, writing=False)
         case Category.SEARCH:
-            return not _pattern_escapes(call) and _all_within(
-                call.paths or (".",), spec, writing=False
-            )
+            paths = call.paths or (() if call.name == UNNAMED_SEARCH else (".",))
+            return not _pattern_escapes(call) and _all_within(paths, spec, writing=False)
         case Category.EDIT:
             return _all_within(call.paths, spec, writing=True)
         case Category.OTHER:

@@ -22,8 +22,8 @@ async def apply(process: AgentProcess, session_id: str, opened: Json, spec: Sess
     if spec.model and "models" in opened and not _option(opened, "model"):
         _check_model(spec.model, models)
         await process.request("session/set_model", sessionId=session_id, modelId=spec.model)
-    elif spec.model:
-        opened = await choose("model", spec.model)  # the efforts on offer depend on the model
+    elif spec.model:  # the efforts on offer depend on the model
+        opened = await choose(_option(opened, "model") or "model", spec.model)
     if spec.effort and (option := _option(opened, "thought_level")):
         try:
             await choose(option, spec.effort)

@@ -32,10 +32,14 @@ _NAMES = {
     **dict.fromkeys(("task", "subagent", "use_subagent", "invoke_sub_agent"), Category.SUBAGENT),
     **dict.fromkeys(("skill", "disclose_context"), Category.SKILL),
 }
+UNNAMED_SEARCH = "search"  # of a program whose arguments may say where in any way
 NEVER_ASK = ("todo_list", "todowrite", "thinking")
 # A sub-agent's calls are judged one by one.
 _READ_ONLY = (Category.READ, Category.SEARCH, Category.WEB, Category.SKILL, Category.SUBAGENT)
-_PATH_KEYS = ("path", "filePath", "filepath", "targetFile", "sourcePath", "destinationPath")
+_PATH_KEYS = (
+    *("path", "filePath", "filepath", "file_path"),
+    *("targetFile", "sourcePath", "destinationPath"),
+)
 _PATH_LIST_KEYS = ("paths", "image_paths")
 _DIRECTORY_KEYS = ("cwd", "workdir", "working_dir")
 _DETAIL_KEYS = ("pattern", "query", "url", "description")
@@ -57,13 +61,14 @@ class AcpToolCall:
         """Each message about a call carries only some of its fields."""
         title = text_at(update, "title")
         locations = (text_at(place, "path") for place in objects_at(update, "locations"))
+        kiro, filled_in = (object_at(update, "_meta", key) for key in ("kiro", "agend"))
         return replace(
             self,
             # OpenCode's first title is the tool's name.
-            name=text_at(update, "_meta", "kiro", "toolName") or self.name or title,
+            name=text_at(kiro, "toolName") or text_at(filled_in, "name") or self.name or title,
             kind=self.kind or text_at(update, "kind"),
             title=title or self.title,
-            server=text_at(update, "_meta", "kiro", "mcpServerName") or self.server,
+            server=text_at(kiro, "mcpServerName") or text_at(filled_in, "server") or self.server,
             arguments=self.arguments | object_at(update, "rawInput"),
             locations=tuple(dict.fromkeys((*self.locations, *locations))),
         )

@@ -18,7 +18,7 @@ from adapters.opencode.history import OpencodeHistory
 from adapters.opencode.plugin import PluginServer
 from adapters.opencode.server import OpencodeServer
 from adapters.opencode.session import OpencodeSession
-from adapters.session import BackendError, Json, Permissions, SessionSpec
+from adapters.session import BackendError, Json, Permissions, Probe, SessionSpec
 from adapters.transport.mcp import SERVER
 
 # Named one by one, because a rule for a tool in the person's configuration outranks "*".
@@ -42,6 +42,13 @@ class OpencodeBackend(AcpBackend):
     @property
     def history(self) -> OpencodeHistory:
         return OpencodeHistory(self._env, self._serving)
+
+    async def probe(self) -> Probe:
+        """With no login it turns to free models, or to keys in the person's configuration."""
+        probe, profile = await super().probe(), self._launch.profile
+        if probe.failure or not profile or _has_login(profile):
+            return probe
+        return Probe(probe.version, Failure(Cause.NOT_LOGGED_IN, fix=self.login))
 
     def attach_command(self, spec: SessionSpec) -> list[str]:
         return [*self._base_command, *attach_arguments(spec)]
@@ -94,6 +101,13 @@ class OpencodeBackend(AcpBackend):
                 if not _LOST_RACE.search(error.failure.detail):
                     raise
         return await super()._connect(spec, env, deadline)
+
+
+def _has_login(profile: Path) -> bool:
+    try:
+        return bool(json.loads((profile / "opencode" / "auth.json").read_bytes()))
+    except (OSError, ValueError):
+        return False
 
 
 def attach_arguments(spec: SessionSpec) -> list[str]:

@@ -9,7 +9,7 @@ from adapters.session import Json
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    api: str  # "anthropic", "responses" or "chat"
+    api: str  # "anthropic", "responses", "chat" or "gemini"
     model: str
     text: str  # everything that the model is told, the system prompt included
     new_text: str  # what came after the model last spoke: prompts, context and tool results

@@ -94,9 +94,11 @@ class Document:
     def error(self, key: Key, problem: str) -> ConfigError:
         return ConfigError(self.path, problem, self.line(key), key)
 
-    def warn(self, key: Key, problem: str) -> None:
+    def warn(self, key: Key, problem: str) -> str:
+        """Returns the warning as it is shown."""
         line = self.line(key)
-        self.warnings.append((line or 0, _describe(self.path, problem, line, key)))
+        self.warnings.append((line or 0, shown := _describe(self.path, problem, line, key)))
+        return shown
 
 
 def children_of(data: Any) -> dict[Any, Any]:
@@ -104,6 +106,10 @@ def children_of(data: Any) -> dict[Any, Any]:
     if isinstance(data, list):
         return dict(enumerate(data))
     return data if isinstance(data, dict) else {}
+
+
+def has_key(data: Any, key: Key) -> bool:
+    return not key or (key[0] in children_of(data) and has_key(data[key[0]], key[1:]))
 
 
 def read_bytes(path: Path) -> bytes:

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from adapters.registry import BACKENDS, DEFAULT_BACKEND, enforces_guards
 from adapters.session import Permissions
+from agend.config.backends import backend_of, warn_of_unused_options, why_skipped
 from agend.config.channels import Channels
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
-from agend.config.document import ConfigError, Data, Document, Key, read_text
-from agend.config.layout import EARLIER_DEFAULTS, UNSUPPORTED_BACKENDS, InstanceEntry
+from agend.config.document import ConfigError, Data, Document, Key, has_key, read_text
+from agend.config.layout import EARLIER_DEFAULTS, InstanceEntry
 from agend.config.models import FIRST_CHANNEL, GENERAL_TOPIC, Endpoint, Instance
 from agend.config.values import name_problem
 from agend.home import Home
@@ -43,6 +44,7 @@ class Roster:
     agents: dict[str, Instance] = field(default_factory=dict)
     reviewers: dict[str, Instance] = field(default_factory=dict)
     endpoints: dict[str, Endpoint] = field(default_factory=dict)
+    unusable: dict[str, str] = field(default_factory=dict)
     written: dict[str, Data] = field(default_factory=dict)
 
     def resolve(self) -> None:
@@ -63,6 +65,8 @@ class Roster:
         if self._needs_general():
             self._add_general()
         self._warn_of_unenforced_guards()
+        self._warn_of_unused_options()
+        self._warn_of_reviews_on_the_usual_login()
 
     def changed_defaults(self) -> tuple[str, ...]:
         settings = [self._settings(self.written.get(name, {})) for name in self.agents]
@@ -71,9 +75,9 @@ class Roster:
     def _settings(self, own: Data) -> Data:
         return merged(_fold_permissions(self.defaults), _fold_permissions(own))
 
-    def _source(self, name: str, *key: str) -> Key:
+    def _source(self, name: str, *key: str | int) -> Key:
         """Where the instance got this key from."""
-        inherited = key[0] in self.defaults and key[0] not in self.written.get(name, {})
+        inherited = has_key(self.defaults, key) and not has_key(self.written.get(name), key)
         return ("defaults", *key) if inherited else ("instances", name, *key)
 
     def _reviewer_of(self, own: Data) -> str:
@@ -111,15 +115,10 @@ class Roster:
         return is_served
 
     def _is_supported(self, name: str, own: Data) -> bool:
-        backend = str(self._settings(own).get("backend") or DEFAULT_BACKEND)
-        choices = f"Use one of: {', '.join(BACKENDS)}."
-        if backend in UNSUPPORTED_BACKENDS:
-            problem = f"is skipped: the `{backend}` backend is not supported. {choices}"
-            self.document.warn(("instances", name), problem)
-        elif backend not in BACKENDS:
-            problem = f"is not a backend.{suggestion(backend, BACKENDS)} {choices}"
-            raise self.document.error(self._source(name, "backend"), problem)
-        return backend in BACKENDS
+        if found := why_skipped(self._settings(own)):
+            key, problem = self._source(name, *found[0]), f"`{name}` is skipped: {found[1]}"
+            self.unusable[name] = self.document.warn(key, problem)
+        return not found
 
     def _instance(self, name: str, own: Data) -> Instance:
         key = ("instances", name)
@@ -153,11 +152,6 @@ class Roster:
                 f"runs on {entry.backend} but inherits `model` from `defaults`. "
                 "If that is wrong, give it its own, or `model: null`.",
             )
-        for backend in entry.backend_options.keys() - {*BACKENDS, *UNSUPPORTED_BACKENDS}:
-            self.document.warn(
-                self._source(name, "backend_options", backend),
-                f"is not a backend, and is ignored.{suggestion(backend, BACKENDS)}",
-            )
         reviewer = entry.reflection.reviewer
         if "reviewer" in entry.reflection.model_fields_set and reviewer not in self.written:
             key = self._source(name, "reflection", "reviewer")
@@ -165,6 +159,28 @@ class Roster:
                 key = key[1:]
             hint = suggestion(reviewer, self.written)
             self.document.warn(key, f"names no instance, so agents review their own work.{hint}")
+
+    def _warn_of_unused_options(self) -> None:
+        layers: dict[Key, Data] = {("defaults",): self.defaults}
+        used = {backend_of(layer) for layer in (self.defaults, *self.written.values())}
+        for name in (*self.agents, *self.reviewers):
+            layers["instances", name] = self.written.get(name, {})
+        for key, layer in layers.items():
+            warn_of_unused_options(self.document, key, layer, used)
+
+    def _warn_of_reviews_on_the_usual_login(self) -> None:
+        for name, agent in self.agents.items():
+            reviewer = self.reviewers.get(agent.reflection.reviewer)
+            if not (reviewer and agent.options_for(agent.backend).credential_profile):
+                continue
+            if not any(
+                one.options_for(reviewer.backend).credential_profile for one in (agent, reviewer)
+            ):
+                problem = (
+                    f"has a credential profile, but `{reviewer.name}` reviews and summarises its "
+                    f"work on the usual login of {reviewer.backend}. Name a profile for that too."
+                )
+                self.document.warn(("instances", name), problem)
 
     def _warn_of_unenforced_guards(self) -> None:
         for name, agent in self.agents.items():
@@ -247,7 +263,9 @@ class Roster:
         while name in self.agents or name in self.reviewers or name in self.endpoints:
             name += "-topic"
         own: Data = {**place, "channel_id": channel, "working_directory": self.home.root / name}
-        if self.defaults.get("backend") in UNSUPPORTED_BACKENDS:
+        if (found := why_skipped(self.defaults)) and found[0] == ("backend",):
+            problem = f"`{name}` runs on {DEFAULT_BACKEND}: {found[1]}"
+            self.unusable[name] = self.document.warn(("defaults", "backend"), problem)
             own |= {"backend": DEFAULT_BACKEND, "model": None}
         if self._is_supported(name, own):
             self.agents = {name: self._instance(name, own), **self.agents}

@@ -18,8 +18,8 @@ from agend.config.models import (
 )
 from agend.config.values import ListOrOne, about
 
-# Backends of the earlier AgEnD. An instance on one of them is skipped, not refused.
-UNSUPPORTED_BACKENDS = ("antigravity", "grok", "gemini-cli", "mock")
+# Backends of the earlier AgEnD, which are therefore no misspellings.
+UNSUPPORTED_BACKENDS = ("antigravity", "grok", "muse", "mock")
 
 # Key: the value that the earlier AgEnD assumed.
 EARLIER_DEFAULTS = {"permissions": "full", "tool_progress": "off", "auto_pause_after": "0"}
@@ -85,16 +85,22 @@ class FleetFile(Settings):
 _TERMINAL = "the CLIs are not driven through a terminal"
 _RETIRED = "it is a retired setting"
 _RETRIES = "a scheduled message waits in the agent's queue"
+_WEB = "there is no web page"
+_REPLIES = "a request's answer is passed back when its turn ends"
 
 # For each part of the file, the earlier AgEnD's keys that mean nothing here, and why.
 NO_EFFECT: dict[str, dict[str, str]] = {
     "FleetFile": {
         "health_port": "there is no HTTP port; use `agend health`",
-        "web": "there is no web page; use /usage",
+        "web": f"{_WEB}; use /usage",
+        "hostname": _WEB,
+        "web_terminal": f"{_WEB}; use `agend login`",
+        "fleet_label": "it names a fleet in /login; use `agend login`",
+        "needs_you": "/status always shows who needs you",
         "templates": "templates cannot be deployed; use /spawn",
         "profiles": "profiles belong to templates, which cannot be deployed",
     },
-    "ChannelEntry": {"options": "they are Discord's"},
+    "ChannelEntry": {"options": "there is no Discord, topic probe, sticker or choice of emojis"},
     "AccessEntry": {"code_expiry_minutes": "people are admitted with a tap, not a code"},
     "HangDetector": {"idle_debounce_ms": _TERMINAL},
     "RestartPolicy": {"health_check_interval_ms": "a crash is noticed at once"},
@@ -111,6 +117,12 @@ NO_EFFECT: dict[str, dict[str, str]] = {
         "context_guardian": f"{_RETIRED}; see `context`",
         "memory": f"{_RETIRED}; see `reflection`",
         "sandbox": f"{_RETIRED}; see `permissions`",
+        "delivery_worker": "a message always wakes its agent",
+        "cross_instance_visibility": "messages between agents are copied to `mirror_topic_id`",
+        "dashboard": f"{_WEB}; `tool_set` chooses an agent's tools",
+        "board_cards_at_once": "an agent may claim any number of tasks",
+        "reply_completion_guard": "every turn's answer is delivered",
+        "status_emojis": "a progress message shows the status",
         "log_level": "the fleet has one log; see `agend logs`",
     },
     "DefaultsEntry": {
@@ -118,7 +130,16 @@ NO_EFFECT: dict[str, dict[str, str]] = {
         "startup": "agents start on first use",
         "tips": "no tips are sent",
         "webhooks": "no webhooks are called",
+        "warm_overflow": "`warm_cap` never keeps an agent with work asleep",
+        "max_cross_instance_message_bytes": "the limit on a fleet tool's arguments is fixed",
+        **dict.fromkeys(("reply_overdue_minutes", "reply_obligation_ttl_hours"), _REPLIES),
+        "retention_days": "how long things are kept is fixed",
+        "task_board": "the task board has no summary of its own; see `daily_summary`",
     },
+}
+# The same, by backend, under `backend_options`.
+OPTIONS_WITHOUT_EFFECT = {
+    "claude-code": {"prompt_cache_ttl": "set CLAUDE_CODE_PROMPT_CACHE_TTL in .env instead"}
 }
 
 

@@ -55,6 +55,8 @@ def load(path: Path, home: Home) -> Config:
         channels=channels.served,
         instances=roster.agents,
         reviewers=roster.reviewers,
+        unusable=roster.unusable,
+        backend_options=fleet_wide.backend_options,
         endpoints=roster.endpoints,
         defaults=Defaults.model_validate(dict(fleet_wide)),
         guards=fleet_wide.guards,

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from adapters.registry import DEFAULT_BACKEND
+from adapters.registry import BACKENDS, DEFAULT_BACKEND
 from adapters.session import START_SECONDS, Permissions
 from agend.config import values
 from agend.config.document import Key
@@ -101,19 +101,31 @@ class BackendOptions(Settings):
     """`command`, and any settings of the backend's own, such as `provider`."""
 
     command: Annotated[values.Command, about("The CLI's program and leading arguments.")] = ()
+    credential_profile: Annotated[
+        values.ProfileName, about("A separate login, made with `agend login --profile`.")
+    ] = ""
     options: dict[str, str] = {}
 
     @model_validator(mode="before")
     @classmethod
     def _gather_options(cls, data: Any) -> Any:
-        if not isinstance(data, dict) or isinstance(data.get("options"), dict):
+        if not isinstance(data, dict):
             return data
+        if isinstance(gathered := data.get("options"), dict):
+            data = gathered | data
+        common = {key: data[key] for key in ("command", "credential_profile") if key in data}
         options = {
             key: str(value).lower() if isinstance(value, bool) else value
             for key, value in data.items()
-            if key != "command"
+            if key not in common and not isinstance(value, dict | list)  # no backend reads those
         }
-        return {"command": data.get("command", ()), "options": options}
+        return common | {"options": options}
+
+
+def programs_in(options: dict[str, BackendOptions]) -> list[str]:
+    """The backends that exist only as a `command`, which is a program that speaks ACP."""
+    named = (name for name, one in options.items() if one.command and values.is_plain_name(name))
+    return [name for name in named if name not in BACKENDS]
 
 
 class HangDetector(Settings):
@@ -197,7 +209,7 @@ class AgentSettings(Settings):
     display_name: Annotated[str | None, about("The name that the agent goes by.")] = None
     description: Annotated[str | None, about("Its role, told to it and to other agents.")] = None
     tags: Annotated[values.Words, about("Labels for finding it and for broadcasts.")] = ()
-    backend: Annotated[str, about("The CLI that it runs on.")] = DEFAULT_BACKEND
+    backend: Annotated[str, about("Its CLI, or an ACP program's name.")] = DEFAULT_BACKEND
     model: Annotated[str | None, about("Handed to the CLI unchanged.")] = None
     model_failover: Annotated[values.Words, about("Models to try after a rate limit.")] = ()
     effort: Annotated[
@@ -210,9 +222,7 @@ class AgentSettings(Settings):
         tuple[Guard, ...], about("Calls that are stopped. An instance's add to those of defaults.")
     ] = ()
     tool_progress: Annotated[values.ToolProgress, about("Detail of live progress.")] = "standard"
-    tool_set: Annotated[
-        Literal["full", "standard", "minimal"], about("The fleet tools that it is offered.")
-    ] = "full"
+    tool_set: Annotated[values.ToolSet, about("The fleet tools that it is offered.")] = "full"
     snapshots: Annotated[bool, about("Save its files around each turn, for /undo.")] = True
     worktree_source: Annotated[
         values.UserPath | None, about("The repository that this worktree came from.")
@@ -235,6 +245,24 @@ class AgentSettings(Settings):
     ] = None
     reflection: Reflection = Reflection()
     context: ContextSettings = ContextSettings()
+
+    @property
+    def backends(self) -> list[str]:
+        """Those that it could move to: none on which its profile would be ignored."""
+        return [
+            name
+            for name in dict.fromkeys([*BACKENDS, *programs_in(self.backend_options)])
+            if BACKENDS[name].profiles or not self.options_for(name).credential_profile
+        ]
+
+    def options_for(self, backend: str) -> BackendOptions:
+        return self.backend_options.get(backend) or BackendOptions()
+
+    def with_profile(self, backend: str, profile: str) -> Self:
+        options = self.options_for(backend).model_copy(update={"credential_profile": profile})
+        return self.model_copy(
+            update={"backend_options": self.backend_options | {backend: options}}
+        )
 
 
 class Instance(AgentSettings):
@@ -332,6 +360,9 @@ class Config(Settings):
     channels: dict[str, TelegramSettings] = {}  # those that are served, by `Instance.channel_id`
     instances: dict[str, Instance] = {}
     reviewers: dict[str, Instance] = {}
+    # By instance, the warning that says why it cannot run on the backend or account that it names.
+    unusable: dict[str, str] = {}
+    backend_options: dict[str, BackendOptions] = {}  # those of `defaults`, which a new agent gets
     endpoints: dict[str, Endpoint] = {}  # the reviewers that are no CLI
     defaults: Defaults = Field(default_factory=Defaults)
     guards: tuple[Guard, ...] = ()  # for every agent

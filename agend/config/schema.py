@@ -11,7 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from adapters.registry import BACKENDS
-from agend.config.layout import UNSUPPORTED_BACKENDS, FleetFile, keys_without_effect
+from agend.config.layout import FleetFile, keys_without_effect
 from agend.config.models import BackendOptions
 from memory.guards.guard import Guard
 
@@ -36,7 +36,7 @@ class _Generator(GenerateJsonSchema):
             del properties["options"]
             return result
         if "backend" in properties:
-            properties["backend"]["enum"] = [*BACKENDS, *UNSUPPORTED_BACKENDS]
+            properties["backend"]["examples"] = list(BACKENDS)  # an ACP program has any name
         for key, value in properties.items():
             properties[key] = _nullable(value)
         for key, reason in keys_without_effect(schema["cls"]).items():

@@ -18,6 +18,10 @@ TELEGRAM_API_ROOT = "https://api.telegram.org"
 MAX_NAME_BYTES = 128  # a name becomes a directory and a topic's title
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+PLAIN_NAME_RULE = "up to 64 letters, digits, `.`, `-` and `_`, starting with a letter or digit"
+# AgEnD 2.3's names for them.
+_TOOL_SETS = {"worker": "standard", "coordinator": "full"}
 _KEY_LIKE = re.compile(r"(?=.*[a-z])(?=.*[0-9]).*[A-Za-z0-9]{20}")
 
 
@@ -30,6 +34,23 @@ def name_problem(name: str) -> str | None:
     if len(name.encode()) > MAX_NAME_BYTES:
         return f"a name cannot be longer than {MAX_NAME_BYTES} bytes"
     return None
+
+
+def is_plain_name(name: str) -> bool:
+    """Safe as a folder's name, and as a word in a command."""
+    return bool(_PLAIN_NAME.fullmatch(name))
+
+
+def _profile_name(value: str) -> str:
+    if value and not is_plain_name(value):
+        raise ValueError(f"must be a name such as work, not a path: {PLAIN_NAME_RULE}")
+    return value
+
+
+def _tool_set(value: object) -> object:
+    if not isinstance(value, str) or value not in (*_TOOL_SETS, "full", "standard", "minimal"):
+        raise ValueError("must be full, standard or minimal, or else coordinator or worker")
+    return _TOOL_SETS.get(value, value)
 
 
 def _integer_id(value: object) -> int:
@@ -203,6 +224,14 @@ MinutesOrOff = Annotated[
 ]
 Command = Annotated[
     tuple[str, ...], BeforeValidator(_command, json_schema_input_type=str | list[str])
+]
+ProfileName = Annotated[str, AfterValidator(_profile_name)]
+ToolSet = Annotated[
+    Literal["full", "standard", "minimal"],
+    BeforeValidator(
+        _tool_set,
+        json_schema_input_type=Literal["full", "standard", "minimal", "coordinator", "worker"],
+    ),
 ]
 UserPath = Annotated[Path, BeforeValidator(_path)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]

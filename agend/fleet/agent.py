@@ -57,6 +57,7 @@ class RunningCli:
     access: Access  # the spec's, or stricter
     closing: bool = False
     outdated: bool = False  # a terminal has added to the conversation, which it read at its start
+    profile: str = ""
 
 
 class Agent:
@@ -109,6 +110,9 @@ class Agent:
 
     def override_backend(self, backend: str) -> None:
         self._overrides.set_backend(self.configured, backend)
+
+    def override_profile(self, backend: str, profile: str) -> None:
+        self._overrides.set_profile(self.configured, backend, profile)
 
     def forget_replaced_overrides(self) -> None:
         self._overrides.forget_replaced(self.configured)

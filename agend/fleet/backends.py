@@ -1,32 +1,53 @@
-"""The CLIs in use, each loaded once and shared."""
+"""The CLIs in use, each loaded once for each account, and shared."""
 
 import asyncio
 from collections.abc import Callable, Mapping
 
-from adapters.session import Backend, Launch
+from adapters.events import Cause
+from adapters.session import Backend, BackendError, Launch
 from agend.config import Instance
+from agend.fleet.accounts import Account
+from agend.home import Home
 
 LoadBackend = Callable[[str, Launch], Backend]
 
 
 class Backends:
-    def __init__(self, env: Mapping[str, str], load: LoadBackend) -> None:
-        self.env = dict(env)  # the whole environment of every CLI
+    def __init__(self, home: Home, env: Mapping[str, str], load: LoadBackend) -> None:
+        self.home = home
+        self.env = dict(env)  # the whole environment of every CLI on its usual login
         self._load = load
-        self._loaded: dict[tuple[str, tuple[str, ...]], Backend] = {}
+        self._loaded: dict[tuple[Account, tuple[str, ...]], Backend] = {}
+        self._logged_in: set[Backend] = set()
 
     async def get(self, settings: Instance, name: str | None = None) -> Backend:
         """The agent's backend, or another one as that agent would run it."""
-        name = name or settings.backend
-        launch = self.launch(settings, name)
-        if (key := (name, launch.command)) not in self._loaded:
+        account = Account.of(settings, name)
+        launch = self.launch(settings, account.backend)
+        account.prepare(self.home)
+        if (key := (account, launch.command)) not in self._loaded:
             # In a thread, because importing an SDK would stall every other agent.
-            self._loaded.setdefault(key, await asyncio.to_thread(self._load, name, launch))
+            loaded = await asyncio.to_thread(self._load, account.backend, launch)
+            self._loaded.setdefault(key, loaded)
         return self._loaded[key]
 
+    async def logged_in(self, settings: Instance) -> Backend:
+        """For work that reaches a model. Raises `BackendError` if its profile has no login.
+
+        Left to itself, a CLI may send the work all the same, or to a provider that needs none.
+        """
+        backend, account = await self.get(settings), Account.of(settings)
+        if account.profile and backend not in self._logged_in:
+            failure = (await backend.probe()).failure
+            if failure and failure.cause is Cause.NOT_LOGGED_IN:
+                raise BackendError(account.with_remedy(failure))
+            if not failure:
+                self._logged_in.add(backend)
+        return backend
+
     def launch(self, settings: Instance, name: str) -> Launch:
-        configured = settings.backend_options.get(name)
-        return Launch(self.env, configured.command if configured else ())
+        command = settings.options_for(name).command
+        return Account.of(settings, name).launch(self.home, self.env, command)
 
     async def close(self) -> None:
         closing = (backend.close() for backend in self._loaded.values())
@@ -34,5 +55,4 @@ class Backends:
 
 
 def options_of(settings: Instance) -> Mapping[str, str]:
-    configured = settings.backend_options.get(settings.backend)
-    return configured.options if configured else {}
+    return settings.options_for(settings.backend).options

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from agend.config import Instance
+from agend.fleet.accounts import Account
 from agend.stored import Key
 
 
@@ -13,7 +15,7 @@ class Reason(StrEnum):
     NEW = "new"
     HANDOVER = "handover"
     GATEKEEPER = "gatekeeper"
-    MOVED = "moved"  # fleet.yaml names another backend or directory
+    MOVED = "moved"  # fleet.yaml names another backend, profile or directory
     RESUME_FAILED = "resume_failed"
     REJECTED_INPUT = "rejected_input"
     CONTINUED = "continued"  # the person chose one that the CLI had stored
@@ -35,6 +37,12 @@ class Conversation:
     prompted_at: float = 0  # when its latest turn began, as Unix time
     shared: bool = False  # a terminal has had it, and may open it again
     superseded: bool = False  # an undo or redo left it for a near copy
+    profile: str = ""  # the credential profile that has stored it
+
+    def is_where(self, settings: Instance) -> bool:
+        """Whether a CLI that is run with these settings can resume it."""
+        here = (Account.of(settings), str(settings.working_directory))
+        return (Account(self.backend, self.profile), self.directory) == here
 
 
 CONVERSATION = Key[Conversation]("conversation", Conversation())

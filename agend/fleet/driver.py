@@ -102,6 +102,7 @@ class TurnDriver:
                 conversation,
                 session_id=session.id,
                 backend=agent.cli.backend_name,
+                profile=agent.cli.profile,
                 directory=str(agent.cli.spec.directory),
                 transcript=str(session.transcript) if session.transcript else None,
             )

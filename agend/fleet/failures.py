@@ -3,7 +3,7 @@
 import re
 
 from adapters.events import Failure
-from adapters.registry import BACKENDS
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.locales import Translator
 
@@ -12,9 +12,9 @@ _CLOCK_TIME = re.compile(r"\d:\d\d|\d ?[ap]m\b", re.IGNORECASE)
 
 def explain(agent: Agent, failure: Failure, text: Translator) -> tuple[str, str]:
     """What happened, and the remedy."""
-    settings = agent.settings
-    backend, directory = BACKENDS[settings.backend].title, settings.working_directory
-    reason = text(f"failure.{failure.cause}", backend=backend, directory=directory)
+    account, directory = Account.of(agent.settings), agent.settings.working_directory
+    failure = account.with_remedy(failure)
+    reason = text(f"failure.{failure.cause}", backend=account.title, directory=directory)
     if failure.resets_at:
         when = text.upcoming(failure.resets_at.timestamp())
         reason = _then(reason, text("failure.resets_at", when=when))

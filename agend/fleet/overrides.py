@@ -1,6 +1,6 @@
 """An agent's settings: fleet.yaml, with what was changed from chat.
 
-A model or an effort means something only to one backend, so each backend has its own. A later
+A model, an effort or a profile means something only to one backend, so each has its own. A later
 edit of the same key in the file wins again.
 """
 
@@ -13,6 +13,7 @@ from agend.stored import Key, Store
 
 Setting = Literal["model", "effort"]
 SETTINGS: tuple[Setting, ...] = ("model", "effort")
+_PROFILE = "credential_profile"
 
 # By "backend" or "BACKEND.SETTING": the value, and the file's value that it replaced.
 _OVERRIDES = Key[Mapping[str, tuple[str | None, str | None]]]("overrides", {})
@@ -32,13 +33,20 @@ class Overrides:
         def value(key: str, written: str | None, otherwise: str | None) -> str | None:
             return stored[key][0] if key in stored and stored[key][1] == written else otherwise
 
-        backend = backend or value("backend", configured.backend, configured.backend)
-        changes = {"backend": backend}
+        if not backend:
+            chosen = value("backend", configured.backend, None)
+            # fleet.yaml may have lost the ACP program that was chosen.
+            backend = chosen if chosen and chosen in configured.backends else configured.backend
+        changes: dict[str, str | None] = {"backend": backend}
         for setting in SETTINGS:
             written = getattr(configured, setting)
             otherwise = written if backend == configured.backend else None
             changes[setting] = value(f"{backend}.{setting}", written, otherwise)
-        return configured.model_copy(update=changes)
+        settings = configured.model_copy(update=changes)
+        for key, (profile, replaced) in stored.items():
+            if key.endswith(f".{_PROFILE}") and replaced == _written(configured, key):
+                settings = settings.with_profile(key.rpartition(".")[0], profile or "")
+        return settings
 
     def set_backend(self, configured: Instance, backend: str) -> None:
         self._set("backend", backend, configured.backend)
@@ -46,13 +54,17 @@ class Overrides:
     def set(self, configured: Instance, backend: str, setting: Setting, value: str | None) -> None:
         self._set(f"{backend}.{setting}", value, getattr(configured, setting))
 
+    def set_profile(self, configured: Instance, backend: str, profile: str) -> None:
+        key = f"{backend}.{_PROFILE}"
+        self._set(key, profile, _written(configured, key))
+
     def forget_replaced(self, configured: Instance) -> None:
         """Or a choice would come back to life when the file returns to its earlier value."""
         stored = self._store.get(_OVERRIDES)
         kept = {
             key: (value, replaced)
             for key, (value, replaced) in stored.items()
-            if replaced == getattr(configured, key.rpartition(".")[2])
+            if replaced == _written(configured, key)
         }
         if kept != stored:
             self._store.set(_OVERRIDES, kept)
@@ -70,3 +82,10 @@ class Overrides:
                 setting: f"{backend or chosen}.{setting}" for setting in SETTINGS
             }
             self._store.set(_OVERRIDES, {renamed.get(key, key): stored[key] for key in stored})
+
+
+def _written(configured: Instance, key: str) -> str | None:
+    backend, _, setting = key.rpartition(".")
+    holder = configured.options_for(backend) if setting == _PROFILE else configured
+    written: str | None = getattr(holder, setting)
+    return written

@@ -11,6 +11,7 @@ import structlog
 from adapters.events import Cause, Failure, Outcome, TurnEnded
 from adapters.session import Backend, BackendError, Session, SessionSpec
 from agend.background import Background
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent, RunningCli
 from agend.fleet.backends import Backends
 from agend.fleet.bus import Bus
@@ -53,12 +54,11 @@ class SessionManager:
             await self.specs.toolbox.prepare()
             self.directories.require(agent)
             settings, saved = agent.settings, agent.conversation
-            here = (settings.backend, str(settings.working_directory))
-            if saved.session_id and (saved.backend, saved.directory) != here:
+            if saved.session_id and not saved.is_where(settings):
                 await self._close(agent)
                 await self.db.persist(partial(_restart, agent, Reason.MOVED))
             await self._make_way_for_a_terminal(agent)
-            spec, backend = self.specs.of(agent), await self.backends.get(settings)
+            spec, backend = self.specs.of(agent), await self.backends.logged_in(settings)
             if (cli := agent.cli) and not self._unchecked(agent, cli.session):
                 is_same = (cli.backend, fingerprint(cli.spec)) == (backend, fingerprint(spec))
                 if is_same and cli.access == spec.access and not cli.outdated:
@@ -72,6 +72,7 @@ class SessionManager:
                 await session.close()
                 raise BackendError(failure)
             cli = agent.cli = RunningCli(session, backend, settings.backend, spec, spec.access)
+            cli.profile = Account.of(settings).profile
             agent.last_heard = time.monotonic()
             self._listeners[agent.name] = self.background.tasks.spawn(self._listen(agent, cli))
             return cli.session

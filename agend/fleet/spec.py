@@ -9,6 +9,7 @@ from pathlib import Path
 from adapters.session import Access, LentSkills, Permissions, SessionSpec, ToolCall
 from adapters.tools.classify import Classifier
 from agend.config import Instance
+from agend.fleet.accounts import Account, login_paths
 from agend.fleet.agent import Agent
 from agend.fleet.backends import options_of
 from agend.fleet.briefing import Briefing
@@ -75,13 +76,14 @@ class Specs:
         return Classifier((self.home.wiki, *own))
 
     def secret_paths(self, agent: Agent) -> tuple[Path, ...]:
-        """What would give an agent the bot, the person's authority, or another agent's files."""
+        """What would give an agent the bot, the person's authority or logins, or others' files."""
         database = self.home.database
         files = [database.with_name(database.name + end) for end in ("", "-wal", "-shm")]
         env_files = dict.fromkeys([self.home.env_file, self.config_path.with_name(".env")])
         # One that is missing needs a guard only where the agent could create it.
+        logins = login_paths(self.home, Account.of(agent.settings))
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
-        return (*guarded, *files, self.home.run, self.home.snapshots)
+        return (*guarded, *filter(Path.exists, logins), *files, self.home.run, self.home.snapshots)
 
     async def _refusal(self, agent: Agent, call: ToolCall) -> str | None:
         for _, gate in sorted(self.gates.items()):
@@ -125,7 +127,10 @@ def waiting_settings(agent: Agent) -> list[str]:
         "permissions": cli.access.level,
         "allow_network": cli.access.network,
     }
-    return [key for key, value in in_force.items() if getattr(settings, key) != value]
+    waiting = [key for key, value in in_force.items() if getattr(settings, key) != value]
+    if cli.profile != Account.of(settings, cli.backend_name).profile:
+        waiting.append("credential_profile")
+    return waiting
 
 
 def _can_reach(agent: Agent, path: Path) -> bool:

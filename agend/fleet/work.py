@@ -107,3 +107,4 @@ class NewConversation(Job, kind="new"):
 class Handover(Job, kind="handover"):
     backend: str
     then: Work | None = None  # the turn to take once there
+    profile: str | None = None  # None keeps the one that the agent has on that backend

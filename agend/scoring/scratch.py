@@ -58,6 +58,7 @@ async def borrow_reviewer(
     with tempfile.TemporaryDirectory() as folder:
         scratch = Home(Path(folder))
         scratch.env_file.symlink_to(home.env_file)
+        scratch.profiles.symlink_to(home.profiles)
         subject = _subject(config, agent, reviewer, scratch.root)
         alone = config.model_copy(update={"instances": {subject.name: subject}})
         with open_fleet(scratch, alone, standby=True) as fleet:

@@ -11,6 +11,7 @@ from adapters.redaction.redactor import Redactor
 from adapters.session import BackendError, Query, QueryReply
 from agend.config import ConfigError, Endpoint, Instance
 from agend.config.live import LiveConfig
+from agend.fleet.accounts import Account, reviewing
 from agend.fleet.agent import Agent
 from agend.fleet.backends import Backends, options_of
 from agend.fleet.bus import Bus
@@ -55,13 +56,13 @@ class BackgroundModel:
         agent: Agent,
         query: Query,
         purpose: str,
-        backend: str | None = None,
+        moving_to: Instance | None = None,
         *,
         urgent: bool = False,
     ) -> QueryReply:
         """Put a question about `agent` to its reviewer's model. Raises `BackendError`.
 
-        With no reviewer configured, that is its own model, on `backend` if one is given.
+        With no reviewer configured, that is its own model, or the one that it is `moving_to`.
         """
         config, name = self.config.current, agent.configured.reflection.reviewer
         query = replace(query, text=self.redact(query.text))
@@ -72,7 +73,9 @@ class BackgroundModel:
             if completion.problem:
                 raise completion.problem
             return QueryReply(completion.text, completion.spent)
-        settings = config.reviewers.get(name, agent.settings_on(backend))
+        settings = moving_to or agent.settings
+        if reviewer := config.reviewers.get(name):
+            settings = reviewing(reviewer, settings)
         async with self._slots[urgent]:
             reply = await self._ask_cli(settings, query, urgent)
         await self._count(BackgroundSpent(agent, settings.backend, purpose, reply.spent))
@@ -83,9 +86,11 @@ class BackgroundModel:
         query = replace(query, model=settings.model, effort=settings.effort, options=options)
         try:
             async with asyncio.timeout(URGENT_TIMEOUT_SECONDS if urgent else TIMEOUT_SECONDS):
-                return await (await self.backends.get(settings)).ask(query)
+                return await (await self.backends.logged_in(settings)).ask(query)
         except TimeoutError:
             raise BackendError(Failure(Cause.UNREACHABLE, "the model did not reply")) from None
+        except BackendError as error:
+            raise BackendError(Account.of(settings).with_remedy(error.failure)) from error
 
     async def _complete(self, endpoint: Endpoint, query: Query) -> "Completion":
         if endpoint not in self._clients:

@@ -137,6 +137,9 @@ class Reloader:
     def _load(self, *, is_whole: bool = False) -> tuple[Config, bytes]:
         running, contents = self.config.current, self._contents()
         config = load(running.path, self.home)
+        for name, problem in config.unusable.items():  # a slip must not take away a running agent
+            if name in running.instances | running.reviewers and name not in running.unusable:
+                raise UserError(problem)
         if not is_whole and looks_cut_short(running, self._applied, config, contents):
             raise UserError(self.config.text("lifecycle.cut_short", path=running.path))
         return config, contents

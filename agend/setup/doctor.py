@@ -15,7 +15,6 @@ from agend.config import (
     GENERAL_TOPIC,
     Config,
     ConfigError,
-    Instance,
     TelegramSettings,
     environment,
     load,
@@ -23,7 +22,7 @@ from agend.config import (
 from agend.config.env import env_warnings
 from agend.control import protocol
 from agend.home import Home
-from agend.setup.clis import Cli, cli_environment, probe_all
+from agend.setup.clis import Cli, cli_environment, clis_in_use, probe_all
 from agend.setup.endpoint import check_endpoint
 from agend.setup.findings import Finding, failed, ok, warning
 from agend.setup.group import check_group
@@ -54,7 +53,7 @@ def examine(home: Home, path: Path, *, post_in_topics: bool) -> Iterator[Finding
         yield from _configuration(config, variables)
         if config.channel:
             yield from _telegram(config, config.channel, variables, post_in_topics, bool(client))
-        yield from _clis(config, variables)
+        yield from _clis(home, config, variables)
         for name, endpoint in config.endpoints.items():
             yield check_endpoint(name, endpoint, variables)
         yield from _directories(config)
@@ -137,19 +136,14 @@ def _post_in_topics(
             time.sleep(WRITES_PER_TOPIC * 60 / channel.messages_per_minute)
 
 
-def _clis(config: Config, variables: Mapping[str, str]) -> Iterator[Finding]:
+def _clis(home: Home, config: Config, variables: Mapping[str, str]) -> Iterator[Finding]:
     agents = config.instances.values()
-    used = dict.fromkeys(map(_cli_of, (*agents, *config.reviewers.values())))
-    for status in probe_all(used, cli_environment(variables, config.secret_names)):
+    env = cli_environment(variables, config.secret_names)
+    for status in probe_all(clis_in_use(config), env, home):
         yield status.finding()
         yield from status.sandbox_findings(
-            agent.permissions for agent in agents if _cli_of(agent) == status.cli
+            agent.permissions for agent in agents if Cli.of(agent) == status.cli
         )
-
-
-def _cli_of(instance: Instance) -> Cli:
-    options = instance.backend_options.get(instance.backend)
-    return Cli(instance.backend, options.command if options else ())
 
 
 def _directories(config: Config) -> Iterator[Finding]:

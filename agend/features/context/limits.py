@@ -1,4 +1,4 @@
-"""Carrying on after a usage limit: on another backend, or when it resets."""
+"""Carrying on after a usage limit: on another profile or backend, or when it resets."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -9,6 +9,7 @@ from adapters.events import Cause
 from agend.background import Background
 from agend.config.live import LiveConfig
 from agend.features.context.handover import Handovers
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
@@ -24,7 +25,7 @@ from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment
 from agend.services.overview.entries import Finding, Standing
 from agend.services.overview.service import Overview
-from agend.stored import Key
+from agend.stored import Key, Store
 from memory.db import Database
 
 RESET_MARGIN_SECONDS = 2
@@ -38,6 +39,7 @@ class ContinueAtReset(Action, kind="continue_at_reset"):
 
 
 _WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the key of the notice
+_USED_UP = Key[Mapping[str, float]]("context.used_up", {})  # by `Account.key`, when it resets
 
 
 @dataclass(eq=False, repr=False)
@@ -62,6 +64,7 @@ class UsageLimits:
         outcomes.add("usage_limit", self._buttons)
         commands.on_press(ContinueAtReset, self._press)
         bus.subscribe(FleetStarted, self._wait_again)
+        bus.subscribe(TurnFinished, self._note_account)
         overview.add("usage_limit", self._finding)
         cancelling.also_drop("usage_limit", self._give_up)
 
@@ -70,12 +73,26 @@ class UsageLimits:
         if not failure or failure.cause is not Cause.USAGE_LIMIT or finished.retried:
             return None
         again = self.retries.put_aside(finished.again())
-        buttons = self.handovers.buttons(finished.agent, again)
+        used_up = list(map(Account.from_key, self._used_up()))
+        buttons = self.handovers.buttons(finished.agent, again, without=used_up)
         if failure.resets_at:
             at = failure.resets_at.timestamp()
             label = self.config.text("context.continue_at", time=self.config.text.upcoming(at))
             buttons.append(Button(label, ContinueAtReset(at=at, then=again, since=self.clock())))
         return Addition(buttons=tuple(buttons))
+
+    def _used_up(self) -> dict[str, float]:
+        return {key: at for key, at in Store(self.db).get(_USED_UP).items() if at > self.clock()}
+
+    def _note_account(self, finished: TurnFinished) -> None:
+        """A limit is the account's, so no agent is offered that profile until it resets."""
+        conversation, failure = finished.agent.conversation, finished.ended.failure
+        key, used_up = Account(conversation.backend, conversation.profile).key, self._used_up()
+        if failure and failure.cause is Cause.USAGE_LIMIT and failure.resets_at:
+            Store(self.db).set(_USED_UP, used_up | {key: failure.resets_at.timestamp()})
+        elif finished.completed and key in used_up:
+            del used_up[key]
+            Store(self.db).set(_USED_UP, used_up)
 
     def _press(self, press: Press, action: ContinueAtReset) -> str:
         agent = press.agent

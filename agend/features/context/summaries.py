@@ -14,6 +14,7 @@ import structlog
 from adapters.session import Query
 from adapters.tasks import wait_for
 from agend.background import Background
+from agend.config import Instance
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
@@ -84,14 +85,14 @@ class Summaries:
         return max(self.file(agent).through, agent.store.get(_DUE) or 0)
 
     async def update(
-        self, agent: Agent, patience: float = PATIENCE_SECONDS, backend: str | None = None
+        self, agent: Agent, patience: float = PATIENCE_SECONDS, moving_to: Instance | None = None
     ) -> None:
         """Bring it up to date now, for someone who is waiting. With no patience, no model."""
         if not agent.configured.context.enabled:
             return
         try:
             async with asyncio.timeout(patience), self._writing[agent.name]:
-                await self._write(agent, with_model=patience > 0, backend=backend)
+                await self._write(agent, with_model=patience > 0, moving_to=moving_to)
         except TimeoutError:
             log.warning("summary extracted: the model was too slow", agent=agent.name)
             await self._write(agent, with_model=False)
@@ -116,7 +117,9 @@ class Summaries:
             agent.store.delete(_DUE)
             self.bus.publish(Summarised(agent))
 
-    async def _write(self, agent: Agent, *, with_model: bool, backend: str | None = None) -> None:
+    async def _write(
+        self, agent: Agent, *, with_model: bool, moving_to: Instance | None = None
+    ) -> None:
         file = self.file(agent)
         through = max(self.journal.last_id(agent.name), file.through)
         material = self.material(agent, through)
@@ -125,7 +128,8 @@ class Summaries:
             return
 
         async def ask(instructions: str, text: str) -> str:
-            return (await self.model.ask(agent, Query(instructions, text), "summary", backend)).text
+            query = Query(instructions, text)
+            return (await self.model.ask(agent, query, "summary", moving_to)).text
 
         summary = await summarise(material, file.headings, ask) if with_model else extract(material)
 

@@ -6,6 +6,7 @@ Passed on, it would be refused with no remedy, or reach the model as text.
 from functools import partial
 
 from adapters.registry import BACKENDS
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands
 from agend.fleet.events import TurnFinished
@@ -51,5 +52,5 @@ def _after_refusal(text: Translator, finished: TurnFinished) -> Addition | None:
 
 
 def _instead(text: Translator, agent: Agent, advice: str) -> str:
-    login = BACKENDS[agent.settings.backend].login
+    login = Account.of(agent.settings).login_command
     return text(f"help.use_{advice}", agent=agent.name, login=login)

@@ -5,6 +5,7 @@ from functools import partial
 
 import psutil
 
+from adapters.events import Cause
 from adapters.session import BackendError, Json
 from agend.background import Background
 from agend.control.protocol import Connection
@@ -61,8 +62,7 @@ class Attaching:
     async def _opening(self, agent: Agent) -> Json:
         """How the terminal opens it. Raises `UserError` before anything is stopped."""
         spec, saved = self.specs.of(agent), agent.conversation
-        here = (agent.settings.backend, str(spec.directory))
-        if saved.session_id is None or (saved.backend, saved.directory) != here:
+        if saved.session_id is None or not saved.is_where(agent.settings):
             raise UserError(f"{agent.name} has no conversation yet. Send it a message first.")
         if agent.has_background_work:
             raise UserError(
@@ -73,10 +73,14 @@ class Attaching:
             backend = await self.backends.get(agent.settings)
             command = backend.attach_command(spec)
         except BackendError as error:
+            if error.failure.cause is Cause.OTHER:
+                raise UserError(
+                    f"{agent.name} cannot be attached: {error.failure.detail}."
+                ) from None
             raise UserError(" ".join(explain(agent, error.failure, self.text))) from None
         if spec.skills:
             await spec.skills.refresh(backend.skill_folders)
-        env = dict(self.backends.env)
+        env = dict(self.backends.launch(agent.settings, saved.backend).env)
         return {"command": command, "directory": str(spec.directory), "env": env}
 
     def _resume_all(self, _: FleetStarted) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import structlog
 
 from adapters.history import PastConversation
-from adapters.registry import BACKENDS
 from adapters.session import BackendError
 from agend.config import Instance
+from agend.fleet.accounts import Account
 from agend.fleet.agents import Agents
 from agend.fleet.histories import Histories
 from agend.wording import clip
@@ -24,6 +24,7 @@ TITLE_CHARS = 60
 class Found:
     backend: str
     past: PastConversation  # its title is redacted, and short
+    profile: str = ""
 
 
 @dataclass(eq=False, repr=False)
@@ -34,7 +35,7 @@ class Finder:
 
     async def everywhere(self, settings: Instance) -> list[Found]:
         """The newest first. Raises `BackendError` only if that leaves nothing to show."""
-        searches = (self.within(settings, backend) for backend in BACKENDS)
+        searches = (self.within(settings, backend) for backend in settings.backends)
         found: list[Found] = []
         failures = []
         for result in await asyncio.gather(*searches, return_exceptions=True):
@@ -59,8 +60,9 @@ class Finder:
             for conversation in (*agent.earlier_conversations.values(), agent.conversation)
             if not conversation.shared
         }
+        profile = Account.of(settings, backend).profile
         return [
-            Found(backend, self._shown(past, by_agend=past.by_agend or past.id in own))
+            Found(backend, self._shown(past, by_agend=past.by_agend or past.id in own), profile)
             for past in listed
             if not (past.id in own and own[past.id].superseded)
         ]

@@ -8,6 +8,7 @@ from adapters.registry import BACKENDS
 from adapters.session import BackendError
 from agend.errors import UserError
 from agend.features.sessions.finding import Found
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.conversation import Conversation
@@ -65,6 +66,9 @@ class Switching:
     async def _switch(self, agent: Agent, job: SwitchConversation, to: Address) -> LastStep:
         refuse_if_attached(agent, self.text)
         backend, past = job.found.backend, job.found.past
+        account = Account(backend, job.found.profile)
+        if backend not in agent.settings.backends or account != Account.of(agent.settings, backend):
+            raise UserError(self.text("sessions.other_account", account=account.title))
         try:
             history = await self.histories.of(agent.settings, backend)
             exchange = await history.last_exchange(agent.settings.working_directory, past.id)

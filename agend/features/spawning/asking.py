@@ -163,6 +163,10 @@ class SpawnRequests:
             asked = Permissions(str(plan.settings["permissions"]))
             level = {"permissions": least(caller.settings.permissions, asked).value}
             update = {"settings": plan.settings | level, "guards": self._passed_on(caller)}
+            options = caller.configured.backend_options.items()  # its work stays on its accounts
+            update["profiles"] = {
+                name: one.credential_profile for name, one in options if one.credential_profile
+            }
             plan = plan.model_copy(update=update)
         self.checks.check(plan)
         self.builder.build(plan)

@@ -12,6 +12,7 @@ from adapters.session import Json
 from agend.config import Config, Reflection, name_problem
 from agend.config.document import parse, read_text
 from agend.config.live import LiveConfig
+from agend.config.models import programs_in
 from agend.errors import UserError
 from agend.fleet.agents import Agents
 from agend.git import repository_root
@@ -35,6 +36,7 @@ class SpawnPlan(Model):
     branch: str = ""
     subdirectory: str = ""  # of that worktree, if the agent does not work at its top
     guards: tuple[Guard, ...] = ()  # the caller's own, so that a new agent is no way round them
+    profiles: dict[str, str] = Field(default_factory=dict)  # the caller's, by backend
 
     @property
     def working_directory(self) -> str:
@@ -47,6 +49,9 @@ class SpawnPlan(Model):
             entry["worktree_source"] = self.source
         if self.guards:
             entry["guards"] = [guard.model_dump(exclude_defaults=True) for guard in self.guards]
+        if self.profiles:
+            options = {name: {"credential_profile": one} for name, one in self.profiles.items()}
+            entry["backend_options"] = options
         defaults = written(config, "defaults")
         usual = defaults.get("backend") or DEFAULT_BACKEND
         if entry.get("backend", usual) != usual:  # it must not inherit another backend's models
@@ -99,8 +104,9 @@ class SpawnChecks:
         """Done again after an approval, which may come days later."""
         text = self.config.text
         self._check_name(plan.name)
-        if (backend := plan.settings.get("backend")) and backend not in BACKENDS:
-            known = ", ".join(BACKENDS)
+        backends = [*BACKENDS, *programs_in(self.config.current.backend_options)]
+        if (backend := plan.settings.get("backend")) and backend not in backends:
+            known = ", ".join(backends)
             raise UserError(text("cooperation.unknown_backend", name=backend, known=known))
         for path in filter(None, (plan.source, plan.directory)):
             self._check_directory(Path(path))

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adapters.registry import BACKENDS
 from agend.features.status.fleet import FleetStatus
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent, State
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group
@@ -59,7 +59,7 @@ class StatusCommands:
 
     def _of_agent(self, agent: Agent) -> list[str]:
         text, settings = self.text, agent.settings
-        runs_on = [BACKENDS[settings.backend].title, settings.model, settings.effort]
+        runs_on = [Account.of(settings).title, settings.model, settings.effort]
         used, waiting = agent.conversation.context_used, waiting_settings(agent)
         queued = agent.inbox.count(Stage.QUEUED) - bool(agent.job)
         held = agent.inbox.count(Stage.HELD)

@@ -91,6 +91,7 @@ class HealthReport:
             "state": agent.state,
             "activity": self.redact(self.status.activity(agent)),
             "backend": settings.backend,
+            "credential_profile": settings.options_for(settings.backend).credential_profile or None,
             "model": settings.model,
             "working_directory": str(settings.working_directory),
             "topic_id": settings.topic_id,

@@ -6,6 +6,7 @@ from agend.features.usage.daily_limit import HOLD, DailyLimit
 from agend.features.usage.figures import breakdown, describe, dollars, is_unpriced, title
 from agend.features.usage.meter import DAYS_KEPT, Meter
 from agend.features.usage.store import SubscriptionLimit, total
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Call, Commands, Group
@@ -31,19 +32,23 @@ class UsageReport:
         name, agents = (agent.name, [agent]) if agent else (None, self.agents.values())
         today, limits = meter.last_days(1, name), meter.store.limits(meter.clock())
         backends = {one.settings.backend for one in agents} | {row.backend for row in today}
+        accounts = {Account.of(one.settings, backend).key for one in agents for backend in backends}
         periods = [(days, describe(total(meter.last_days(days, name)), text)) for days in PERIODS]
         heading = text("usage.today", who=name or text("usage.fleet"))
         sections = [
             [heading, *breakdown(today, text, by_agent=agent is None)],
             [text("usage.period", days=days, figures=figures) for days, figures in periods],
-            [self._subscription(limit) for limit in limits if limit.backend in backends],
+            [self._subscription(limit) for limit in limits if limit.backend in accounts],
             [*self._daily_limit(agent), *self._unpriced(backends)],
         ]
         report = "\n\n".join("\n".join(lines) for lines in sections if lines)
         call.reply(report, self.limit.buttons(agent) if agent else ())
 
     def _subscription(self, limit: SubscriptionLimit) -> str:
-        text, parts = self.text, [title(limit.backend), limit.name.replace("_", " ")]
+        text, parts = (
+            self.text,
+            [Account.from_key(limit.backend).title, limit.name.replace("_", " ")],
+        )
         if limit.fraction is not None:
             parts.append(text("usage.limit_used", percent=round(limit.fraction * 100)))
         if limit.resets_at:

@@ -9,6 +9,7 @@ from agend.features.usage.daily_limit import DailyLimit
 from agend.features.usage.daily_summary import DailyReport
 from agend.features.usage.meter import Meter
 from agend.features.usage.store import WORK, Totals, UsageRow
+from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.events import Observed, TurnFinished
@@ -49,7 +50,8 @@ class UsageTracker:
             case Spent() as spent:
                 self._add(seen.agent, _backend_of(seen.agent), WORK, spent)
             case LimitReported() as limit:
-                self.meter.store.note_limit(_backend_of(seen.agent), limit, self.meter.clock())
+                account = Account(_backend_of(seen.agent), seen.agent.conversation.profile)
+                self.meter.store.note_limit(account.key, limit, self.meter.clock())
 
     def _add(self, agent: Agent, backend: str, purpose: str, spent: Spent) -> None:
         self.meter.add(UsageRow(agent.name, backend, purpose, Totals.of(spent)))

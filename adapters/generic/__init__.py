@@ -1,0 +1,1 @@
+"""Any program that speaks ACP, with nothing assumed beyond the protocol."""
