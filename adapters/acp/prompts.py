@@ -19,6 +19,11 @@ def unwrap(text: str) -> str:
     return (text.partition(_CLOSE)[2] if text.lstrip().startswith(_OPEN) else text).strip()
 
 
+def after_context(text: str) -> str:
+    """The same, where the agent may have put words of its own ahead."""
+    return text.rpartition(_CLOSE)[2].strip()
+
+
 def text_block(text: str) -> Json:
     return {"type": "text", "text": text}
 

@@ -12,11 +12,6 @@ from adapters.registry import ACP_ARGUMENTS, BACKENDS
 from adapters.session import Json, Permissions, SessionSpec
 
 _HERE = Path(__file__).parent
-_DEFAULTS = "GEMINI_CLI_SYSTEM_DEFAULTS_PATH"
-_SYSTEM_DEFAULTS = (
-    Path("/etc/gemini-cli/system-defaults.json"),
-    Path("/Library/Application Support/GeminiCli/system-defaults.json"),
-)
 
 
 class GeminiSession(GenericSession):
@@ -53,9 +48,19 @@ class GeminiBackend(GenericBackend):
         # In a folder that it does not trust it connects no MCP server, AgEnD's included.
         defaults = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
         # With only a key it opens a session, but refuses to load one until a login is chosen.
-        if self._env.get("GEMINI_API_KEY") and not any(map(Path.exists, _SYSTEM_DEFAULTS)):
-            defaults[_DEFAULTS] = str(_HERE / "api-key.json")
+        if self._env.get("GEMINI_API_KEY") and not _has_chosen_a_login(self._env):
+            defaults["GEMINI_CLI_AUTH_OVERRIDE"] = "gemini-api-key"
         return {**defaults, **self._env}
+
+
+def _has_chosen_a_login(env: Mapping[str, str]) -> bool:
+    if env.get("GOOGLE_GEMINI_BASE_URL"):
+        return True
+    home = env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()
+    try:  # not parsed, as it may hold comments
+        return b'"selectedType"' in Path(home, ".gemini", "settings.json").read_bytes()
+    except OSError:
+        return False
 
 
 def _model(spec: SessionSpec) -> list[str]:

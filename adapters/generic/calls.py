@@ -38,7 +38,8 @@ def filled_in(update: Json, known: AcpToolCall | None, *, asked: bool) -> Json:
             arguments = arguments | {"command": call.title}
     elif is_settled and not call.has_arguments:
         arguments = _described(update, call, locations)
-    named = {"name": tool or _NAMES.get(call.kind, ""), "server": server}
+    name = tool or _NAMES.get(call.kind) or call.name or "tool"
+    named = {"name": name, "server": server}
     return update | {"rawInput": arguments, "locations": locations, "_meta": {"agend": named}}
 
 
@@ -61,4 +62,5 @@ def _described(update: Json, call: AcpToolCall, locations: list[Json]) -> Json:
     is_result = update.get("status") in ("completed", "failed")
     parts = () if is_result else objects_at(update, "content")
     details = "\n".join(filter(None, (text_at(part, "content", "text") for part in parts)))
-    return {key: text for key, text in (("description", call.title), ("details", details)) if text}
+    about = "query" if call.kind in ("search", "fetch") else "description"
+    return {key: text for key, text in ((about, call.title), ("details", details)) if text}

@@ -87,6 +87,6 @@ def _messages(notifications: list[Json]) -> Iterator[Event]:
     for kind, run in groupby(notifications, lambda one: text_at(one, "update", "sessionUpdate")):
         text = "".join(text_at(one, "update", "content", "text") for one in run)
         if kind == "user_message_chunk":
-            yield UserMessage(prompts.unwrap(text))
+            yield UserMessage(prompts.after_context(text))
         elif kind == "agent_message_chunk":
             yield AssistantText(text)

@@ -1,8 +1,10 @@
 """A conversation with a program of which only its greeting says what it can do."""
 
 import asyncio
+import json
 import sys
 from dataclasses import replace
+from functools import partial
 
 from adapters.acp.approvals import is_question
 from adapters.acp.process import AgentProcess
@@ -12,13 +14,14 @@ from adapters.acp.turn import AcpTurn
 from adapters.events import Cause, Failure
 from adapters.generic import bridge, calls
 from adapters.generic.records import SessionRecords
-from adapters.session import BackendError, Json, Prompt, SessionSpec
+from adapters.session import BackendError, HostTool, Json, Prompt, SessionSpec, ToolReply
 from adapters.transport.mcp import SERVER
 
 
 class GenericSession(AcpSession):
     def __init__(self, process: AgentProcess, greeting: Json, spec: SessionSpec) -> None:
-        super().__init__(process, greeting, spec)
+        tools = tuple(replace(tool, call=partial(_call, tool)) for tool in spec.tools)
+        super().__init__(process, greeting, replace(spec, tools=tools))
         self.greeting = greeting
         self.records: SessionRecords | None = None
 
@@ -77,3 +80,15 @@ class GenericSession(AcpSession):
     def _filled_in(self, update: Json, *, asked: bool) -> Json:
         running = self._turn.updates.calls if self._turn else {}
         return calls.filled_in(update, running.get(text_at(update, "toolCallId")), asked=asked)
+
+
+async def _call(tool: HostTool, arguments: Json) -> ToolReply:
+    """Gemini CLI takes a reply that is JSON for structured content, and fails on a list."""
+    reply = await tool.call(arguments)
+    try:
+        value = json.loads(reply.text)
+    except ValueError:
+        return reply
+    if isinstance(value, dict):
+        return reply
+    return replace(reply, text=json.dumps({"result": value}, ensure_ascii=False))

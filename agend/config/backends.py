@@ -43,6 +43,11 @@ def why_skipped(settings: Data) -> tuple[Key, str] | None:
     return None
 
 
+def names_a_profile(settings: Data) -> bool:
+    is_stray = any(_stray_profiles(settings, backend_of(settings)))
+    return is_stray or any(section.get(PROFILE) for section in _sections(settings).values())
+
+
 def warn_of_unused_options(document: Document, key: Key, data: Data, used: Collection[str]) -> None:
     """`data` is an instance or `defaults`, as written. `used` are the names under `backend`."""
     for backend, section in _sections(data).items():

@@ -94,11 +94,9 @@ class Document:
     def error(self, key: Key, problem: str) -> ConfigError:
         return ConfigError(self.path, problem, self.line(key), key)
 
-    def warn(self, key: Key, problem: str) -> str:
-        """Returns the warning as it is shown."""
+    def warn(self, key: Key, problem: str) -> None:
         line = self.line(key)
-        self.warnings.append((line or 0, shown := _describe(self.path, problem, line, key)))
-        return shown
+        self.warnings.append((line or 0, _describe(self.path, problem, line, key)))
 
 
 def children_of(data: Any) -> dict[Any, Any]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from adapters.registry import BACKENDS, DEFAULT_BACKEND, enforces_guards
 from adapters.session import Permissions
-from agend.config.backends import backend_of, warn_of_unused_options, why_skipped
+from agend.config.backends import backend_of, names_a_profile, warn_of_unused_options, why_skipped
 from agend.config.channels import Channels
 from agend.config.checks import mapping_at, suggestion, validated, warn_of_unused_keys
 from agend.config.document import ConfigError, Data, Document, Key, has_key, read_text
@@ -116,9 +116,13 @@ class Roster:
 
     def _is_supported(self, name: str, own: Data) -> bool:
         if found := why_skipped(self._settings(own)):
-            key, problem = self._source(name, *found[0]), f"`{name}` is skipped: {found[1]}"
-            self.unusable[name] = self.document.warn(key, problem)
+            self._note_unusable(name, *found, outcome="is skipped")
         return not found
+
+    def _note_unusable(self, name: str, key: Key, why: str, outcome: str) -> None:
+        key = self._source(name, *key)
+        self.document.warn(key, f"`{name}` {outcome}: {why}")
+        self.unusable[name] = str(self.document.error(key, f"`{name}` could not run: {why}"))
 
     def _instance(self, name: str, own: Data) -> Instance:
         key = ("instances", name)
@@ -263,9 +267,8 @@ class Roster:
         while name in self.agents or name in self.reviewers or name in self.endpoints:
             name += "-topic"
         own: Data = {**place, "channel_id": channel, "working_directory": self.home.root / name}
-        if (found := why_skipped(self.defaults)) and found[0] == ("backend",):
-            problem = f"`{name}` runs on {DEFAULT_BACKEND}: {found[1]}"
-            self.unusable[name] = self.document.warn(("defaults", "backend"), problem)
+        if (found := why_skipped(self.defaults)) and not names_a_profile(self.defaults):
+            self._note_unusable(name, *found, outcome=f"runs on {DEFAULT_BACKEND}")
             own |= {"backend": DEFAULT_BACKEND, "model": None}
         if self._is_supported(name, own):
             self.agents = {name: self._instance(name, own), **self.agents}

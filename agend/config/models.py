@@ -360,7 +360,7 @@ class Config(Settings):
     channels: dict[str, TelegramSettings] = {}  # those that are served, by `Instance.channel_id`
     instances: dict[str, Instance] = {}
     reviewers: dict[str, Instance] = {}
-    # By instance, the warning that says why it cannot run on the backend or account that it names.
+    # By instance, why it cannot run on the backend or account that it names.
     unusable: dict[str, str] = {}
     backend_options: dict[str, BackendOptions] = {}  # those of `defaults`, which a new agent gets
     endpoints: dict[str, Endpoint] = {}  # the reviewers that are no CLI

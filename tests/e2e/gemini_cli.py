@@ -1,13 +1,16 @@
 """The real Gemini CLI. `make test-gemini` runs these: the file's name keeps them out of `test`."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
+from adapters.gemini.backend import GeminiBackend
 from adapters.scripted.script import HostCall, NativeCall, Refusal, Shell, WriteFile
+from adapters.session import Launch, SessionSpec
 from tests.support.clis import PROJECT
-from tests.support.gemini_api import ScriptedGemini
+from tests.support.gemini_api import SETTINGS, ScriptedGemini
 
 PROGRAMS = Path(PROJECT, os.environ.get("GEMINI_PREFIX", ".tools/gemini"), "node_modules", ".bin")
 GEMINI = {"backend": "gemini-cli"}
@@ -135,6 +138,22 @@ def test_a_rejected_key_names_the_login_command(fleet):
     fleet.on("hello", Refusal(400, "API key not valid. Please pass a valid API key."))
     fleet.say("web", "hello")
     fleet.expect("web", "agend login gemini-cli")
+
+
+async def test_with_nothing_but_a_key_it_resumes_a_conversation(fleet):
+    """An address of its own counts as a chosen login, so the second start has only a proxy."""
+    fleet.start(web=GEMINI)
+    fleet.chat("web", "hello")
+    fleet.stop()
+    env = fleet.env | {"HTTPS_PROXY": fleet.env["GOOGLE_GEMINI_BASE_URL"]}
+    del env["GOOGLE_GEMINI_BASE_URL"]
+    spec = SessionSpec(fleet.directory("web"), resume=fleet.conversation("web")["session_id"])
+
+    session = await GeminiBackend(Launch(env)).open(spec)
+    await session.close()
+
+    assert session.id == spec.resume
+    assert json.loads((fleet.root / "home/.gemini/settings.json").read_text()) == SETTINGS
 
 
 def test_doctor_finds_it_ready(fleet):

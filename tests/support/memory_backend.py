@@ -92,6 +92,7 @@ class Script:
     prompts: list = field(default_factory=list)  # each with its session
     sessions: list = field(default_factory=list)
     queries: list = field(default_factory=list)
+    asked_with: list = field(default_factory=list)  # each query's `Launch`
     open_failures: list = field(default_factory=list)  # one for each of the next starts
     probes: dict = field(default_factory=dict)  # by backend
     catalogs: dict = field(default_factory=dict)  # by backend; a `Failure` cannot be listed
@@ -226,8 +227,8 @@ class MemoryHistory:
 class MemoryBackend:
     skill_folders = frozenset()
 
-    def __init__(self, name, script):
-        self.name, self._script = name, script
+    def __init__(self, name, script, launch=None):
+        self.name, self._script, self.launch = name, script, launch
 
     @property
     def history(self):
@@ -252,6 +253,7 @@ class MemoryBackend:
 
     async def ask(self, query):
         self._script.queries.append(query)
+        self._script.asked_with.append(self.launch)
         return QueryReply(await self._script.reply(query))
 
     def attach_command(self, spec):

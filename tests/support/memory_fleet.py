@@ -253,7 +253,7 @@ class MemoryFleet:
     def _build(self):
         self.app = App(
             *(self.home, load(self.home.config, self.home), self.db, Redactor([SECRET]), self.env),
-            load=lambda name, _: MemoryBackend(name, self.script),
+            load=lambda name, launch: MemoryBackend(name, self.script, launch),
             clock=lambda: self.now,
         )
         self.app.connect(self.channel)

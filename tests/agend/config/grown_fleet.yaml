@@ -26,7 +26,7 @@ instances:
   地圖-t8: {topic_id: "8", model: opus, model_failover: [sonnet], workflow: false}
   tiles: {backend: codex, model: null, tool_progress: off, mcp_proxy_reply: false}
   ops: {backend: kiro-cli, kiro_ui: legacy, lightweight: false, pre_task_command: /tools}
-  unsupported: {backend: gemini-cli}
+  unsupported: {backend: antigravity}
   elsewhere: {channel_id: chat, topic_id: 900000000000000002}
 teams:
   maps: {members: [地圖-t8, tiles]}

@@ -33,7 +33,7 @@ def test_the_schema_is_current():
     assert schema.SCHEMA_FILE.read_text() == schema.generate(), "python -m agend.config.schema"
 
 
-@pytest.mark.parametrize("text", ["defaults: {efort: low}", "instances: {a: {backend: claude}}"])
+@pytest.mark.parametrize("text", ["defaults: {efort: low}", "instances: {a: {tool_set: workr}}"])
 def test_the_schema_catches_mistakes(text):
     assert schema_errors(text)
 

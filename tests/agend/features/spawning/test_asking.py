@@ -8,7 +8,7 @@ from tests.support.memory_fleet import SECRET
 
 @pytest.fixture(autouse=True)
 def projects(fleet):
-    instances = {"lead": {"permissions": "ask"}, "old": {"backend": "gemini-cli"}}
+    instances = {"lead": {"permissions": "ask"}, "old": {"backend": "muse"}}
     (fleet.root / "work/my shop").mkdir(parents=True)
     fleet.configure(instances, top={"project_roots": [str(fleet.root / "work")]}, model="opus")
 
