@@ -11,6 +11,7 @@ from agend import log, runtime
 from agend.cli.options import existing
 from agend.config import environment, load
 from agend.config.env import env_warnings
+from agend.config.loader import refuse_skipping
 from agend.home import Home
 
 
@@ -21,7 +22,8 @@ def run_fleet(path: Path) -> None:
     restart, variables = asyncio.Event(), dict(os.environ)
 
     def restart_if_sound(_: object) -> None:
-        runtime.require_token(home, load(existing(path), home))
+        runtime.require_token(home, saved := load(existing(path), home))
+        refuse_skipping(fleet.config.current, saved)
         restart.set()
 
     with runtime.open_fleet(home, config) as fleet:

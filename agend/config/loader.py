@@ -15,6 +15,7 @@ from agend.config.models import (
     Defaults,
     Team,
 )
+from agend.errors import UserError
 from agend.home import Home
 
 USUAL_TOKEN_NAMES = frozenset({BOT_TOKEN_ENV, "AGEND_DISCORD_TOKEN"})
@@ -65,6 +66,13 @@ def load(path: Path, home: Home) -> Config:
         stt=top.stt,
         secret_names=USUAL_TOKEN_NAMES | channels.token_names | set(filter(None, keys)),
     )
+
+
+def refuse_skipping(running: Config, new: Config) -> None:
+    """Raises `UserError`, as a slip in `backend` must not take away an agent that is running."""
+    for name, problem in new.unusable.items():
+        if name in running.instances | running.reviewers and name not in running.unusable:
+            raise UserError(problem)
 
 
 def _team(document: Document, name: str, team: Team, roster: Roster) -> Team:

@@ -131,7 +131,7 @@ def _minutes_or_off(value: object) -> float:
 def _command(value: object) -> object:
     if isinstance(value, str):
         try:
-            value = shlex.split(value)
+            value = shlex.split(value.replace("\u00a0", " "))  # as a web page gives a space
         except ValueError:
             raise ValueError("has an unclosed quote. Close it, or write a list") from None
     if isinstance(value, list) and value and str(value[0]).startswith("~"):

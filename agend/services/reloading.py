@@ -17,6 +17,7 @@ from agend.background import Background
 from agend.config import Config, environment, load
 from agend.config.document import MAX_FILE_BYTES
 from agend.config.live import LiveConfig
+from agend.config.loader import refuse_skipping
 from agend.control.server import ControlServer
 from agend.errors import UserError
 from agend.health import Health, Issue
@@ -137,9 +138,7 @@ class Reloader:
     def _load(self, *, is_whole: bool = False) -> tuple[Config, bytes]:
         running, contents = self.config.current, self._contents()
         config = load(running.path, self.home)
-        for name, problem in config.unusable.items():  # a slip must not take away a running agent
-            if name in running.instances | running.reviewers and name not in running.unusable:
-                raise UserError(problem)
+        refuse_skipping(running, config)
         if not is_whole and looks_cut_short(running, self._applied, config, contents):
             raise UserError(self.config.text("lifecycle.cut_short", path=running.path))
         return config, contents

@@ -17,6 +17,7 @@ from agend.setup.findings import Finding, failed, ok, warning
 
 PROBE_TIMEOUT_SECONDS = 60
 
+_NOT_FOUND = "Install it, or correct its `command` in fleet.yaml."
 _CAUSES = {Cause.NOT_INSTALLED: "is not installed", Cause.NOT_LOGGED_IN: "is not logged in"}
 
 
@@ -55,7 +56,9 @@ class CliStatus:
         if failure.needed:
             name = self.cli.backend
             problem = f"is too old: {failure.detail}, and {failure.needed} or later is needed"
-        fix = f"Run: {failure.fix}" if failure.fix else "Run it in a terminal to see why."
+        fix = "Run it in a terminal to see why." if self.is_installed else _NOT_FOUND
+        if failure.fix:
+            fix = f"Run: {failure.fix}"
         return failed(title, f"{name} {problem}.", fix)
 
     def sandbox_findings(self, levels: Iterable[Permissions]) -> list[Finding]:

@@ -9,8 +9,9 @@ import pytest
 from adapters.gemini.backend import GeminiBackend
 from adapters.scripted.script import HostCall, NativeCall, Refusal, Shell, WriteFile
 from adapters.session import Launch, SessionSpec
-from tests.support.clis import PROJECT
+from tests.support.clis import AGEND, PROJECT
 from tests.support.gemini_api import SETTINGS, ScriptedGemini
+from tests.support.terminal import Terminal
 
 PROGRAMS = Path(PROJECT, os.environ.get("GEMINI_PREFIX", ".tools/gemini"), "node_modules", ".bin")
 GEMINI = {"backend": "gemini-cli"}
@@ -122,12 +123,14 @@ def test_in_a_directory_around_the_home_it_reads_no_login_unasked(fleet):
         NativeCall("read_file", {"file_path": str(fleet.root / "notes.txt")}),
         NativeCall("read_file", {"file_path": str(login)}),
         NativeCall("grep_search", {"pattern": "the work l.gin"}),
+        Shell(f"cat {login.relative_to(fleet.root)}"),
         "Looked.",
     )
     fleet.say("web", "look around")
 
     fleet.press(fleet.expect("web", "auth.json", button="Deny"), "Deny")
     fleet.press(fleet.expect("web", "l.gin", button="Deny"), "Deny")
+    fleet.press(fleet.expect("web", "cat agend/", button="Deny"), "Deny")
     fleet.expect("web", "Looked.")
     assert "plain notes" in results(fleet)
     assert "the work login" not in results(fleet)
@@ -154,6 +157,21 @@ async def test_with_nothing_but_a_key_it_resumes_a_conversation(fleet):
 
     assert session.id == spec.resume
     assert json.loads((fleet.root / "home/.gemini/settings.json").read_text()) == SETTINGS
+
+
+def test_attach_opens_the_conversation_in_its_own_interface(fleet):
+    security = {"auth": {"selectedType": "gemini-api-key"}}
+    (fleet.root / "home/.gemini/settings.json").write_text(
+        json.dumps(SETTINGS | {"security": security})
+    )
+    fleet.start(web=GEMINI)
+    fleet.on("name the shop", "Plum Corner")
+    fleet.say("web", "name the shop")
+    fleet.expect("web", "Plum Corner")
+
+    with Terminal([AGEND, "attach", "web"], fleet.env, cwd=fleet.root) as terminal:
+        terminal.expect("Plum Corner")
+    assert "Plum Corner" in fleet.chat("web", "again").text
 
 
 def test_doctor_finds_it_ready(fleet):

@@ -116,3 +116,6 @@ def test_a_program_that_speaks_acp_needs_only_its_command(fleet):
     fleet.expect("web", "Deployed.")
     assert program.outcomes() == [{"outcome": "selected", "optionId": "yes"}]
     assert "cannot be attached" in fleet.agend("attach", "web", check=False).stderr
+
+    fleet.config_path.write_text(fleet.config_path.read_text().replace("d: mine", "d: mind"))
+    assert "Did you mean `mine`?" in fleet.agend("restart", check=False).stderr

@@ -48,7 +48,10 @@ class Finder:
                 found += (one for one in result if one.past.title)
         if failures and not found:
             raise failures[0]
-        return sorted(found, key=lambda one: -one.past.updated)
+        # One program may be two backends. The agent's own comes last, and so wins.
+        found.sort(key=lambda one: one.backend == settings.backend)
+        distinct = {one.past.id: one for one in found}
+        return sorted(distinct.values(), key=lambda one: -one.past.updated)
 
     async def within(self, settings: Instance, backend: str) -> list[Found]:
         """Without the near copies that an undo has left behind."""

@@ -87,11 +87,12 @@ class HealthReport:
     def _describe(self, entry: Entry) -> Json:
         agent = self.agents[entry.agent]
         settings = agent.settings
+        profile = settings.options_for(settings.backend).credential_profile
         return {
             "state": agent.state,
             "activity": self.redact(self.status.activity(agent)),
             "backend": settings.backend,
-            "credential_profile": settings.options_for(settings.backend).credential_profile or None,
+            **({"credential_profile": profile} if profile else {}),
             "model": settings.model,
             "working_directory": str(settings.working_directory),
             "topic_id": settings.topic_id,

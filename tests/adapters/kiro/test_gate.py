@@ -20,8 +20,8 @@ def asks_to_run(command):
     ]
 
 
-def test_only_kiro_cannot_enforce():
-    assert [name for name in BACKENDS if not enforces_guards(name)] == ["kiro-cli"]
+def test_only_kiro_and_gemini_cannot_enforce():
+    assert [name for name in BACKENDS if not enforces_guards(name)] == ["kiro-cli", "gemini-cli"]
 
 
 async def test_a_request_passes_the_gate_before_the_person_and_a_steer_gives_the_reason(kiro):

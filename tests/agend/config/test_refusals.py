@@ -33,8 +33,6 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(
         ("instances: [a]", "1: instances: must hold", "key: value"),
         ("instances:\n  ../a: {}", "2: instances.../a: a name becomes", "Rename"),
         ('instances:\n  "a\\nb": {}', "2: 'instances.a\\nb': a name cannot", "Rename"),
-        ("instances:\n  a:\n    backend: claude", "3: instances.a.backend", "`claude-code`?"),
-        ("defaults:\n  backend: kiro\ninstances: {a: }", "2: defaults.backend", "`kiro-cli`?"),
         ("defaults:\n  effort: hard", "2: defaults.effort", "'high'"),
         ("defaults:\n  warm_cap: true", "2: defaults.warm_cap", "number"),
         ("defaults:\n  auto_pause_after: 5m", "2: defaults.auto_pause_after", "no unit"),

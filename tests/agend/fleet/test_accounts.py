@@ -172,6 +172,14 @@ async def test_a_listed_conversation_is_not_taken_to_another_account(fleet):
     assert "no longer uses" in (await fleet.answer_to_press(listed, labels(listed)[0])).text
 
 
+async def test_a_conversation_that_two_backends_list_is_shown_once(fleet):
+    for backend in ("opencode", "mine"):
+        fleet.script.history(backend).stored = [PastConversation("old", "Shared")]
+    await fleet.start({"web": {"backend": "opencode"}}, backend_options={"mine": {"command": "x"}})
+    (label,) = labels(await fleet.answer_to("web", "/sessions"))
+    assert "mine" not in label
+
+
 async def test_an_agent_that_another_asked_for_keeps_its_profiles(fleet):
     await fleet.start({"web": on_profile("work")})
     await fleet.call("web", "create_instance", directory=str(fleet.root / "new"), name="new")

@@ -15,7 +15,9 @@ def test_each_advice_names_only_commands_that_exist_and_queues_nothing(fleet, lo
     assert fleet.queued("api") == []
 
 
-@pytest.mark.parametrize(("agent", "login"), [("web", "claude auth login"), ("api", "codex login")])
+@pytest.mark.parametrize(
+    ("agent", "login"), [("web", "agend login claude-code"), ("api", "agend login codex")]
+)
 def test_login_names_the_agents_own_cli(fleet, agent, login):
     assert fleet.say(agent, "/Login").text.endswith(f"\n{login}")
 
