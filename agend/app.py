@@ -207,7 +207,7 @@ class App:
         text.name_of = self.people.name_of
         self.addressees = Addressees(Store(db), live)
         self.agents = agents = Agents(db, text, self.people)
-        self.backends = backends = Backends(env, load)
+        self.backends = backends = Backends(home, env, load)
 
         # Where features plug in.
         self.commands = commands = Commands(text)
@@ -351,7 +351,7 @@ def _sessions(app: App) -> None:
     switching = Switching(app.bus, chat, text, redact, app.journal, app.histories, app.sessions)
     switching.install(app.jobs)
     SessionCommands(db, text, app.slow_replies, finder, switching).install(app.commands)
-    Handoffs(db, chat, agents, finder).install(app.server)
+    Handoffs(db, chat, app.config, agents, finder).install(app.server)
     following = Following(db, chat, text, app.histories, finder, switching)
     Attaching(
         *(text, agents, app.background, app.backends, app.specs),

@@ -106,6 +106,10 @@ def children_of(data: Any) -> dict[Any, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def has_key(data: Any, key: Key) -> bool:
+    return not key or (key[0] in children_of(data) and has_key(data[key[0]], key[1:]))
+
+
 def read_bytes(path: Path) -> bytes:
     """A missing file is an empty one."""
     try:

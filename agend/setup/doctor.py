@@ -16,7 +16,6 @@ from agend.config import (
     GENERAL_TOPIC,
     Config,
     ConfigError,
-    Instance,
     TelegramSettings,
     environment,
     load,
@@ -24,7 +23,7 @@ from agend.config import (
 from agend.config.env import env_warnings
 from agend.control import protocol
 from agend.home import Home
-from agend.setup.clis import Cli, cli_environment, probe_all
+from agend.setup.clis import Cli, cli_environment, clis_in_use, probe_all
 from agend.setup.endpoint import check_endpoint
 from agend.setup.findings import Finding, failed, ok, warning
 from agend.setup.group import check_group
@@ -57,7 +56,7 @@ def examine(home: Home, path: Path, *, post_in_topics: bool) -> Iterator[Finding
             for found in _telegram(config, channel_id, variables, post_in_topics, bool(client)):
                 is_alone = len(config.channels) == 1
                 yield found if is_alone else replace(found, detail=f"{channel.id}: {found.detail}")
-        yield from _clis(config, variables)
+        yield from _clis(home, config, variables)
         for name, endpoint in config.endpoints.items():
             yield check_endpoint(name, endpoint, variables)
         yield from _directories(config)
@@ -153,19 +152,14 @@ def _post_in_topics(
             time.sleep(WRITES_PER_TOPIC * 60 / channel.messages_per_minute)
 
 
-def _clis(config: Config, variables: Mapping[str, str]) -> Iterator[Finding]:
+def _clis(home: Home, config: Config, variables: Mapping[str, str]) -> Iterator[Finding]:
     agents = config.instances.values()
-    used = dict.fromkeys(map(_cli_of, (*agents, *config.reviewers.values())))
-    for status in probe_all(used, cli_environment(variables, config.secret_names)):
+    env = cli_environment(variables, config.secret_names)
+    for status in probe_all(clis_in_use(config), env, home):
         yield status.finding()
         yield from status.sandbox_findings(
-            agent.permissions for agent in agents if _cli_of(agent) == status.cli
+            agent.permissions for agent in agents if Cli.of(agent) == status.cli
         )
-
-
-def _cli_of(instance: Instance) -> Cli:
-    options = instance.backend_options.get(instance.backend)
-    return Cli(instance.backend, options.command if options else ())
 
 
 def _directories(config: Config) -> Iterator[Finding]:
