@@ -8,6 +8,7 @@ channel:
   type: telegram
   bot_token_env: AGEND_BOT_TOKEN  # the variable's name, never the token
   group_id:                       # a message link t.me/c/1234567890/5 means -1001234567890
+  # chat_id: 123456789            # in its place: a private chat with the bot, by your user id
   access:
     mode: locked
     allowed_users: []             # such as [123456789]; @userinfobot tells you your id

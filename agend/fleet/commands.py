@@ -67,7 +67,8 @@ class Context:
 
     def _as_asked(self, button: Button) -> Button:
         """A reply shows what its asker may see, and must not lend that to the next who taps."""
-        return replace(button, fleet_wide=self.person.sees_all and not button.action.anyone)
+        is_wide = self.person.sees_all and not button.action.anyone
+        return replace(button, fleet_wide=button.fleet_wide or is_wide)
 
 
 @dataclass(frozen=True, slots=True)

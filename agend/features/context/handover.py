@@ -59,13 +59,13 @@ class Handovers:
             Button(
                 label(backend=one.title) if one.profile else self.text("context.continue_usual"),
                 ContinueOn(backend=one.backend, then=then, profile=one.profile),
+                fleet_wide=one != Account.of(agent.configured, one.backend),  # it may be anybody's
             )
             for one in profiles[:MOST_PROFILE_BUTTONS]
         ]
         for name in settings.backends:
-            if name != settings.backend and is_installed(
-                name, self.backends.launch(settings, name)
-            ):
+            launch = self.backends.launch(settings, name)
+            if name != settings.backend and is_installed(name, launch):
                 title = Account.of(settings, name).title
                 buttons.append(Button(label(backend=title), ContinueOn(backend=name, then=then)))
         return buttons

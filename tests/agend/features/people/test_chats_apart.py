@@ -181,3 +181,10 @@ async def test_each_chat_hears_only_of_its_own_turns_that_were_cut_off(fleet, te
     await fleet.restart()
     assert labels(fleet.shown("general")[-1]) == ["Continue api", "Continue web"]
     assert labels(fleet.shown(TEAM_GENERAL)[-1]) == ["Continue docs", "Continue site"]
+
+
+async def test_only_an_owner_of_the_first_chat_moves_an_agent_to_another_account(fleet, team):
+    await team.start()
+    (fleet.home.profiles / "claude-code" / "work").mkdir(parents=True)
+    offer = team.say("Lena", "docs", "/backend")
+    assert "for an owner" in team.press("Lena", offer, "Continue on Claude Code (work)")
