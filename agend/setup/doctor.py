@@ -16,6 +16,7 @@ from agend.config import (
     GENERAL_TOPIC,
     Config,
     ConfigError,
+    Instance,
     TelegramSettings,
     environment,
     load,
