@@ -15,6 +15,7 @@ from memory.db import Database
 
 Clock = Callable[[], float]
 BOT_WRITES_PER_SECOND = 30
+SLOW_WRITE_SECONDS = 1.0
 LANDING_SECONDS = 1.0  # a write that a crash cut off is taken to have landed this much later
 
 
@@ -27,18 +28,19 @@ class BotAllowance:
 
     @asynccontextmanager
     async def spending(self) -> AsyncIterator[None]:
-        """A slot is free a second after its write has ended, or has hung for as long."""
+        """A write holds its slot for a second after its end, or after it has proved slow."""
         if not self.is_shared:
             yield
             return
         await self._slots.acquire()
         loop = asyncio.get_running_loop()
-        hung = loop.call_later(2, self._slots.release)
+        slow_at = loop.time() + SLOW_WRITE_SECONDS
+        release = loop.call_at(slow_at + 1, self._slots.release)
         try:
             yield
         finally:
-            if loop.time() + 1 < hung.when():
-                hung.cancel()
+            if loop.time() < slow_at:
+                release.cancel()
                 loop.call_later(1, self._slots.release)
 
 
