@@ -58,6 +58,7 @@ from agend.features.memory.screens import RuleScreens
 from agend.features.memory.taps import RuleTaps
 from agend.features.people.commands import PeopleCommands
 from agend.features.people.deciding import Decisions
+from agend.features.people.requests import ColleagueRequests
 from agend.features.people.strangers import Strangers
 from agend.features.permissions.commands import PermissionCommands
 from agend.features.planning.gate import PlanGate
@@ -472,6 +473,7 @@ def _spawning(app: App) -> None:
 def _people(app: App) -> None:
     store = Store(app.db)
     Strangers(store, app.chat, app.config, app.people).install(app.bus)
+    ColleagueRequests(app.chat).install(app.bus)
     PeopleCommands(Decisions(store, app.chat, app.agents, app.held)).install(app.commands)
 
 

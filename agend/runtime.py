@@ -19,8 +19,6 @@ from agend.config.proxy import sparing_loopback
 from agend.control.protocol import exclusive
 from agend.errors import UserError
 from agend.fleet.events import AgentsChanged, TurnBegan
-from agend.fleet.inbox import Stage
-from agend.fleet.work import Origin
 from agend.home import Home
 from agend.messaging.channel import Channel
 from memory import integrity
@@ -129,11 +127,6 @@ def _telegram(app: App, secrets: dict[str, str]) -> Channel:
         instances = {name: agent.configured for name, agent in agents.items()}
         channel.configure(config.current.model_copy(update={"instances": instances}))
 
-    def follow(began: TurnBegan) -> None:
-        if began.turn.origin in (Origin.PERSON, Origin.SCHEDULE, Origin.OUTSIDE):
-            works = [began.turn.work, *began.agent.inbox.at(Stage.QUEUED)]
-            shared.followers.begin(began.agent.address.thread, (work.channel for work in works))
-
     app.bus.subscribe(AgentsChanged, reconfigure)
-    app.bus.subscribe(TurnBegan, follow)
+    app.bus.subscribe(TurnBegan, shared.followers.begin_turn)
     return channel

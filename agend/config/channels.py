@@ -1,6 +1,7 @@
 """Which channels are served, and who may talk in each."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from agend.config.layout import AccessEntry, ChannelEntry
 from agend.config.models import ANONYMOUS_ADMIN, FIRST_CHANNEL, ChatAccess, TelegramSettings
 from agend.config.values import name_problem
 from agend.home import Home
+
+PRIVATE_WRITES_PER_MINUTE = 60  # Telegram's 20 is for groups, and one a second for any chat
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +47,9 @@ def read_channels(document: Document, home: Home) -> Channels:
         else:
             record = home.root / "access" / (f"access-{name}.json" if ids else "access.json")
             channel = _telegram(document, key, data, record, name)
-            if twin := next((one for one in served.values() if _is_twin(one, channel)), None):
+            if twin := next(
+                (one for one in served.values() if one.identity == channel.identity), None
+            ):
                 document.warn(key, f"is skipped: `{twin.id}` has the same bot and chat.")
             else:
                 served[name if served else FIRST_CHANNEL] = channel
@@ -52,8 +57,16 @@ def read_channels(document: Document, home: Home) -> Channels:
     return Channels(tuple(ids), served, frozenset(token_names))
 
 
-def _is_twin(one: TelegramSettings, other: TelegramSettings) -> bool:
-    return (one.bot_token_env, one.chat) == (other.bot_token_env, other.chat)
+def followed(channel_id: str, before: Mapping[str, str], after: Mapping[str, str]) -> str:
+    """The key that a channel has after an edit of fleet.yaml, given each key's `identity`.
+
+    One that is gone goes by its identity, so that what it left reaches no other chat.
+    """
+    if (identity := before.get(channel_id)) is None:
+        return channel_id
+    is_edited_in_place = channel_id in after and after[channel_id] not in before.values()
+    moved = (key for key, now in after.items() if now == identity)
+    return next(moved, channel_id if is_edited_in_place or not after else identity)
 
 
 def _entries(document: Document) -> list[tuple[Key, Data]]:
@@ -91,7 +104,10 @@ def _telegram(
         document.warn(
             (*key, "access", "allowed_users"), "is empty, so nobody can talk. Add your user id."
         )
-    return TelegramSettings.model_validate(dict(entry) | {"id": name, "access": access, "key": key})
+    resolved = {"id": name, "access": access, "key": key}
+    if entry.chat_id and "messages_per_minute" not in entry.model_fields_set:
+        resolved["messages_per_minute"] = PRIVATE_WRITES_PER_MINUTE
+    return TelegramSettings.model_validate(dict(entry) | resolved)
 
 
 def _access(document: Document, key: Key, channel: ChannelEntry, record: Path) -> ChatAccess:

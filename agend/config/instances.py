@@ -250,15 +250,21 @@ class Roster:
         return f"`{name}` (line {self.document.line(self._source(name, 'topic_id'))})"
 
     def _needs_general(self) -> bool:
-        """Only the first channel gets a dispatcher unasked; a private one, if it has no agent."""
-        if (first := self.channels.served.get(FIRST_CHANNEL)) is None:
-            return False
-        own = [one for one in self.agents.values() if one.channel_id == FIRST_CHANNEL]
-        return not (own if first.chat_id else any(one.general_topic for one in own))
+        """Only the first channel gets a dispatcher unasked, and only if it is a group."""
+        first = self.channels.served.get(FIRST_CHANNEL)
+        own = (one for one in self.agents.values() if one.channel_id == FIRST_CHANNEL)
+        return bool(first and not first.chat_id) and not any(one.general_topic for one in own)
+
+    def _name_general(self, channel: str) -> str:
+        """One that has a folder has worked, and keeps its name when channels come and go."""
+        names = ["general", f"general-{channel}"]
+        usual, other = names if len(self.channels.ids) == 1 else reversed(names)
+        has_worked = {name for name in names if (self.home.root / name).is_dir()}
+        return other if has_worked == {other} and other not in self.written else usual
 
     def _add_general(self) -> None:
         channel = self.channels.served[FIRST_CHANNEL].id
-        name = "general" if len(self.channels.ids) == 1 else f"general-{channel}"
+        name = self._name_general(channel)
         place = {"general_topic": True, "topic_id": GENERAL_TOPIC}
         named = self.agents.get(name)
         if named and (named.topic_id, named.channel_id) == (None, FIRST_CHANNEL):

@@ -84,7 +84,9 @@ class TelegramBot(Settings):
     telegram_api_root: Annotated[
         values.ApiRoot, about("Telegram's address, or a Bot API server on this machine.")
     ] = values.TELEGRAM_API_ROOT
-    messages_per_minute: Annotated[int, about("The chat's allowance of writes.", ge=1)] = 20
+    messages_per_minute: Annotated[
+        int, about("The chat's allowance of writes; 60 in a private chat.", ge=1)
+    ] = 20
 
 
 class TelegramSettings(TelegramBot):
@@ -95,6 +97,11 @@ class TelegramSettings(TelegramBot):
     @property
     def chat(self) -> int | None:
         return self.chat_id or self.group_id
+
+    @property
+    def identity(self) -> str:
+        """The same whatever its `id`, and wherever it stands in the list."""
+        return f"{self.bot_token_env} {self.chat}"
 
 
 class BackendOptions(Settings):
@@ -374,3 +381,7 @@ class Config(Settings):
     @property
     def channel(self) -> TelegramSettings | None:
         return self.channels.get(FIRST_CHANNEL)
+
+    @property
+    def identities(self) -> dict[str, str]:
+        return {channel_id: one.identity for channel_id, one in self.channels.items()}

@@ -146,6 +146,14 @@ class Agent:
         return self.running.turn if self.running else None
 
     @property
+    def is_steered(self) -> bool:
+        """Its turn has taken words besides those that began it, perhaps another person's."""
+        if self.running and self.running.steered:
+            return True
+        # The model may act on them before its CLI reports that they were delivered.
+        return any(self.inbox.count(stage) for stage in (Stage.STEERING, Stage.ANSWERING))
+
+    @property
     def asks(self) -> str:
         """What it has waited for the longest, if anything."""
         return next(iter(self.waiting_for.values()), "")

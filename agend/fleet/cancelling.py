@@ -14,9 +14,10 @@ from agend.fleet.jobs import Jobs
 from agend.fleet.sessions import SessionManager
 from agend.fleet.targets import means_all, report, scope_hint, targets
 from agend.messaging.buttons import Action
+from agend.messaging.people import Role
 
 
-class CancelTurn(Action, kind="cancel", anyone=True):
+class CancelTurn(Action, kind="cancel", role=Role.GUEST):
     turn: str
 
 
@@ -31,9 +32,14 @@ class Cancelling:
 
     def install(self, commands: Commands) -> None:
         commands.add(
-            "cancel", self._command, "turn.cancel_command", Group.DAILY, "[AGENT|all]", anyone=True
+            "cancel",
+            self._command,
+            "turn.cancel_command",
+            Group.DAILY,
+            "[AGENT|all]",
+            role=Role.GUEST,
         )
-        commands.add("stop", self._command, None, anyone=True)
+        commands.add("stop", self._command, None, role=Role.GUEST)
         commands.on_press(CancelTurn, self._press)
 
     def also_drop(self, name: str, drop: Callable[[Agent], str]) -> None:

@@ -44,7 +44,8 @@ class Context:
     @property
     def agent(self) -> Agent:
         if (agent := self.agent_here) is None:
-            raise UserError(self.text("fleet.no_agent_here"))
+            area = "addressing" if self.person.in_private else "fleet"
+            raise UserError(self.text(f"{area}.no_agent_here"))
         return agent
 
     def subject(self, name: str = "") -> Agent | None:
@@ -67,7 +68,7 @@ class Context:
 
     def _as_asked(self, button: Button) -> Button:
         """A reply shows what its asker may see, and must not lend that to the next who taps."""
-        is_wide = self.person.sees_all and not button.action.anyone
+        is_wide = self.person.sees_all and button.action.role > Role.MEMBER
         return replace(button, fleet_wide=button.fleet_wide or is_wide)
 
 
@@ -100,13 +101,13 @@ class Command:
     group: Group
     args: str  # such as "[AGENT|all]". Each word in capitals is an `arg_` key in help.toml
     first: bool  # leads its group, whose other commands keep the order that they were added in
-    anyone: bool  # otherwise it takes an admin
+    role: Role  # the least that may use it
 
 
 @dataclass(frozen=True, slots=True)
 class ReplyHandler:
     run: Callable[[Call], None]
-    anyone: bool
+    role: Role
 
 
 class Commands:
@@ -129,20 +130,22 @@ class Commands:
         args: str = "",
         *,
         first: bool = False,
-        anyone: bool = False,
+        role: Role = Role.ADMIN,
     ) -> None:
         assert name not in self.by_name, name
-        self.by_name[name] = Command(name, run, description or "", group, args, first, anyone)
+        self.by_name[name] = Command(name, run, description or "", group, args, first, role)
 
     def on_press(self, action: type[A], handle: Callable[[Press, A], str]) -> None:
         """`handle` returns a short acknowledgement."""
         assert action.kind not in self.presses, action.kind
         self.presses[action.kind] = action, handle
 
-    def on_reply(self, prefix: str, run: Callable[[Call], None], *, anyone: bool = False) -> None:
+    def on_reply(
+        self, prefix: str, run: Callable[[Call], None], *, role: Role = Role.ADMIN
+    ) -> None:
         """Take the replies to the messages whose keys begin with `prefix`."""
         assert prefix not in self._replies, prefix
-        self._replies[prefix] = ReplyHandler(run, anyone)
+        self._replies[prefix] = ReplyHandler(run, role)
 
     def reply_handler(self, key: str | None) -> ReplyHandler | None:
         handlers = self._replies.items()

@@ -18,6 +18,7 @@ from agend.messaging.address import Address
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.people import Role
 from agend.wording import clip
 from memory.db import Database
 
@@ -25,11 +26,11 @@ LINES_SHOWN = 5
 LINE_CHARS = 60
 
 
-class RunHeld(Action, kind="run_held", anyone=True):
+class RunHeld(Action, kind="run_held", role=Role.GUEST):
     ids: list[int]
 
 
-class DiscardHeld(Action, kind="discard_held", anyone=True):
+class DiscardHeld(Action, kind="discard_held", role=Role.GUEST):
     ids: list[int]
 
 

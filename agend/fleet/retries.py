@@ -11,6 +11,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.messaging.people import Role
 from agend.stored import Key
 
 MAX_ORIGINALS = 200
@@ -21,7 +22,7 @@ MASK_NOTE = (
 _ORIGINAL = Key[str]("original", "")
 
 
-class Continue(Action, kind="continue", anyone=True):
+class Continue(Action, kind="continue", role=Role.GUEST):
     agent: str
     work: Work
 

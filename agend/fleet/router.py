@@ -27,7 +27,6 @@ from agend.messaging.buttons import Action, Button, Spends, StoredButton
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment, Incoming, Stranger, Tap
 from agend.messaging.parsing import near_miss, split_command
-from agend.messaging.people import Role
 from agend.refusals import explained
 from memory.db import Database, is_storage_trouble
 
@@ -125,7 +124,7 @@ class Router:
         follow_up = self.follow_ups.take(call, name)
         take_reply = self.commands.reply_handler(call.incoming.replies_to)
         if take_reply and name not in self.commands.by_name:
-            _admit(call, anyone=take_reply.anyone)
+            call.require(take_reply.role)
             take_reply.run(replace(call, args=call.incoming.text))
         elif follow_up:
             follow_up(call)
@@ -137,7 +136,7 @@ class Router:
                     work = replace(work, words="")  # the person said them only once
                 self._latest[thread] = call, _queue(call, work)
         elif command := self.commands.by_name.get(name):
-            _admit(call, anyone=command.anyone)
+            call.require(command.role)
             command.run(call)
         elif advice := self.commands.advise(call, name) or self._did_you_mean(name):
             work = self.retries.put_aside(_as_typed(call))
@@ -151,7 +150,7 @@ class Router:
 
     def _press(self, press: Press, tap: Tap, button: StoredButton) -> str:
         kind, handle = self.commands.presses[button.action.name]
-        _admit(press, anyone=kind.anyone)
+        press.require(kind.role)
         if button.action.fleet_wide and not press.person.sees_all:
             raise UserError(self.text("people.fleet_wide"))
         spends, address = button.action.spends, button.address
@@ -168,11 +167,6 @@ class Router:
         work = action.work or Work(Origin.PERSON, action.text)
         self.retries.resubmit(press.agent, asked_by(press.person, press.address, work), first=False)
         return self.text("fleet.sent")
-
-
-def _admit(context: Context, *, anyone: bool) -> None:
-    if not anyone:
-        context.require(Role.ADMIN)
 
 
 def _as_typed(call: Call) -> Work:

@@ -22,12 +22,13 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.people import Role
 from memory.db import Database
 
 PROMPT_KEY = "steer:"
 
 
-class SteerQueued(Action, kind="steer_queued", anyone=True):
+class SteerQueued(Action, kind="steer_queued", role=Role.GUEST):
     """Names no message: a button is redrawn slowly, and must work for those that came since."""
 
     turn: str
@@ -61,7 +62,9 @@ class Steering:
     _tapped: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # in this turn
 
     def install(self, commands: Commands) -> None:
-        commands.add("steer", self._command, "turn.steer_command", Group.DAILY, "TEXT", anyone=True)
+        commands.add(
+            "steer", self._command, "turn.steer_command", Group.DAILY, "TEXT", role=Role.GUEST
+        )
         commands.on_press(SteerQueued, self._steer_queued)
         self.bus.subscribe(Steered, self._confirm)
         self.bus.subscribe(TurnFinished, self._settle_undelivered)

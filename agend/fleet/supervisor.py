@@ -8,6 +8,7 @@ from functools import partial
 from adapters.redaction.redactor import Redactor
 from agend.background import Background
 from agend.config import Config, Instance
+from agend.config.channels import followed
 from agend.config.live import LiveConfig
 from agend.fleet.agent import REMOVED, Agent, Hold, State
 from agend.fleet.agents import Agents
@@ -58,6 +59,7 @@ class Supervisor:
 
     def apply(self, config: Config) -> None:
         """A turn under way finishes as it began, unless its permissions are now stricter."""
+        before = self.config.current.identities
         self.config.replace(config)
         for name, instance in config.instances.items():
             if agent := self.agents.get(name):
@@ -68,7 +70,11 @@ class Supervisor:
             else:
                 self._run(self._add(instance))
         for agent in self.agents.values():
-            if agent.name not in config.instances and REMOVED not in agent.holds:
+            if agent.name in config.instances:
+                continue
+            channel_id = followed(agent.configured.channel_id, before, config.identities)
+            agent.configured = agent.configured.model_copy(update={"channel_id": channel_id})
+            if REMOVED not in agent.holds:
                 agent.hold(REMOVED, Hold(State.PAUSED))
                 self.background.tasks.spawn(self._remove(agent))
         self._announce_change()

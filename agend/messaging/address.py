@@ -78,9 +78,14 @@ class Address:
         return Address(self.thread, channel)
 
 
+def whole_channel(channel: str) -> str:
+    """Without the part, if it names one."""
+    return channel.partition("/")[0]
+
+
 def is_on(wanted: str, channel: str) -> bool:
     """Whether what is meant for `wanted`, as in `Address.channel`, is for this channel."""
-    return wanted.partition("/")[0] in ("", channel)
+    return whole_channel(wanted) in ("", channel)
 
 
 def general_of(channel_id: str) -> Address:

@@ -13,6 +13,7 @@ from typing import Any, ClassVar
 
 from agend.messaging.address import Address, parse_thread
 from agend.messaging.messages import Keyboard, KeyboardButton
+from agend.messaging.people import Role
 from agend.stored import Codec, Model
 from memory.db import Database
 
@@ -23,10 +24,10 @@ class Action(Model):
     """What a button does: `class Undo(Action, kind="undo")`. It is stored, so never a secret."""
 
     kind: ClassVar[str]
-    anyone: ClassVar[bool]  # otherwise it takes an admin
+    role: ClassVar[Role]  # the least that may tap it
 
-    def __init_subclass__(cls, kind: str, anyone: bool = False) -> None:
-        cls.kind, cls.anyone = kind, anyone
+    def __init_subclass__(cls, kind: str, role: Role = Role.ADMIN) -> None:
+        cls.kind, cls.role = kind, role
 
 
 class Spends(StrEnum):

@@ -49,6 +49,7 @@ class Message:
     asks_for_text: bool = False  # opens the reply box; the reply comes with `replies_to=key`
     mentions: tuple[str, ...] = ()  # agents. A name that heads a line of plain `text` is a link
     closes_thread: bool = False  # the last word of an agent that has been retired
+    is_repeat: bool = False  # of one in another thread, so one place for all threads leaves it out
 
     def buzzes_on(self, channel: str) -> bool:
         return self.buzz and is_on(self.buzz_on, channel)

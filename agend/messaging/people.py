@@ -122,18 +122,18 @@ class People:
             return {}
         found = dict.fromkeys(sorted(channel.access.paired_users), Record(Admission.MEMBER))
         sql = "SELECT person, status, at FROM admissions WHERE chat = ? ORDER BY at"
-        for user, status, at in self._db.all(sql, _chat(channel)):
+        for user, status, at in self._db.all(sql, channel.identity):
             found[user] = Record(Admission(status), at)
         return {user: one for user, one in found.items() if user not in self.owners(channel_id)}
 
     def decide(self, channel_id: str, user: str, admission: Admission) -> None:
-        chat = _chat(self._config.current.channels[channel_id])
+        chat = self._config.current.channels[channel_id].identity
         self._db.put(
             "admissions", {"chat": chat, "person": user, "status": admission, "at": time.time()}
         )
 
     def forget(self, channel_id: str, user: str) -> None:
-        chat = _chat(self._config.current.channels[channel_id])
+        chat = self._config.current.channels[channel_id].identity
         self._db.execute("DELETE FROM admissions WHERE chat = ? AND person = ?", chat, user)
         sql = "DELETE FROM people WHERE id = ? AND id NOT IN (SELECT person FROM admissions)"
         if user not in self.everyone():
@@ -144,7 +144,7 @@ class People:
         self._db.execute(
             "INSERT OR IGNORE INTO admissions SELECT ?, person, status, at FROM admissions"
             " WHERE chat = ?",
-            *(_chat(channel.model_copy(update={"group_id": group_id})), _chat(channel)),
+            *(channel.model_copy(update={"group_id": group_id}).identity, channel.identity),
         )
 
     def _role(self, channel_id: str, user: str) -> Role | None:
@@ -155,8 +155,3 @@ class People:
         record = self.records(channel_id).get(user, Record(Admission.WAITING))
         is_guest = channel.access.mode == "open" and record.admission is not Admission.IGNORED
         return _ROLES.get(record.admission, Role.GUEST if is_guest else None)
-
-
-def _chat(channel: TelegramSettings) -> str:
-    """Not its `id` or its place in the list: changing those must not move anybody's access."""
-    return f"{channel.bot_token_env} {channel.chat}"

@@ -1,12 +1,13 @@
 """Rules that a model offers: which add nothing, which wait, and which the person is asked about."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from memory.errors import Declined
 from memory.provenance import same_passage
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import ASKED, LIVE, PendingReason, Rule, RuleAction, RuleStatus
-from memory.scopes import AgentScopes
+from memory.scopes import AgentScopes, ScopeKey
 from memory.text import fold, gist
 
 
@@ -59,17 +60,27 @@ class Offers:
         return self._take(draft, scopes, PendingReason.INFERRED)
 
     def checked(
-        self, draft: Rule, scopes: AgentScopes, hold: PendingReason | None = None
+        self,
+        draft: Rule,
+        scopes: AgentScopes,
+        hold: PendingReason | None = None,
+        may_change: Callable[[ScopeKey], bool] = lambda scope_key: True,
     ) -> RuleResult | None:
         """One from the person's words, and why its check left it waiting. None if it is no news."""
+        if (named := self.named(draft.replaces or "", scopes)) and named.hold:
+            draft = draft if may_change(named.scope_key) else replace(draft, replaces=None)
         if older := self.replaced_by(draft, scopes):
             hold = hold or _hold_to_replace(older, draft)
         covering = self._covering(draft, scopes)
         same = next((rule for rule in covering if rule.status is RuleStatus.ACTIVE), None)
         if same and (hold or older in (None, same)):
-            return self._add_guard(same, draft) if _brings_a_guard(draft, same) else None
+            adds_guard = _brings_a_guard(draft, same) and may_change(same.scope_key)
+            return self._add_guard(same, draft) if adds_guard else None
         duplicates = self._store.duplicates(draft.text, scopes.keys)
-        if hold and (waiting := next((rule for rule in duplicates if rule.hold), None)):
+        theirs = (
+            r for r in duplicates if r.scope_key == draft.scope_key or may_change(r.scope_key)
+        )
+        if hold and (waiting := next((rule for rule in theirs if rule.hold), None)):
             return self._raise(waiting, replace(draft, replaces=older.id if older else None), hold)
         return self._take(draft, scopes, hold)
 

@@ -107,7 +107,7 @@ class RuleStore:
         self._db = db
         self._tombstones = Tombstones(db)
         self._change: int | None = None
-        self._may_change: Callable[[ScopeKey], bool] | None = None
+        self._may_change: Callable[[Rule], bool] | None = None
 
     def get(self, rule_id: str | None) -> Rule | None:
         row = self._db.one("SELECT * FROM rules WHERE id = ?", rule_id)
@@ -204,8 +204,8 @@ class RuleStore:
                 self._change = None
 
     @contextmanager
-    def limited_to(self, may_change: Callable[[ScopeKey], bool]) -> Iterator[None]:
-        """Inside, a change to a rule of any other scope is declined. Never await there."""
+    def limited_to(self, may_change: Callable[[Rule], bool]) -> Iterator[None]:
+        """Inside, a change from or to any other rule is declined. Never await there."""
         self._may_change = may_change
         try:
             yield
@@ -216,9 +216,7 @@ class RuleStore:
         before, record = self.get(rule.id), to_record(rule)
         if rule == before:
             return rule
-        if self._may_change and not all(
-            self._may_change(r.scope_key) for r in (before or rule, rule)
-        ):
+        if self._may_change and not all(map(self._may_change, (before or rule, rule))):
             raise Declined("not_yours")
         row = record | {"gist": gist(rule.text), "changed_at": time.time()}
         self._db.execute(

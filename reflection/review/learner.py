@@ -92,12 +92,13 @@ class Learner:
             is_theirs = all(may_change(person, one.scope_key) for one in (rule, older or rule))
             approval = PendingReason.APPROVAL if needs_approval else None
             holds.append((candidate, hold or (approval if is_theirs else PendingReason.NOT_THEIRS)))
-        return await self._db.persist(partial(self._settle, scopes, holds, announce))
+        return await self._db.persist(partial(self._settle, scopes, holds, may_change, announce))
 
     def _settle(
         self,
         scopes: AgentScopes,
         holds: list[tuple[Candidate, PendingReason | None]],
+        may_change: Callable[[str, ScopeKey], bool],
         announce: Callable[[list[RuleResult]], None],
     ) -> list[RuleResult]:
         results = []
@@ -105,10 +106,10 @@ class Learner:
             if not self._candidates.remove(candidate):
                 continue
             draft = replace(candidate.rule, stated=hold is not PendingReason.DOUBTED)
+            person = draft.evidence.person
+            own, is_theirs = scopes.said_by(person), partial(may_change, person)
             try:
-                if result := self._offers.checked(
-                    draft, scopes.said_by(draft.evidence.person), hold
-                ):
+                if result := self._offers.checked(draft, own, hold, is_theirs):
                     results.append(result)
             except Declined as refusal:
                 log.info("rule skipped", agent=scopes.agent, reason=refusal.reason)

@@ -28,7 +28,7 @@ BUTTONS_FOR_ANYONE = {
     *("choose_option", "tick_option", "options_done", "start_plan", "revise_plan"),
     *("show_status", "choose_agent", "memory.undo"),
 }
-LISTED_ONLY = "Only an admin"
+LISTED_ONLY = "allowed_users"
 
 
 @pytest.fixture

@@ -67,7 +67,7 @@ def test_two_agents_and_a_colleague_who_pairs(fleet):
     fleet.on(said, HostCall("remember", {"text": rule, "quote": said, "scope": "user"}), "Arr.")
     say(fleet, said, COLLEAGUE)
     assert not expect(fleet, "api\nArr.", COLLEAGUE).silent
-    assert expect(fleet, "api\nArr.").silent
+    assert expect(fleet, f"api\n💬 Mia\n\n{said}").silent and expect(fleet, "api\nArr.").silent
     expect(fleet, f'Mia\'s turns: "{rule}"', COLLEAGUE)
     assert '[From "Mia"]' in fleet.requests(said)[0].new_text
 

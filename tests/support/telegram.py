@@ -146,9 +146,9 @@ class LoopbackTelegram(BotApi):
         self.wait_for(lambda: self._toasts[query] is not None, f"a toast for {label!r}", timeout)
         return self._toasts[query]
 
-    def create_topic(self, name):
+    def create_topic(self, name, chat=None):
         with self.changed:
-            self.topics[topic := next(self._ids)] = Topic(name)
+            self.topics[topic := next(self._ids)] = Topic(name, chat=chat)
             created = {"name": name, "icon_color": 0x6FB9F0}
             self._announce(topic, OWNER, message_id=topic, forum_topic_created=created)
             return topic

@@ -15,9 +15,10 @@ from agend.channels.telegram.chat import TelegramChat
 from agend.channels.telegram.destination import CHANNEL, ChatKey
 from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.inbound import uploads
-from agend.channels.telegram.outbound.store import chats_with_output, copies_in_use
+from agend.channels.telegram.outbound.store import copies_in_use
 from agend.channels.telegram.router import UpdateRouter
 from agend.channels.telegram.shared import Shared
+from agend.channels.telegram.stored_chats import follow_channels, stored_chats
 from agend.config import FIRST_CHANNEL, Config, TelegramSettings
 from agend.config.env import environment, file_of
 from agend.errors import UserError
@@ -48,8 +49,9 @@ class TelegramChannel:
         self.configure(config)
 
     def configure(self, config: Config) -> None:
-        """A chat with another bot or of another kind is made anew. Its output is stored."""
+        """A key that now stands for another bot or chat is made anew. Its output is stored."""
         self._config = config
+        follow_channels(self._shared.db, config)
         bots = {key: bot for key, one in config.channels.items() if (bot := self._bot_for(one))}
         for key, chat in list(self.chats.items()):
             if bots.get(key.channel_id) is chat.bot and _is_alike(chat, config):
@@ -62,9 +64,9 @@ class TelegramChannel:
                 self._add(key, bot)
             if len(bots) > 1:
                 self.chats[key].store.claim(self.chats[key].topics.agents)
-        for key in chats_with_output(self._shared.db):
+        for key in stored_chats(self._shared.db):
             if key.channel_id in bots:
-                self._chat(key)
+                self._chat_at(key)
         for bot in self._bots.values():
             bot.reconfigure()
         self._changed.set()
@@ -157,7 +159,7 @@ class TelegramChannel:
                 chat.note_bot(is_polling=is_polling)
 
         db, people = self._shared.db, self._shared.people
-        router = UpdateRouter(db, bot.api, receiver, people, tasks, channels, self._chat)
+        router = UpdateRouter(db, bot.api, receiver, people, tasks, channels, self._chat_at)
         await bot.run(receiver, router.take, on_news)
         first = self.chats.get(ChatKey(FIRST_CHANNEL))
         if first and not first.bot.is_rejected:
@@ -183,7 +185,7 @@ class TelegramChannel:
             chat.listen(self._receiver)
         self._changed.set()
 
-    def _chat(self, key: ChatKey) -> TelegramChat:
+    def _chat_at(self, key: ChatKey) -> TelegramChat:
         """A colleague's private chat is made when it is first needed."""
         if key not in self.chats:
             self._add(key, self.chats[ChatKey(key.channel_id)].bot)
@@ -196,14 +198,14 @@ class TelegramChannel:
         if (own := self.chats.get(ChatKey(channel_id))) is None:
             return []
         if address.channel:
-            users = {address.channel.partition("/")[2]}
+            users = {ChatKey.user_in(address.channel)}
         else:
             users = {
                 "",
                 *(self._shared.followers.of(address.thread) if own.topics.is_private else ()),
             }
         allowed = (user for user in users if not user or self._shared.people.find(channel_id, user))
-        return [self._chat(ChatKey(channel_id, user)) for user in sorted(allowed)]
+        return [self._chat_at(ChatKey(channel_id, user)) for user in sorted(allowed)]
 
     def _chats_that_could_show(self, thread: Thread) -> list[TelegramChat]:
         channel_id = self._channel_at(thread)
@@ -235,7 +237,11 @@ class TelegramChannel:
 
 
 def _is_alike(chat: TelegramChat, config: Config) -> bool:
-    return config.channels[chat.key.channel_id].chat_id == chat.topics.settings.chat_id
+    """A group that has moved is written back under its new id, and is the same."""
+    return config.channels[chat.key.channel_id].chat in (
+        chat.topics.settings.chat,
+        chat.topics.chat,
+    )
 
 
 async def _stop(parts: dict[Bot | TelegramChat, asyncio.Task[None]]) -> None:

@@ -19,8 +19,9 @@ from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.inbound import placing, updates
 from agend.channels.telegram.inbound.assembler import MessageAssembler
 from agend.channels.telegram.inbound.media import AttachmentFetcher
+from agend.channels.telegram.inbound.updates import InboundMessage
 from agend.channels.telegram.outbound.allowance import AllowanceTracker
-from agend.channels.telegram.outbound.drafts import Drafts
+from agend.channels.telegram.outbound.drafts import LiveDrafts
 from agend.channels.telegram.outbound.outbox import Outbox
 from agend.channels.telegram.outbound.progress import LiveProgress
 from agend.channels.telegram.outbound.queue import MessageQueue
@@ -55,13 +56,15 @@ class TelegramChat:
         self._allowance = AllowanceTracker(db, key, clock)
         writer = Writer(bot.api, self._allowance, bot.allowance, topics, self.store, clock)
         self._queue = queue = MessageQueue(db, writer, shared.spool, text)
-        self._progress, self._drafts = LiveProgress(db, writer, text), Drafts(writer)
+        self._progress, self._drafts = LiveProgress(db, writer, text), LiveDrafts(writer)
         self._creator = TopicCreator(db, writer, health, queue.greet)
         self._writeback = ConfigWriteback(topics, shared.home, health, shared.saving)
         self._media = AttachmentFetcher(
             bot.api, topics, shared.home, text, shared.secrets, bot.variables
         )
-        self.outbox = Outbox(writer, queue, self._progress, self._drafts, self._creator, health)
+        self.outbox = Outbox(
+            writer, queue, self._progress, self._drafts, self._creator, health, self._is_open
+        )
         self._tasks = Tasks()
         self._assembler: MessageAssembler | None = None
         self._directed_at = -math.inf
@@ -120,14 +123,11 @@ class TelegramChat:
             return
         if self.only_directs:
             self._direct()
-        elif self.topics.thread_of(inbound.topic) is None:
-            self.outbox.hint(inbound.topic)
+        elif self.topics.thread_of(inbound.topic) is None and not self.topics.is_private:
+            self.outbox.hint(inbound.topic, "telegram.no_agent")
         else:
-            if self.topics.is_private and (self.topics.is_flat or inbound.topic == GENERAL_TOPIC):
-                addressees = self._shared.addressees
-                inbound = placing.place(
-                    inbound, message, person, self.topics, self.store, addressees
-                )
+            if self.topics.is_private and inbound.thread == self.topics.general:
+                inbound = self._place(inbound, message, person)
             if self.key.user and inbound.command in (None, "steer", "plan"):
                 self._shared.followers.add(inbound.thread, self.key.user)
             assert self._assembler
@@ -160,6 +160,27 @@ class TelegramChat:
             await self.outbox.run()
         finally:
             await self._tasks.close()
+
+    def _place(
+        self, inbound: InboundMessage, message: TelegramMessage, person: Person
+    ) -> InboundMessage:
+        topics = self.topics
+        placed = placing.place(
+            inbound, message, person, topics, self.store, self._shared.addressees
+        )
+        if (
+            not topics.is_flat
+            and (topics.topic_of(placed.thread) or GENERAL_TOPIC) != inbound.topic
+        ):
+            self.outbox.hint(inbound.topic, "telegram.answered_elsewhere")
+        return placed
+
+    def _is_open(self) -> bool:
+        """A colleague who has lost their access is not sent even what was waiting."""
+        channel_id, user = self.key.channel_id, self.key.user
+        return self.topics.is_known and (
+            not user or bool(self._shared.people.find(channel_id, user))
+        )
 
     def _direct(self) -> None:
         text, now = self._shared.text, self._shared.clock()

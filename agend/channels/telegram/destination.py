@@ -25,6 +25,10 @@ class ChatKey:
         return f"{CHANNEL}/{self.user}".rstrip("/")
 
     @staticmethod
+    def user_in(via: str) -> str:
+        return via.removeprefix(CHANNEL).removeprefix("/")
+
+    @staticmethod
     def parse(value: str) -> "ChatKey":
         return ChatKey(*value.split("/"))
 

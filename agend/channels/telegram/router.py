@@ -82,19 +82,21 @@ class UpdateRouter:
         return bool(row)
 
     def _message(self, message: Message, identity: str, bot: BotIdentity) -> None:
-        user, chat = message.from_user, self._chat(message.chat)
+        user, chat = message.from_user, self._find_chat(message.chat)
         if chat and (message.forum_topic_reopened or (user and user.id == bot.id)):
             chat.note_topics(message)
             return
         is_somebody = updates.is_somebody(user) and not message.sender_chat
         if chat and user and is_somebody and (person := self._person(chat, user)):
+            if person.role is Role.GUEST:  # so that /people can list them
+                self._meet(message, user, chat)
             chat.receive(message, identity, person, bot)
             return
         log.info("message ignored", user=user and user.id, chat=message.chat.id)
         if user and is_somebody and not content.is_service(message.to_dict()):
             self._meet(message, user, chat)
 
-    def _chat(self, chat: Chat) -> TelegramChat | None:
+    def _find_chat(self, chat: Chat) -> TelegramChat | None:
         """A channel's own, else the private chat of someone whom a channel has admitted."""
         channels = self.channels()
         if own := next((one for one in channels if one.topics.chat == chat.id), None):
@@ -131,7 +133,7 @@ class UpdateRouter:
 
     def _tap(self, query: CallbackQuery) -> None:
         user, toast = query.from_user, ""
-        chat = self._chat(query.message.chat) if query.message else None
+        chat = self._find_chat(query.message.chat) if query.message else None
         person = self._person(chat, user) if chat and updates.is_somebody(user) else None
         if chat and person and not chat.only_directs:
             toast = self.receiver.tap(Tap(chat.key.via, person, query.data or ""))

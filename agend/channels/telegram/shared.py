@@ -36,4 +36,4 @@ class Shared:
 
     @property
     def followers(self) -> Followers:
-        return Followers(Store(self.db))
+        return Followers(Store(self.db), self.people)

@@ -8,12 +8,13 @@ from agend.messaging.address import GeneralThread
 from agend.messaging.addressees import Addressees
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import in_groups, turn_to
+from agend.messaging.people import Role
 
 PAGE_SIZE = 12
 IN_A_ROW = 2
 
 
-class ChooseAgent(Action, kind="choose_agent", anyone=True):
+class ChooseAgent(Action, kind="choose_agent", role=Role.GUEST):
     name: str = ""  # empty only turns the page
     page: int = 1
 
@@ -24,7 +25,7 @@ class AgentCommand:
 
     def install(self, commands: Commands) -> None:
         about = "addressing.command"
-        commands.add("agent", self._command, about, Group.FLEET, "[NAME]", anyone=True)
+        commands.add("agent", self._command, about, Group.FLEET, "[NAME]", role=Role.GUEST)
         commands.on_press(ChooseAgent, self._press)
 
     def _command(self, call: Call) -> None:

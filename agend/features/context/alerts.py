@@ -21,6 +21,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.messaging.people import Role
 from agend.wording import clip
 from memory.db import Database
 from reflection.loops import Alarm, LoopWatch
@@ -31,7 +32,7 @@ TRIGGER_CHARS = 160
 SETTLE_SECONDS = 2  # a looping turn may never end, so its summary hardly waits for it
 
 
-class CancelLoop(Action, kind="cancel_loop", anyone=True):
+class CancelLoop(Action, kind="cancel_loop", role=Role.GUEST):
     turn: str | None
 
 

@@ -50,10 +50,13 @@ class Members:
         )
 
     def known_to(self, caller: Agent) -> Agents:
-        """Every chat's on an owner's turn, though a message to one may wait for their tap."""
-        people = self.agents.people
-        is_for_owner = caller.store.get(HOPS).person in people.owners(FIRST_CHANNEL)
-        return self.agents if is_for_owner else self.agents.reached_by(caller)
+        """Every chat's on an owner's own turn, though a message to one may wait for their tap."""
+        context = caller.store.get(HOPS)
+        was_asked_here = not context.hops or (context.returning and not context.delegation)
+        is_owners = context.person in self.agents.people.owners(FIRST_CHANNEL)
+        if is_owners and was_asked_here and not caller.is_steered:
+            return self.agents
+        return self.agents.reached_by(caller)
 
     def teams(self, agents: Agents) -> dict[str, Team]:
         """With only those of their members."""

@@ -32,7 +32,8 @@ class MessageRelay:
         for copy in copies:
             if target := self.agents.get(copy.target):
                 target.submit(copy.as_work(), owed=owed)
-                self._show(target.address, [copy])
+                is_beside = sender and sender.configured.channel_id == target.configured.channel_id
+                self._show(target.address, [copy], is_repeat=bool(is_beside))
         channel_of = self.agents.channel_of
         for channel_id in sorted(set(map(channel_of, [first.sender, *(c.target for c in copies)]))):
             theirs = [c for c in copies if channel_id in map(channel_of, (c.sender, c.target))]
@@ -43,7 +44,9 @@ class MessageRelay:
         key = f"cooperation.line_{first.kind}"
         return self.text(key, sender=first.sender, target=targets, subject=first.subject)
 
-    def _show(self, address: Address, copies: Sequence[AgentMessage]) -> None:
+    def _show(
+        self, address: Address, copies: Sequence[AgentMessage], *, is_repeat: bool = False
+    ) -> None:
         """One line, above whatever it leaves out. Channels collapse that when it is long."""
         first, line = copies[0], self.line_for(copies)
         body = self.redact(first.body)
@@ -54,4 +57,4 @@ class MessageRelay:
             details = ""
         else:
             details = shorten(body, COPY_CHARS)
-        self.chat.post(Message(address, line, details=details))
+        self.chat.post(Message(address, line, details=details, is_repeat=is_repeat))

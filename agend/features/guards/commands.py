@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from agend.errors import UserError
 from agend.features.guards.editor import GuardEditor, exists_for_guard
 from agend.features.guards.listing import GuardEntry, GuardListing, removal
 from agend.features.guards.typed import guard_from, pattern_from
@@ -15,7 +16,7 @@ from agend.messaging.parsing import first_word
 from agend.services.guards.in_force import GuardsInForce
 from agend.services.guards.offers import GuardOffers, ShownGuard
 from agend.services.guards.views import unenforced
-from agend.services.knowledge.access import may_change, own_scope, scopes_seen
+from agend.services.knowledge.access import may_change, scopes_seen
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.views import scope_name
 from memory.guards.errors import GuardDeclined
@@ -147,9 +148,9 @@ def _widest_scope(call: Call) -> ScopeKey:
     """That the person may bind."""
     if may_change(call.agents, call.person, EVERYONE):
         return EVERYONE
-    return (
-        ScopeKey(Scope.AGENT, agent.name) if (agent := call.subject()) else own_scope(call.person)
-    )
+    if call.in_general and not call.person.in_private:
+        raise UserError(call.text("people.guard_needs_topic"))
+    return ScopeKey(Scope.AGENT, call.agent.name)
 
 
 def _choices(context: Context, entry: GuardEntry) -> dict[Change, str]:

@@ -22,6 +22,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.people import Role
 from agend.services.overview.entries import Finding, Standing
 from agend.wording import clip, duration
 from memory.db import Database
@@ -31,7 +32,7 @@ COMMAND_PATIENCE = 6  # a running command is given so many times the timeout
 SUBJECT_CHARS = 60
 
 
-class KeepWaiting(Action, kind="wait", anyone=True):
+class KeepWaiting(Action, kind="wait", role=Role.GUEST):
     pass
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,6 +31,7 @@ from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.views import headings
 from memory.db import Database
 from memory.errors import Declined
+from memory.provenance import Evidence
 from memory.rules.policy import Rules
 from memory.rules.store import LIVE, Rule, RuleAction, RuleStatus
 from memory.scopes import EVERYONE, ScopeKey, Scopes
@@ -82,8 +84,12 @@ class RuleScreens:
             self.show_list(context, key, back, text("memory.stale"))
             return
         offer = self._offers.offer(rule, context.agents)
-        words = views.opened(rule, self._rules, text, offer.line if offer else "")
-        if opened.history:
+        is_from_here = context.agents.covers(rule.evidence.agent)  # another chat's talk is its own
+        shown = rule if is_from_here else replace(rule, evidence=Evidence("…", at=rule.evidence.at))
+        words = views.opened(shown, self._rules, text, offer.line if offer else "")
+        if not is_from_here:
+            last_row = _undo(text, change, back, rule.id)
+        elif opened.history:
             words += f"\n\n{views.history(rule, self._rules, text)}"
             last_row = _undo(text, self._last_change(rule), back, rule.id)
         else:
@@ -144,7 +150,7 @@ class RuleScreens:
     def _entries(
         self, select: Callable[[Scopes | None], list[Rule]], context: Context
     ) -> list[ListEntry]:
-        return views.entries(select(scopes_seen(context)), self._rules, context.text)
+        return views.entries(_listed(select, context), self._rules, context.text)
 
     def _decide(self, context: Context, typed_id: str, approve: bool) -> Decided:
         scopes = scopes_seen(context)
@@ -155,12 +161,18 @@ def _pending_page(number: int) -> ListPage:
     return ListPage(pending=True, number=number)
 
 
+def _listed(select: Callable[[Scopes | None], Sequence[Rule]], context: Context) -> list[Rule]:
+    """Not what waits from another chat's conversation."""
+    found = select(scopes_seen(context))
+    return [rule for rule in found if not rule.hold or context.agents.covers(rule.evidence.agent)]
+
+
 def _link(
     select: Callable[[Scopes | None], Sequence[Rule]],
     listing: type[ShowActiveRules | ShowPendingRules],
     context: Context,
 ) -> list[Button]:
-    count = len(select(scopes_seen(context)))
+    count = len(_listed(select, context))
     label = context.text(f"{listing.kind}_link", count=count)
     return [redrawing(label, listing(page=1))] if count else []
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from agend.features.people.deciding import DecidePerson, Decisions, choices
-from agend.fleet.commands import Call, Commands, Context, Group, Press
+from agend.fleet.commands import Commands, Context, Group, Press
 from agend.messaging.buttons import Action
 from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.people import Admission, Role
@@ -11,7 +11,7 @@ from agend.messaging.people import Admission, Role
 PAGE_SIZE = 8  # each takes a row of buttons
 
 
-class ShowPeople(Action, kind="people.page"):
+class ShowPeople(Action, kind="people.page", role=Role.OWNER):
     page: int
 
 
@@ -20,12 +20,11 @@ class PeopleCommands:
     decisions: Decisions
 
     def install(self, commands: Commands) -> None:
-        commands.add("people", self._command, "people.command", Group.FLEET)
+        commands.add(
+            "people", lambda call: _show(call, 1), "people.command", Group.FLEET, role=Role.OWNER
+        )
         commands.on_press(ShowPeople, self._turn_page)
         commands.on_press(DecidePerson, self._decide)
-
-    def _command(self, call: Call) -> None:
-        _show(call, 1)
 
     def _turn_page(self, press: Press, action: ShowPeople) -> str:
         _show(press, action.page, press.message)
@@ -39,20 +38,23 @@ class PeopleCommands:
 
 
 def _show(to: Context, number: int, key: str | None = None, note: str = "") -> None:
-    to.require(Role.OWNER)
     text, people, channel_id = to.text, to.agents.people, to.agents.channel_at(to.address.thread)
     records = people.records(channel_id)
     users = sorted(records, key=lambda user: list(Admission).index(records[user].admission))
     page = turn_to(number, in_groups(list(enumerate(users, 1)), PAGE_SIZE) or [[]])
 
-    def line(user: str, standing: str) -> str:
-        names = dict.fromkeys([people.known_name(user), user])
+    def line(user: str) -> str:
+        names, person = (
+            dict.fromkeys([people.known_name(user), user]),
+            people.find(channel_id, user),
+        )
+        standing = person.role.name.lower() if person else records[user].admission
         return " · ".join([*names, text(f"people.is_{standing}")])
 
-    lines = [f"• {line(user, 'owner')}" for user in people.owners(channel_id)]
+    lines = [f"• {line(user)}" for user in people.owners(channel_id)]
     rows = []
     for place, user in page.items:
-        lines.append(f"{place}. {line(user, records[user].admission)}")
+        lines.append(f"{place}. {line(user)}")
         buttons = choices(text, user, records[user].admission, page.number)
         rows.append([replace(button, label=f"{button.label} {place}") for button in buttons])
     rows.append(page.arrows(text, lambda to_page: ShowPeople(page=to_page)))

@@ -21,7 +21,7 @@ ADMITTED = (Admission.MEMBER, Admission.ADMIN)
 WROTE_AT = Key[dict[str, Address]]("people.wrote_at", {})
 
 
-class DecidePerson(Action, kind="people.decide"):
+class DecidePerson(Action, kind="people.decide", role=Role.OWNER):
     """For the chat in which it is tapped."""
 
     user: str
@@ -53,7 +53,6 @@ class Decisions:
 
     def decide(self, press: Press, action: DecidePerson) -> str:
         """Returns what was done, in a line."""
-        press.require(Role.OWNER)
         people, user, text = self.agents.people, action.user, press.text
         channel_id = self.agents.channel_at(press.address.thread)
         if (record := people.records(channel_id).get(user)) is None:

@@ -31,14 +31,17 @@ class Strangers:
     def _meet(self, stranger: Stranger) -> None:
         channel_id, user = stranger.channel_id, stranger.user
         records = self.people.records(channel_id)
-        if user in records and records[user].admission is not Admission.WAITING:
+        access = self.config.current.channels[channel_id].access
+        is_guest = access.mode == "open"  # who needs no card, and whose words were passed on
+        if user in records and (is_guest or records[user].admission is not Admission.WAITING):
             return
         open_cards = sum(map(_has_open_card, records.values()))
-        asks = open_cards < self.config.current.channels[channel_id].access.max_pending_codes
+        asks = not is_guest and open_cards < access.max_pending_codes
         self.people.decide(channel_id, user, Admission.ASKED if asks else Admission.WAITING)
         self.people.note_name(user, stranger.name)
         key = card_key(channel_id, user)
-        self.store.set(WROTE_AT, self.store.get(WROTE_AT) | {key: stranger.address})
+        if not is_guest:
+            self.store.set(WROTE_AT, self.store.get(WROTE_AT) | {key: stranger.address})
         if asks:
             self._ask(stranger, key)
         self._forget_the_oldest(channel_id)

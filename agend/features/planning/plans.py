@@ -29,6 +29,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.messaging.people import Role
 from agend.services.overview.entries import Finding, Standing
 
 PROMPT_KEY = "plan-prompt:"
@@ -36,11 +37,11 @@ PROMPT_KEY = "plan-prompt:"
 _TITLED = re.compile(r"\s*(?:#+ |\*\*).*(?:\bplan\b|計[畫劃])", re.IGNORECASE)
 
 
-class StartPlan(Action, kind="start_plan", anyone=True):
+class StartPlan(Action, kind="start_plan", role=Role.GUEST):
     plan: str
 
 
-class RevisePlan(Action, kind="revise_plan", anyone=True):
+class RevisePlan(Action, kind="revise_plan", role=Role.GUEST):
     pass
 
 
@@ -51,8 +52,10 @@ class Plans:
     follow_ups: FollowUps
 
     def install(self, commands: Commands, bus: Bus, outcomes: Outcomes) -> None:
-        commands.add("plan", self._command, "planning.command", Group.DAILY, "TEXT", anyone=True)
-        commands.on_reply(PROMPT_KEY, self._ask_for_plan, anyone=True)
+        commands.add(
+            "plan", self._command, "planning.command", Group.DAILY, "TEXT", role=Role.GUEST
+        )
+        commands.on_reply(PROMPT_KEY, self._ask_for_plan, role=Role.GUEST)
         commands.on_press(StartPlan, self._start)
         commands.on_press(RevisePlan, self._revise)
         outcomes.add("planning", self._addition)

@@ -95,12 +95,21 @@ class ScheduleRunner:
             pause = await self.schedules.db.persist(self.tick)
             await wait_for(self._changed, pause)
 
+    def _why_not(self, schedule: Schedule) -> str:
+        """A locale key. Who may talk where can have changed since an agent wrote it."""
+        if schedule.target not in self.config.current.instances:
+            return "schedules.orphaned"
+        home, there = map(
+            self.agents.channel_of, (schedule.author or schedule.target, schedule.target)
+        )
+        return "" if there in self.agents.people.open_to(home) else "schedules.out_of_reach"
+
     def _fire(self, schedule: Schedule, now: float) -> None:
         name = schedule.target
-        if name not in self.config.current.instances:
+        if problem := self._why_not(schedule):
             self.withdraw(schedule)
             self.schedules.save(replace(schedule, enabled=False))
-            notice = self.config.text("schedules.orphaned", title=schedule.title, name=name)
+            notice = self.config.text(problem, title=schedule.title, name=name)
             self.chat.post(Message(self.agents.general_of(name), notice))
             return
         agent = self.agents[name]

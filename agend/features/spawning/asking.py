@@ -30,6 +30,7 @@ from agend.messaging.buttons import Action, Button
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.services.guards.in_force import GuardsInForce
+from agend.services.hops import HOPS
 from memory.guards.guard import MAX_REASON_CHARS, Guard
 from memory.scopes import Scope
 
@@ -201,6 +202,7 @@ class SpawnRequests:
             thread=agent.address.thread,
             settings=settings,
             caller=agent.name,
+            person=agent.store.get(HOPS).person,
             source=str(directory) if args.branch else "",
             branch=args.branch,
             guards=self._passed_on(agent),

@@ -21,6 +21,7 @@ from agend.git import GitError
 from agend.messaging.address import Address
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.services.hops import HOPS, HopContext
 from agend.services.reloading import Reloader
 from agend.stored import Key, Store
 from memory.db import Database
@@ -55,7 +56,8 @@ class AgentBuilder:
 
     def tell_caller(self, plan: SpawnPlan, news: str) -> None:
         if caller := self.agents.get(plan.caller):
-            caller.submit(Work(Origin.AGENT, f"[AgEnD] {self.redact.certain(news)}"), owed=True)
+            work = Work(Origin.AGENT, f"[AgEnD] {self.redact.certain(news)}")
+            caller.submit(work.tagged(HOPS, HopContext(person=plan.person)), owed=True)
 
     def _agree(self, plan: SpawnPlan) -> None:
         store = Store(self.db)
@@ -89,10 +91,11 @@ class AgentBuilder:
         elif (instances[name] or {}).get("working_directory") != plan.working_directory:
             raise UserError(text("cooperation.name_taken", name=name))
         self.reloader.reload()
-        welcome = text("cooperation.welcome", path=plan.working_directory)
-        self.chat.post(
-            Message(self.agents.named(name).address, f"{welcome}\n\n{text('help.tips')}")
-        )
+        agent = self.agents.named(name)
+        channel = config.channels.get(agent.configured.channel_id)
+        wording = "addressing.welcome" if channel and channel.chat_id else "cooperation.welcome"
+        welcome = text(wording, name=name, path=plan.working_directory)
+        self.chat.post(Message(agent.address, f"{welcome}\n\n{text('help.tips')}"))
         news = f"The person approved the agent {name}. It is ready for work."
         self._conclude(plan, text("cooperation.created", name=name), news)
 

@@ -33,6 +33,7 @@ class SpawnPlan(Model):
     thread: Annotated[Thread, Field(alias="place")]  # where it was asked for
     settings: dict[str, str | list[str]]  # further keys for fleet.yaml
     caller: str = ""  # the agent that asked; empty for the person
+    person: str = ""  # on whose turn it did
     source: str = ""  # with `branch`, the repository of which `directory` will be a worktree
     branch: str = ""
     subdirectory: str = ""  # of that worktree, if the agent does not work at its top

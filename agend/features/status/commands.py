@@ -12,6 +12,7 @@ from agend.fleet.spec import waiting_settings
 from agend.fleet.targets import means_all
 from agend.git import Git
 from agend.locales import Translator
+from agend.messaging.people import Role
 from agend.services.overview import views
 from agend.services.overview.entries import Standing
 from agend.services.overview.service import Overview
@@ -34,7 +35,7 @@ class StatusCommands:
             Group.DAILY,
             "[AGENT]",
             first=True,
-            anyone=True,
+            role=Role.GUEST,
         )
 
     def _show(self, call: Call) -> None:

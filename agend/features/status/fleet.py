@@ -9,6 +9,7 @@ from agend.fleet.commands import Commands, Context, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
 from agend.messaging.paging import Page, in_groups, turn_to
+from agend.messaging.people import Role
 from agend.services.overview import views
 from agend.services.overview.entries import Entry, Standing
 from agend.services.overview.service import Overview
@@ -18,7 +19,7 @@ from agend.wording import some_of
 PAGE = views.ENTRIES_IN_A_MESSAGE
 
 
-class ShowStatus(Action, kind="show_status", anyone=True):
+class ShowStatus(Action, kind="show_status", role=Role.GUEST):
     page: int = 1
     group: Standing | None = None  # None is every group
 

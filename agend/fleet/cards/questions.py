@@ -18,6 +18,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.people import Role
 from agend.sentences import plain, plain_line
 from agend.wording import clip
 from memory.db import Database
@@ -28,15 +29,15 @@ SEEN_WHOLE_CHARS = 30  # of a label, on a phone
 ANSWER_CHARS = 150
 
 
-class Choose(Action, kind="choose_option", anyone=True):
+class Choose(Action, kind="choose_option", role=Role.GUEST):
     option: int
 
 
-class Tick(Action, kind="tick_option", anyone=True):
+class Tick(Action, kind="tick_option", role=Role.GUEST):
     option: int
 
 
-class Done(Action, kind="options_done", anyone=True):
+class Done(Action, kind="options_done", role=Role.GUEST):
     pass
 
 

@@ -94,7 +94,9 @@ class CardReplies:
         """One notice for each card, redrawn as more messages come."""
         self.db.after_commit(partial(setattr, card, "behind", behind))
         kind = "question" if card.is_question else "approval"
-        notice = self.text(f"cards.behind_{kind}", agent=card.agent.name, count=len(behind))
+        may_decide = card.is_question or call.person.role >= Role.ADMIN
+        wording = f"cards.behind_{kind if may_decide else 'admin'}"
+        notice = self.text(wording, agent=card.agent.name, count=len(behind))
         send = Button(self.text(f"cards.send_to_{kind}"), SendWaiting())
         rows = [[send]] if _as_words(card.agent, behind) else []
         call.reply(notice, rows, key=NOTICE_KEY + card.key)

@@ -1,14 +1,15 @@
 """Which rules, skills and proposals a person may see, and which they may change."""
 
 from contextlib import AbstractContextManager
-from functools import partial
 
+from agend.config import FIRST_CHANNEL
 from agend.fleet.agents import Agents
 from agend.fleet.commands import Context
 from agend.messaging.people import Person, Role
 from agend.services.knowledge.scopes import readers_of, scopes_of
 from memory.errors import Declined
 from memory.rules.policy import Rules
+from memory.rules.store import Rule
 from memory.scopes import EVERYONE, Scope, ScopeKey, Scopes, ScopeSet
 
 
@@ -46,7 +47,12 @@ def may_change(agents: Agents, person: Person, scope_key: ScopeKey) -> bool:
 
 def limit_changes(rules: Rules, context: Context) -> AbstractContextManager[None]:
     """In one place, so that no command or button about rules can forget to check."""
-    return rules.store.limited_to(partial(may_change, context.agents, context.person))
+
+    def is_allowed(rule: Rule) -> bool:
+        may_guard = context.person.role >= Role.ADMIN or not rule.enforced
+        return may_guard and may_change(context.agents, context.person, rule.scope_key)
+
+    return rules.store.limited_to(is_allowed)
 
 
 def require_control(context: Context, scope_key: ScopeKey) -> None:
@@ -55,8 +61,8 @@ def require_control(context: Context, scope_key: ScopeKey) -> None:
 
 
 def _people_under(agents: Agents, person: Person) -> set[str]:
+    """Not the first chat's owners, whose guards hold in every chat."""
     people = agents.people
-    return {
-        person.id,
-        *(people.everyone() if person.sees_all else people.only_in(person.channel_id)),
-    }
+    if person.sees_all:
+        return {person.id, *people.everyone()}
+    return {person.id, *people.only_in(person.channel_id).difference(people.owners(FIRST_CHANNEL))}

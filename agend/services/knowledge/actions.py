@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
+from agend.messaging.people import Role
 from memory.rules.policy import RuleResult
 
 
-class UndoRules(Action, kind="memory.undo", anyone=True):
+class UndoRules(Action, kind="memory.undo", role=Role.MEMBER):
     """For a member too, since the store lets them change nothing but their own rules."""
 
     changes: list[int]

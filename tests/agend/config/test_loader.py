@@ -226,6 +226,13 @@ def test_each_chat_has_its_own_topics_and_dispatcher(load):
     assert (generals, loaded.warnings) == ({"": "general-a", "b": "lobby"}, ())
 
 
+@pytest.mark.parametrize("name", ["general", "general-a"])
+def test_a_dispatcher_that_has_worked_keeps_its_name_as_chats_come_and_go(load, home, name):
+    (home.root / name).mkdir()
+    for file in (TWO_CHATS, "channel: {id: a, group_id: -1}"):
+        assert list(load(file).instances) == [name]
+
+
 def test_a_chat_that_is_listed_twice_for_one_bot_is_served_once(load):
     loaded = load(TWO_CHATS.replace("-2", "-1") + "    instances: {two: {channel_id: b}}")
     assert (list(loaded.channels), list(loaded.instances)) == ([""], ["general-a"])
@@ -237,7 +244,11 @@ def test_a_private_chat_needs_no_access_list_and_gets_no_dispatcher(load, writte
     loaded = load(f"channel: {{chat_id: {written}}}\ninstances: {{web: }}")
     assert (loaded.channel.chat, loaded.channel.access.allowed_users) == (7, ("7",))
     assert (list(loaded.instances), loaded.warnings) == (["web"], ())
-    assert list(load("channel: {chat_id: 7}").instances) == ["general"]
+    assert load("channel: {chat_id: 7}").instances == {}
+    assert (loaded.channel.messages_per_minute, load(CHANNEL).channel.messages_per_minute) == (
+        60,
+        20,
+    )
 
 
 def test_a_private_chat_is_never_open_to_all_of_telegram(load):

@@ -60,11 +60,16 @@ class AllowanceTracker:
         pause = db.one("SELECT until FROM telegram_pause WHERE chat_key = ?", key.value)
         self.paused_until: float = pause["until"] + shift if pause else -math.inf
 
-    def current(self, per_minute: int) -> Allowance:
+    def current(self, per_minute: int, burst: int) -> Allowance:
         while self._spent and self._spent[0] + WINDOW_SECONDS <= self._clock():
             self._spent.popleft()
         return Allowance(
-            per_minute, self._spent, self._in_flight, self.paused_until, self._last_background
+            per_minute,
+            self._spent,
+            self._in_flight,
+            self.paused_until,
+            self._last_background,
+            burst,
         )
 
     def take_background_turn(self) -> None:

@@ -24,7 +24,7 @@ PATIENCE_SECONDS = 2  # the answer itself waits behind a draft that is under way
 REFUSED_RETRY_SECONDS = 600
 
 
-class Drafts:
+class LiveDrafts:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
         self._grown: dict[Thread, tuple[Draft, float]] = {}  # and since when it has waited

@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,8 +12,14 @@ from adapters.tasks import Tasks
 from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.destination import Destination, UnassignedTopic
 from agend.channels.telegram.health import ChannelHealth
-from agend.channels.telegram.outbound.drafts import Drafts
-from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite, backoff, choose
+from agend.channels.telegram.outbound.drafts import LiveDrafts
+from agend.channels.telegram.outbound.pacing import (
+    PRIVATE_BURST,
+    BackgroundRank,
+    PendingWrite,
+    backoff,
+    choose,
+)
 from agend.channels.telegram.outbound.progress import LiveProgress
 from agend.channels.telegram.outbound.queue import MessageQueue
 from agend.channels.telegram.outbound.topic_creation import TopicCreator
@@ -45,9 +51,10 @@ class Outbox:
         writer: Writer,
         queue: MessageQueue,
         progress: LiveProgress,
-        drafts: Drafts,
+        drafts: LiveDrafts,
         creator: TopicCreator,
         health: ChannelHealth,
+        is_open: Callable[[], bool],
     ) -> None:
         self._allowance, self._topics, self._clock = writer.allowance, writer.topics, writer.clock
         self._queue = queue
@@ -55,6 +62,7 @@ class Outbox:
         self._drafts = drafts
         self._creator = creator
         self._health = health
+        self._is_open = is_open  # otherwise everything waits
         self._waits: dict[str, _Wait] = {}
         self._outage = _Wait(self._clock())
         self._in_flight: dict[Destination, asyncio.Task[None]] = {}  # at most one for each
@@ -72,8 +80,8 @@ class Outbox:
             self._queue.post(outgoing)
         self.wake()
 
-    def hint(self, topic: int) -> None:
-        self._queue.hint(topic)
+    def hint(self, topic: int, wording: str) -> None:
+        self._queue.hint(topic, wording)
         self.wake()
 
     def wake(self) -> None:
@@ -105,7 +113,7 @@ class Outbox:
 
     def next(self) -> PendingWrite | float:
         """The write to do now, or the time at which to ask again."""
-        if not self._topics.is_known or len(self._in_flight) >= MAX_SLOW_WRITES:
+        if not self._is_open() or len(self._in_flight) >= MAX_SLOW_WRITES:
             return math.inf
         now = self._clock()
         writes = list(self._candidates())
@@ -116,7 +124,8 @@ class Outbox:
             for write in writes
             if write.destination not in self._in_flight
         )
-        allowance = self._allowance.current(self._topics.settings.messages_per_minute)
+        burst = PRIVATE_BURST if self._topics.is_private else 0
+        allowance = self._allowance.current(self._topics.settings.messages_per_minute, burst)
         return choose(ready, allowance, self._progress.busy, now)
 
     async def perform(self, write: PendingWrite) -> None:

@@ -9,6 +9,7 @@ from agend.channels.telegram.destination import Destination
 
 WINDOW_SECONDS = 60.0
 DRAFT_SECONDS = 1.0  # a chat takes about one write a second
+PRIVATE_BURST = 5  # and lets a short burst pass
 SPARE_SLOTS = 2  # background writes never take the last of the allowance
 MOST_RESERVED = 0.8  # the share kept for answers when many agents are busy: 16 of 20
 SLOWEST_USEFUL_REFRESH_SECONDS = 15  # progress that is slower than this moves to the board
@@ -42,6 +43,7 @@ class Allowance:
     in_flight: int = 0
     paused_until: float = -math.inf
     last_background: float = -math.inf
+    burst: int = 0  # if set, no more than this many may run ahead of an even pace
 
     def has_room_at(self, slots: float) -> float:
         """When one more write keeps the window within `slots` writes."""
@@ -49,6 +51,10 @@ class Allowance:
         if free <= 0:
             return math.inf
         opens = self.spent[-free] + WINDOW_SECONDS if len(self.spent) >= free else -math.inf
+        if 0 < self.burst <= len(self.spent):
+            opens = max(
+                opens, self.spent[-self.burst] + self.burst * WINDOW_SECONDS / self.per_minute
+            )
         return max(opens, self.paused_until)
 
 

@@ -42,6 +42,8 @@ class MessageQueue:
         self._failed_uploads: dict[int, int] = {}
 
     def post(self, message: Message) -> None:
+        if message.is_repeat and self._topics.is_flat:
+            return
         attachments = self._spool.staged if message.files else []
         links = {name: self._topics.link(AgentThread(name)) for name in message.mentions}
         if parts := render(message, attachments, self._text, links):
@@ -54,11 +56,11 @@ class MessageQueue:
             if topic:
                 self._store.add(to, OutboxKind.CLOSURE, message.priority, None, [Part()])
 
-    def hint(self, topic: int) -> None:
-        """Say, once, that nobody listens in this topic."""
+    def hint(self, topic: int, wording: str) -> None:
+        """Say, once, what becomes of messages in a topic that is no agent's."""
         key = f"/hint/{topic}"
         if not self._store.waiting(key) and not self._store.shown(key, self._topics.chat):
-            hint = single(self._text("telegram.no_agent", topic=topic))
+            hint = single(self._text(wording, topic=topic))
             self._store.add(
                 UnassignedTopic(topic), OutboxKind.MESSAGE, Priority.NOTICE, key, [hint]
             )
@@ -69,7 +71,10 @@ class MessageQueue:
         is_in_use = any(entry.destination == thread for entry in self._store.waiting())
         if not is_in_use and not self._store.shown(key, self._topics.chat):
             name, tips = self._topics.name(thread), self._text("help.tips")
-            greeting = single(f"{self._text('help.greeting', name=name)}\n\n{tips}")
+            hello = self._text("help.greeting", name=name)
+            if self._topics.is_flat and len(self._topics.agents) > 1:
+                hello += f" {self._text('addressing.others')}"
+            greeting = single(f"{hello}\n\n{tips}")
             self._store.add(thread, OutboxKind.MESSAGE, BackgroundRank.CHORE, key, [greeting])
 
     def amend(self, key: str, footer: str) -> None:

@@ -60,6 +60,8 @@ def single(text: str, buttons: Keyboard = ()) -> Part:
 
 def named(part: Part, name: str) -> Part:
     """For output that appears outside its agent's topic."""
+    if part.body.text.startswith(f"{name} · "):
+        return part
     heading = styled(shorten(name, NAME_UNITS), "bold")
     return replace(part, body=clip(join([heading, part.body], "\n"), part.limit))
 

@@ -168,12 +168,6 @@ class OutboxStore:
             log.warning("outbox full: dropped the oldest of the least urgent", to=destination.value)
 
 
-def chats_with_output(db: Database) -> list[ChatKey]:
-    return [
-        ChatKey.parse(row[0]) for row in db.all("SELECT DISTINCT chat_key FROM telegram_outbox")
-    ]
-
-
 def copies_in_use(db: Database) -> set[str]:
     """By any chat."""
     parts = (

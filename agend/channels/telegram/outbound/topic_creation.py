@@ -119,6 +119,10 @@ class TopicCreator:
     def _settle(self, thread: Thread, topic: int | None) -> None:
         if topic:
             self._topics.record(topic, thread)
+            if (
+                self._topics.is_private
+            ):  # what is written there once its agent has gone is no other's
+                self._writer.store.note_thread(topic, thread)
             # With an id in fleet.yaml, this only replaces a topic that was deleted.
             if self._topics.written.get(thread, topic) is None:
                 self._greet(thread)

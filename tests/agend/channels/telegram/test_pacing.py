@@ -89,3 +89,12 @@ def test_an_answer_takes_the_last_slot_unless_a_write_in_flight_has_it():
     answer = write_to("web", Priority.ANSWER)
     assert choose([answer], Allowance(20, [0] * 19), 0, now=1) is answer
     assert choose([answer], Allowance(20, [0] * 19, in_flight=1), 0, now=1) == 60
+
+
+def test_a_private_chat_takes_a_short_burst_and_then_one_write_a_second():
+    spent, now = [], 0
+    while len(spent) < 70:
+        now = max(now, Allowance(60, spent, burst=5).has_room_at(60))
+        spent.append(now)
+    assert spent[:11] == [0] * 5 + [5] * 5 + [10]
+    assert spent[-1] == 65

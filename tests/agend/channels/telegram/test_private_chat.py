@@ -43,6 +43,7 @@ async def test_each_message_names_its_agent_only_when_there_are_several(private,
     private.start()
     await telegram.aio.expect("This is web")
     private.post("Done.", "api")
+    private.post("Done.", is_repeat=True)
     private.show("Working")
     assert (await telegram.aio.expect("Done.")).text == "Shop API\nDone."
     assert (await telegram.aio.expect("Working")).text == "web\nWorking"
@@ -50,7 +51,10 @@ async def test_each_message_names_its_agent_only_when_there_are_several(private,
     await private.restart()
     private.post("Alone.")
     assert (await telegram.aio.expect("Alone.")).text == "Alone."
-    assert sum("This is web" in text for text in private.texts()) == 1
+    assert [sum(words in text for text in private.texts()) for words in ("This is", "Done.")] == [
+        1,
+        1,
+    ]
     assert {(one.chat, one.topic) for one in telegram.sent()} == {(OWNER, GENERAL_TOPIC)}
 
 
@@ -79,7 +83,13 @@ async def test_with_threaded_mode_each_agent_gets_a_topic(private, telegram):
     assert (await telegram.aio.expect("Done.", topic, chat=OWNER)).text == "Done."
     assert await says(private, "more", topic=topic) == "api"
     assert [await says(private, "/status"), await says(private, "outside")] == ["", "web"]
+    own = telegram.create_topic("A new chat", chat=OWNER)
+    assert await says(private, "in a thread of my own", topic=own) == "web"
+    await telegram.aio.expect("answered in that agent's own topic", own)
     await private.until(lambda: private.saved()["instances"]["api"].get("topic_id") == topic)
+    del private.settings["instances"]["api"]
+    private.channel.configure(private.write_config())
+    assert await says(private, "still there?", topic=topic) == "api"  # and so to no other agent
 
 
 async def test_a_reload_notices_threaded_mode_and_its_failure_loses_nothing(private, telegram):
@@ -120,8 +130,8 @@ async def test_a_colleague_is_shown_the_work_that_they_asked_for_and_no_other(pr
     private.post("May I?", priority=Priority.APPROVAL, buzz=True, buzz_on=via, key="card")
     await private.drained()
     await private.restart()
-    private.post("Fixed.", buzz=True, buzz_on=via)
     private.amend("card", "Allowed")
+    private.post("Fixed.", buzz=True, buzz_on=via)
     await private.drained()
 
     def seen_by(chat):
@@ -134,10 +144,11 @@ async def test_a_colleague_is_shown_the_work_that_they_asked_for_and_no_other(pr
         ["Only for the owner.", "Other work.", "Fixed."], False
     )
 
+    private.post("Under way.")
     People(private.db, private.config).decide("", str(COLLEAGUE), Admission.IGNORED)
     private.post("Afterwards.")
-    await private.drained()
-    assert "Afterwards." not in seen_by(COLLEAGUE)
+    await telegram.aio.expect("Afterwards.", chat=OWNER)
+    assert not {"Under way.", "Afterwards."} & seen_by(COLLEAGUE).keys()
 
 
 async def test_whoever_may_talk_in_the_group_is_told_once_where_to_go(bridge, telegram):

@@ -119,15 +119,49 @@ async def test_new_topics_are_made_in_their_own_chat_and_all_are_saved(two, tele
     await two.until(lambda: made == {n: two.saved()["instances"][n].get("topic_id") for n in made})
 
 
-async def test_what_waits_for_an_agent_follows_it_when_the_channels_are_reordered(two, telegram):
+def leave_output_waiting(two):
     two.build()
-    two.post("For the first group.")
-    two.post("For the team.", "docs")
+    for to in ("web", general_of("")):
+        two.post("first", to)
+    for to in ("docs", general_of("team")):
+        two.post("team", to)
+
+
+def delivered(telegram):
+    return sorted((one.chat, one.text.splitlines()[-1]) for one in telegram.sent())
+
+
+@pytest.mark.parametrize("restart", [False, True])
+async def test_what_waits_stays_with_its_chat_when_the_list_is_reordered(two, telegram, restart):
+    leave_output_waiting(two)
     two.settings["channels"].reverse()
     two.settings["defaults"] = {"channel_id": "telegram"}
+    if not restart:
+        two.channel.configure(two.write_config())
+    two.start(None if restart else two.channel)
+    await two.drained()
+    assert delivered(telegram) == [(SECOND_GROUP, "team")] * 2 + [(GROUP, "first")] * 2
+
+
+async def test_what_waits_for_a_chat_that_is_removed_waits_for_its_return(two, telegram):
+    leave_output_waiting(two)
+    whole = two.settings
+    two.settings = {"channels": whole["channels"][1:], "instances": {"docs": {"topic_id": DOCS}}}
     two.start()
-    await telegram.aio.expect("For the first group.", WEB, chat=GROUP)
-    await telegram.aio.expect("For the team.", DOCS, chat=SECOND_GROUP)
+    await two.until(lambda: len(telegram.sent()) == 2 and two.outbox.next() == math.inf)
+    assert delivered(telegram) == [(SECOND_GROUP, "team")] * 2
+    two.settings = whole
+    await two.restart()
+    await two.drained()
+    assert delivered(telegram)[2:] == [(GROUP, "first")] * 2
+
+
+async def test_what_waits_for_an_agent_follows_it_to_another_chat(two, telegram):
+    two.build()
+    two.post("Moved.")
+    two.settings["instances"]["web"] = {"channel_id": "team"}
+    two.start()
+    await telegram.aio.expect("Moved.", chat=SECOND_GROUP)
 
 
 async def test_a_rejected_token_stops_only_its_chat_until_it_is_replaced(two, telegram, other_bot):

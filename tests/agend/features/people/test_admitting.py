@@ -57,6 +57,15 @@ async def test_a_crowd_earns_three_cards_and_the_rest_wait_in_people(fleet, team
     assert team.knock("298")
 
 
+async def test_a_guest_brings_no_card_and_can_be_shut_out(team):
+    await team.start(access={"mode": "open"})
+    assert team.knock(IDS["Sam"]) is None
+    listing = team.say("Olive", "general", "/people")
+    assert "3. Sam · 6 · guest" in listing.text
+    team.press("Olive", listing, "Ignore 3")
+    assert team.person("Sam") is None
+
+
 async def test_no_cards_are_sent_when_the_limit_is_zero(team):
     await team.start(access={"max_pending_codes": 0})
     assert team.knock(IDS["Sam"]) is None
@@ -91,6 +100,12 @@ async def test_access_stays_with_its_chat_when_the_file_is_rearranged(fleet, tea
 async def test_people_is_for_owners_and_shows_only_their_chat(team):
     await team.start()
     assert "Only an owner" in team.say("Adam", "general", "/people").text
+    helps = [team.say(name, "general", "/help").text for name in ("Mia", "Adam", "Olive")]
+    assert [("/memory" in one, "/people" in one) for one in helps] == [
+        (False, False),
+        (True, False),
+        (True, True),
+    ]
     assert "Mia" not in team.say("Lena", TEAM_GENERAL, "/people").text
 
 

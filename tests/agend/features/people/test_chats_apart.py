@@ -3,6 +3,7 @@
 import pytest
 
 from agend.messaging.address import Address, MirrorThread
+from agend.messaging.people import Admission
 from memory.scopes import EVERYONE, Scope, ScopeKey
 from tests.support.knowledge import texts
 from tests.support.memory_backend import Gate, UseTool
@@ -122,6 +123,9 @@ async def test_an_admin_binds_only_their_own_chat(fleet, team):
         "undo",
     ):
         assert "not yours" in team.say("Lena", "docs", f"/memory {text}").text
+    assert "each agent's topic" in team.say("Lena", TEAM_GENERAL, "/guards add git push").text
+    owners = rules.add(ScopeKey(Scope.USER, IDS["Olive"]), "Never push.").rule
+    assert "Forgot" not in team.say("Adam", "web", f"/memory forget {owners.id}").text
     team.say("Lena", "docs", "/guards add git push")
     assert rules.active()[-1].scope_key == ScopeKey(Scope.AGENT, "docs")
     toms = rules.add(ScopeKey(Scope.USER, IDS["Tom"]), "Be brief.").rule
@@ -188,3 +192,53 @@ async def test_only_an_owner_of_the_first_chat_moves_an_agent_to_another_account
     (fleet.home.profiles / "claude-code" / "work").mkdir(parents=True)
     offer = team.say("Lena", "docs", "/backend")
     assert "for an owner" in team.press("Lena", offer, "Continue on Claude Code (work)")
+
+
+async def test_an_owners_wider_view_ends_at_a_steer_and_at_the_next_agent(fleet, team):
+    await team.start()
+    before, after, beyond = (UseTool("list_instances") for _ in range(3))
+    fleet.on("look", before, gate := Gate(), after, "Done.")
+    team.say("Olive", "web", "look")
+    await gate.reached.wait()
+    team.say("Mia", "web", "/steer list them")
+    await fleet.until(lambda: fleet.session("web").offered)
+    gate.open()
+    await fleet.idle()
+    fleet.on("Count the files.", beyond, "Done.")
+    await team.turn("Olive", "web", "ask api", delegating("api"))
+    assert ["docs" in call.reply.text for call in (before, after, beyond)] == [True, False, False]
+
+
+async def test_a_schedule_into_another_chat_pauses_when_that_would_lend_its_agent(fleet, team):
+    await team.start()
+    for name in ("Lena", "Tom"):
+        team.admit(name)
+    assert (await fleet.call("docs", "create_schedule", target="web", at="+1m", message="Hi")).ok
+    team.admit("Tom", Admission.IGNORED)
+    fleet.now += 120
+    await fleet.restart()
+    await fleet.expect("general", "is paused")
+    assert not fleet.prompts("Scheduled message")
+
+
+async def test_a_rule_for_all_shows_nothing_of_the_chat_that_it_came_from(fleet, team):
+    await team.start()
+    rules = fleet.app.knowledge.rules
+    rule = rules.add(EVERYONE, "Use pnpm.", "web").rule
+    await team.turn("Olive", "web", "go", UseTool("remember", text=HIDDEN, quote="?", scope="user"))
+    assert texts(rules.pending()) == [HIDDEN]
+    assert "web" not in team.say("Lena", "docs", f"/memory show {rule.id}").text
+    assert HIDDEN not in team.say("Lena", "docs", "/memory pending").text
+
+
+async def test_the_last_answer_of_a_removed_chats_agent_reaches_no_other(fleet, team):
+    await team.start()
+    fleet.on("slow", gate := Gate(), "Done.")
+    team.say("Olive", "web", "slow")
+    await gate.reached.wait()
+    only = {"id": "team", "group_id": -2, "access": {"allowed_users": [4]}}
+    fleet.configure({"docs": {}}, {"channels": [only]})
+    agents = fleet.app.agents
+    assert [
+        agents.channel_of(name) in fleet.app.config.current.channels for name in ("docs", "web")
+    ] == [True, False]

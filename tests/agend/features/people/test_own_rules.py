@@ -147,3 +147,28 @@ async def test_an_owners_guard_holds_whoever_speaks_and_an_admins_on_their_turns
         await team.turn(name, agent, f"from {name}")
         verdict = fleet.app.guards.verdict(fleet.agent(agent).configured, ToolCall("", "git push"))
         assert (verdict.action == "deny") == (name in stopped), name
+
+
+async def test_a_member_cannot_undo_a_rule_that_an_admin_has_enforced(team, rules):
+    await team.start()
+    notice = await teach(team, "Mia", guard={"command": "git push"})
+    team.press("Adam", notice, "Enforce")
+    assert "not yours" in team.press("Mia", notice, "Undo")
+    assert [rule.enforced for rule in rules().active()] == [True]
+
+
+async def test_a_members_words_change_no_shared_rule_in_passing(fleet, team, rules):
+    await team.start()
+    rules().add(EVERYONE, "Never push.")
+    await team.turn(
+        "Olive", "web", "go", UseTool("remember", text="Be plain.", quote="?", scope="user")
+    )
+    before = rules().store.select(scope_keys=[EVERYONE])
+    for said, fields in (
+        ("never push", {"text": "Never push.", "guard": {"command": "ls"}}),
+        (SAID, {"text": PIRATE, "replaces": "Be plain."}),
+    ):
+        await team.turn(
+            "Tom", "docs", said, UseTool("remember", quote=said, scope="user", **fields)
+        )
+    assert len(before) == 2 and rules().store.select(scope_keys=[EVERYONE]) == before
