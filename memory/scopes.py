@@ -34,10 +34,8 @@ class ScopeKey:
 
     def covers(self, other: "ScopeKey") -> bool:
         """Of two that an agent reads: whether this holds on every turn on which the other does."""
-        return self in (other, EVERYONE) or (self.scope, other.scope) == (
-            Scope.PROJECT,
-            Scope.AGENT,
-        )
+        is_its_project = self.scope is Scope.PROJECT and other.scope is Scope.AGENT
+        return is_its_project or self in (other, EVERYONE)
 
     def __str__(self) -> str:
         return f"{self.scope}: {self.owner}" if self.owner else str(self.scope)
@@ -75,9 +73,8 @@ class AgentScopes:
 
     @property
     def keys(self) -> tuple[ScopeKey, ...]:
-        users = (
-            ScopeKey(Scope.USER, one) for one in dict.fromkeys(("", self.person, *self.people))
-        )
+        owners = dict.fromkeys(("", self.person, *self.people))
+        users = (ScopeKey(Scope.USER, owner) for owner in owners)
         return (*users, self.key(Scope.PROJECT), self.key(Scope.AGENT))
 
 

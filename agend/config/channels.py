@@ -47,9 +47,8 @@ def read_channels(document: Document, home: Home) -> Channels:
         else:
             record = home.root / "access" / (f"access-{name}.json" if ids else "access.json")
             channel = _telegram(document, key, data, record, name)
-            if twin := next(
-                (one for one in served.values() if one.identity == channel.identity), None
-            ):
+            twins = (one for one in served.values() if one.identity == channel.identity)
+            if twin := next(twins, None):
                 document.warn(key, f"is skipped: `{twin.id}` has the same bot and chat.")
             else:
                 served[name if served else FIRST_CHANNEL] = channel

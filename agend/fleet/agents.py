@@ -54,9 +54,9 @@ class Agents(Mapping[str, Agent]):
         return agent.configured.channel_id if agent else Store(self._db, name).get(_CHANNEL)
 
     def channel_at(self, thread: Thread) -> str:
-        return (
-            self.channel_of(thread.agent) if isinstance(thread, AgentThread) else thread.channel_id
-        )
+        if isinstance(thread, AgentThread):
+            return self.channel_of(thread.agent)
+        return thread.channel_id
 
     def general_of(self, name: str) -> Address:
         return general_of(self.channel_of(name))

@@ -95,9 +95,8 @@ class Router:
         button, person = self.chat.buttons.find(tap.token), tap.person
         if button is None or button.action.name not in self.commands.presses:
             return self.text("fleet.stale_button")
-        if not (
-            person.sees_all or self.agents.channel_at(button.address.thread) == person.channel_id
-        ):
+        is_in_their_chat = self.agents.channel_at(button.address.thread) == person.channel_id
+        if not (is_in_their_chat or person.sees_all):
             return self.text("fleet.stale_button")
         address, agents = button.address.on(tap.channel), self.agents.seen_by(person)
         press = Press(self.chat, agents, self.text, address, person, button.message)

@@ -200,10 +200,8 @@ class TelegramChannel:
         if address.channel:
             users = {ChatKey.user_in(address.channel)}
         else:
-            users = {
-                "",
-                *(self._shared.followers.of(address.thread) if own.topics.is_private else ()),
-            }
+            followers = self._shared.followers.of(address.thread) if own.topics.is_private else ()
+            users = {"", *followers}
         allowed = (user for user in users if not user or self._shared.people.find(channel_id, user))
         return [self._chat_at(ChatKey(channel_id, user)) for user in sorted(allowed)]
 
@@ -238,10 +236,8 @@ class TelegramChannel:
 
 def _is_alike(chat: TelegramChat, config: Config) -> bool:
     """A group that has moved is written back under its new id, and is the same."""
-    return config.channels[chat.key.channel_id].chat in (
-        chat.topics.settings.chat,
-        chat.topics.chat,
-    )
+    written = config.channels[chat.key.channel_id].chat
+    return written in (chat.topics.settings.chat, chat.topics.chat)
 
 
 async def _stop(parts: dict[Bot | TelegramChat, asyncio.Task[None]]) -> None:

@@ -168,10 +168,8 @@ class TelegramChat:
         placed = placing.place(
             inbound, message, person, topics, self.store, self._shared.addressees
         )
-        if (
-            not topics.is_flat
-            and (topics.topic_of(placed.thread) or GENERAL_TOPIC) != inbound.topic
-        ):
+        answered_in = topics.topic_of(placed.thread) or GENERAL_TOPIC
+        if not topics.is_flat and answered_in != inbound.topic:
             self.outbox.hint(inbound.topic, "telegram.answered_elsewhere")
         return placed
 
@@ -206,13 +204,10 @@ class TelegramChat:
 
     def _greet_once(self) -> None:
         """As a new topic would be greeted."""
-        store, owner = (
-            Store(self._shared.db),
-            Person(str(self.topics.chat), channel_id=self.key.channel_id),
-        )
-        if self.key.value not in store.get(_GREETED) and (
-            agent := self._shared.addressees.of(owner)
-        ):
+        store = Store(self._shared.db)
+        owner = Person(str(self.topics.chat), channel_id=self.key.channel_id)
+        agent = self._shared.addressees.of(owner)
+        if agent and self.key.value not in store.get(_GREETED):
             store.set(_GREETED, store.get(_GREETED) | {self.key.value})
             self._queue.greet(thread_of(agent))
 

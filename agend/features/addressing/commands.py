@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from agend.errors import UserError
 from agend.fleet.commands import Call, Commands, Context, Group, Press
-from agend.messaging.address import GeneralThread
+from agend.messaging.address import general_of
 from agend.messaging.addressees import Addressees
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import in_groups, turn_to
@@ -49,12 +49,8 @@ class AgentCommand:
     def _show(
         self, to: Context, number: int, key: str | None = None, *, with_buttons: bool = True
     ) -> None:
-        text, agents, chosen = (
-            to.text,
-            self.addressees.choices(to.person),
-            self.addressees.of(to.person),
-        )
-        if chosen is None:
+        text, agents = to.text, self.addressees.choices(to.person)
+        if (chosen := self.addressees.of(to.person)) is None:
             raise UserError(text("addressing.no_agents"))
         page = turn_to(number, in_groups(agents, PAGE_SIZE))
         buttons = [
@@ -68,8 +64,6 @@ class AgentCommand:
         rows = [*in_groups(buttons, IN_A_ROW), page.arrows(text, lambda to: ChooseAgent(page=to))]
         words = text("addressing.now", name=chosen.display_name or chosen.name)
         is_choice = with_buttons and len(agents) > 1
-        general = replace(
-            to, address=replace(to.address, thread=GeneralThread(to.person.channel_id))
-        )
+        general = replace(to, address=general_of(to.person.channel_id).on(to.address.channel))
         hint = text("addressing.or_reply") if is_choice else ""
         general.reply(words, rows if is_choice else (), key=key, hint=hint)

@@ -1,7 +1,7 @@
 """What the person is told of a rule that was saved, or asked about one that was not."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import uuid4
 
 from agend.fleet.agent import Agent
@@ -125,16 +125,11 @@ class RuleNotices:
         self.store.set(OPEN_CARDS, others)
         rule = self.rules.store.get(action.rule)
         if rule and rule.hold and action.save:
-            words, buttons = self._notice(
-                [self.rules.approve(rule)], press.agents.within({press.person.channel_id})
-            )
+            seen = press.agents.within({press.person.channel_id})
+            words, buttons = self._notice([self.rules.approve(rule)], seen)
             footer = press.signed(self.text("learning.was_saved")) if press.person.name else ""
-            self.chat.post(
-                Message(
-                    press.address.on(""), words, Priority.REPLY, key=press.message, footer=footer
-                ),
-                buttons,
-            )
+            notice = Message(press.address.on(""), words, Priority.REPLY, key=press.message)
+            self.chat.post(replace(notice, footer=footer), buttons)
             return ""
         outcome = self._outcome(self.rules.reject(rule).rule if rule and rule.hold else rule)
         self.chat.settle(press.message, press.signed(outcome))

@@ -60,9 +60,9 @@ class MemoryRequests:
 
     def _list(self, params: Json) -> Json:
         live = self._live(params)
+        entries = views.entries(live, self.rules, self._text, whole=True)
         return {
-            "text": render(views.entries(live, self.rules, self._text, whole=True))
-            or "No rules yet.",
+            "text": render(entries) or "No rules yet.",
             "rules": [
                 {"id": r.id, "scope": r.scope_key.scope, "text": r.text, "status": r.status}
                 for r in live

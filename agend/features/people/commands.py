@@ -44,10 +44,8 @@ def _show(to: Context, number: int, key: str | None = None, note: str = "") -> N
     page = turn_to(number, in_groups(list(enumerate(users, 1)), PAGE_SIZE) or [[]])
 
     def line(user: str) -> str:
-        names, person = (
-            dict.fromkeys([people.known_name(user), user]),
-            people.find(channel_id, user),
-        )
+        names = dict.fromkeys([people.known_name(user), user])
+        person = people.find(channel_id, user)
         standing = person.role.name.lower() if person else records[user].admission
         return " · ".join([*names, text(f"people.is_{standing}")])
 

@@ -58,12 +58,8 @@ class Decisions:
         if (record := people.records(channel_id).get(user)) is None:
             raise UserError(text("fleet.stale_button"))
         people.decide(channel_id, user, action.admission)
-        was_admitted = record.admission in ADMITTED
-        outcome = (
-            "revoked"
-            if was_admitted and action.admission is Admission.IGNORED
-            else action.admission
-        )
+        is_revoked = record.admission in ADMITTED and action.admission is Admission.IGNORED
+        outcome = "revoked" if is_revoked else action.admission
         done = text(f"people.now_{outcome}", name=people.known_name(user))
 
         key, wrote_at = card_key(channel_id, user), dict(self.store.get(WROTE_AT))

@@ -18,11 +18,8 @@ class ReviewOverview:
     def describe(self, agent: Agent | None, pending: PendingProposals) -> str:
         """Of the whole fleet, only the agents that have something to show."""
         text = pending.text
-        shown = (
-            [agent]
-            if agent
-            else [a for a in pending.agents.values() if self.journal.last_id(a.name)]
-        )
+        have_worked = (one for one in pending.agents.values() if self.journal.last_id(one.name))
+        shown = [agent] if agent else have_worked
         blocks = [*(self._counters(one, text) for one in shown), pending.status(agent)]
         return "\n\n".join(filter(None, blocks)) or text("reflection.nothing_yet")
 

@@ -146,15 +146,9 @@ class ReviewScheduler:
             async with self._slots:
                 requests = agent.store.get(REQUESTS[kind])
                 wiki = wiki_of(self.home, agent).directory
-                found = await self.reviewer.review(
-                    ReviewTarget(
-                        scopes_in_turn(agent, self.agents.people),
-                        wiki,
-                        agent.configured.description or "",
-                    ),
-                    kind,
-                    partial(self._ask, agent),
-                )
+                scopes = scopes_in_turn(agent, self.agents.people)
+                target = ReviewTarget(scopes, wiki, agent.configured.description or "")
+                found = await self.reviewer.review(target, kind, partial(self._ask, agent))
         except Exception as error:
             problem = describe(error)
             is_bug = not (isinstance(error, BackendError | BadReply) or is_storage_trouble(error))

@@ -44,9 +44,8 @@ class ScheduleCommands:
         if verb in ("", "list") and not rest:
             self._show(call, ShowSchedules())
         elif verb == "add":
-            added = self.editor.within(call.agents).create(
-                parse_addition(rest, here.name if here else None)
-            )
+            wanted = parse_addition(rest, here.name if here else None)
+            added = self.editor.within(call.agents).create(wanted)
             option = misplaced_option(added.message)
             note = option and call.text("schedules.misplaced", option=option)
             call.reply(f"{call.text('schedules.added')}\n{self._describe(added)}", footer=note)

@@ -99,10 +99,9 @@ class ScheduleRunner:
         """A locale key. Who may talk where can have changed since an agent wrote it."""
         if schedule.target not in self.config.current.instances:
             return "schedules.orphaned"
-        home, there = map(
-            self.agents.channel_of, (schedule.author or schedule.target, schedule.target)
-        )
-        return "" if there in self.agents.people.open_to(home) else "schedules.out_of_reach"
+        here = self.agents.channel_of(schedule.author or schedule.target)
+        there = self.agents.channel_of(schedule.target)
+        return "" if there in self.agents.people.open_to(here) else "schedules.out_of_reach"
 
     def _fire(self, schedule: Schedule, now: float) -> None:
         name = schedule.target

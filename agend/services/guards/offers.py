@@ -111,9 +111,8 @@ class GuardOffers:
         if not rule.enforced:
             self.rules.enforce(rule, guard)
         done = text("guards.enforced", effect=effect(guard, text))
-        lines = "\n".join(
-            [press.signed(done), *unenforced(readers_of(press.agents, rule.scope_key), text)]
-        )
+        warnings = unenforced(readers_of(press.agents, rule.scope_key), text)
+        lines = "\n".join([press.signed(done), *warnings])
         if not self.chat.reword(press.message, action.line, lines):
             press.reply(lines)
         return done

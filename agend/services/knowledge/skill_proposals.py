@@ -47,11 +47,8 @@ class SkillProposals:
         return ProposalHooks(self._offer, self._start, self._reject, self._details)
 
     def address(self, proposal: Proposal) -> Address:
-        return (
-            agent.address
-            if (agent := self.agents.get(proposal.agent))
-            else self.agents.general_of(proposal.agent)
-        )
+        agent = self.agents.get(proposal.agent)
+        return agent.address if agent else self.agents.general_of(proposal.agent)
 
     def draft(self, proposal: Proposal) -> Draft:
         return Draft(self.home.drafts(proposal.agent), proposal)

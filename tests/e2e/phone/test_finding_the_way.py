@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from adapters.registry import BACKENDS
 from adapters.scripted.script import HostCall
 from tests.support.clis import EVERY_BACKEND
 from tests.support.skills import write_skill
@@ -31,7 +30,7 @@ def test_terminal_commands_say_what_to_use_and_clear_asks_first(fleet, backend):
     fleet.start(web={"backend": backend})
     fleet.chat("web", "We decided to use PostgreSQL.")
     fleet.say("web", "/login")
-    fleet.expect("web", BACKENDS[backend].login)
+    fleet.expect("web", f"agend login {backend}")
     if backend == "claude-code":  # one that only the CLI knows of
         fleet.say("web", "/branch")
         fleet.expect("web", "agend attach web")

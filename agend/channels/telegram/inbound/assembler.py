@@ -77,9 +77,8 @@ class MessageAssembler:
 
     def resume(self) -> None:
         for row in self.db.all("SELECT said FROM telegram_updates WHERE said NOTNULL ORDER BY id"):
-            if (
-                message := InboundMessage.load(row["said"])
-            ).chat_key == self.media.topics.key.value:
+            message = InboundMessage.load(row["said"])
+            if message.chat_key == self.media.topics.key.value:
                 self._enqueue(message)
 
     def _must_wait(self, message: InboundMessage) -> bool:

@@ -67,6 +67,5 @@ def _end_of(markdown: str) -> Styled:
     start = max(0, len(markdown) - PART_UNITS)
     while (excess := units(markdown[start:]) - PART_UNITS) > 0:
         start += excess
-    return clip(
-        from_markdown(f"{ELLIPSIS}{markdown[start + 1 :]}" if start else markdown), PART_UNITS
-    )
+    end = f"{ELLIPSIS}{markdown[start + 1 :]}" if start else markdown
+    return clip(from_markdown(end), PART_UNITS)

@@ -14,7 +14,7 @@ from agend.channels.telegram.outbound.board import board, board_is_needed, row_o
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import single
-from agend.channels.telegram.outbound.store import OutboxKind, OutboxStore
+from agend.channels.telegram.outbound.store import OutboxKind
 from agend.channels.telegram.outbound.writer import Writer
 from agend.locales import Translator
 from agend.messaging.messages import Priority, ProgressView
@@ -31,7 +31,7 @@ class LiveProgress:
 
     def __init__(self, db: Database, writer: Writer, text: Translator) -> None:
         self._db = db
-        self._store = OutboxStore(db, writer.topics.key)
+        self._store = writer.store
         self._writer = writer
         self._topics = writer.topics
         self._text = text

@@ -14,7 +14,6 @@ from agend.channels.telegram.outbound.spool import Spool
 from agend.channels.telegram.outbound.store import (
     OutboxEntry,
     OutboxKind,
-    OutboxStore,
     SentMessage,
     copies_in_use,
 )
@@ -34,7 +33,7 @@ _CANNOT_CLOSE = (ApiProblem.REFUSED, ApiProblem.TOPIC_GONE, ApiProblem.TOPIC_CLO
 class MessageQueue:
     def __init__(self, db: Database, writer: Writer, spool: Spool, text: Translator) -> None:
         self._db = db
-        self._store = OutboxStore(db, writer.topics.key)
+        self._store = writer.store
         self._writer = writer
         self._topics = writer.topics
         self._spool = spool

@@ -119,9 +119,7 @@ class TopicCreator:
     def _settle(self, thread: Thread, topic: int | None) -> None:
         if topic:
             self._topics.record(topic, thread)
-            if (
-                self._topics.is_private
-            ):  # what is written there once its agent has gone is no other's
+            if self._topics.is_private:  # once its agent has gone, it is no other's
                 self._writer.store.note_thread(topic, thread)
             # With an id in fleet.yaml, this only replaces a topic that was deleted.
             if self._topics.written.get(thread, topic) is None:

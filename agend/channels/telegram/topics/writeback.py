@@ -38,11 +38,8 @@ class ConfigWriteback:
                     await self._changed.wait()
 
     async def _save(self) -> bool:
-        config, chat, channel_id = (
-            self._topics.config,
-            self._topics.chat,
-            self._topics.key.channel_id,
-        )
+        config, chat = self._topics.config, self._topics.chat
+        channel_id = self._topics.key.channel_id
         written, deleted = self._topics.written, self._topics.deleted
         new = {
             p: topic for p, topic in self._topics.assigned.items() if topic != written[p] and topic
