@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Self
@@ -79,11 +80,13 @@ class TaskBoard:
         return task if row and self._holds(task := _task(row)) else None
 
     def unfinished(self) -> list[Task]:
-        tasks = [task for task in self._newest_first() if not task.finished]
-        statuses, priorities = list(TaskStatus), list(TaskPriority)
-        return sorted(
-            tasks, key=lambda t: (statuses.index(t.status), priorities.index(t.priority), t.id)
-        )
+        return _by_urgency(task for task in self._newest_first() if not task.finished)
+
+    def by_status(self) -> dict[TaskStatus, list[Task]]:
+        """Each in the order of `unfinished` or `finished`."""
+        tasks = self._newest_first()
+        listed = _by_urgency(t for t in tasks if not t.finished) + [t for t in tasks if t.finished]
+        return {status: [t for t in listed if t.status is status] for status in TaskStatus}
 
     def finished(self) -> list[Task]:
         """The latest first."""
@@ -122,6 +125,13 @@ class TaskBoard:
 
     def _holds(self, task: Task) -> bool:
         return any(map(self.agents.covers, filter(None, (task.created_by, task.assignee))))
+
+
+def _by_urgency(tasks: Iterable[Task]) -> list[Task]:
+    statuses, priorities = list(TaskStatus), list(TaskPriority)
+    return sorted(
+        tasks, key=lambda t: (statuses.index(t.status), priorities.index(t.priority), t.id)
+    )
 
 
 def _task(row: sqlite3.Row) -> Task:

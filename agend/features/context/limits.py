@@ -25,6 +25,7 @@ from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment
 from agend.services.overview.entries import Finding, Standing
 from agend.services.overview.service import Overview
+from agend.services.usage.subscriptions import UsedUpAccounts
 from agend.stored import Key, Store
 from memory.db import Database
 
@@ -39,7 +40,6 @@ class ContinueAtReset(Action, kind="continue_at_reset"):
 
 
 _WAITING = Key[Mapping[str, ContinueAtReset]]("context.waiting", {})  # by the key of the notice
-_USED_UP = Key[Mapping[str, float]]("context.used_up", {})  # by `Account.key`, when it resets
 
 
 @dataclass(eq=False, repr=False)
@@ -73,7 +73,7 @@ class UsageLimits:
         if not failure or failure.cause is not Cause.USAGE_LIMIT or finished.retried:
             return None
         again = self.retries.put_aside(finished.again())
-        used_up = list(map(Account.from_key, self._used_up()))
+        used_up = list(map(Account.from_key, self._used_up.resets()))
         buttons = self.handovers.buttons(finished.agent, again, without=used_up)
         if failure.resets_at:
             at = failure.resets_at.timestamp()
@@ -81,18 +81,18 @@ class UsageLimits:
             buttons.append(Button(label, ContinueAtReset(at=at, then=again, since=self.clock())))
         return Addition(buttons=tuple(buttons))
 
-    def _used_up(self) -> dict[str, float]:
-        return {key: at for key, at in Store(self.db).get(_USED_UP).items() if at > self.clock()}
+    @property
+    def _used_up(self) -> UsedUpAccounts:
+        return UsedUpAccounts(Store(self.db), self.clock)
 
     def _note_account(self, finished: TurnFinished) -> None:
         """A limit is the account's, so no agent is offered that profile until it resets."""
         conversation, failure = finished.agent.conversation, finished.ended.failure
-        key, used_up = Account(conversation.backend, conversation.profile).key, self._used_up()
+        key = Account(conversation.backend, conversation.profile).key
         if failure and failure.cause is Cause.USAGE_LIMIT and failure.resets_at:
-            Store(self.db).set(_USED_UP, used_up | {key: failure.resets_at.timestamp()})
-        elif finished.completed and key in used_up:
-            del used_up[key]
-            Store(self.db).set(_USED_UP, used_up)
+            self._used_up.add(key, failure.resets_at.timestamp())
+        elif finished.completed:
+            self._used_up.discard(key)
 
     def _press(self, press: Press, action: ContinueAtReset) -> str:
         agent = press.agent

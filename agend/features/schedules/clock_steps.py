@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from agend.features.schedules.store import Schedule
-from agend.features.schedules.timing import moment_of, next_run, zone_named
+from agend.services.schedules.store import Schedule
+from agend.services.schedules.timing import moment_of, next_run, zone_named
 
 SMALL_STEP_SECONDS = 3 * 3_600  # as in Debian's cron, a longer step corrects a wrong clock
 

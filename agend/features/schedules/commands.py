@@ -4,21 +4,20 @@ from dataclasses import dataclass
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
-from agend.features.schedules.cron_words import in_words
 from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
-from agend.features.schedules.errors import ScheduleError
-from agend.features.schedules.store import Schedule
 from agend.features.schedules.syntax import misplaced_option, parse_addition
-from agend.features.schedules.timing import show
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.parsing import first_word
 from agend.refusals import explain
+from agend.services.schedules import views
+from agend.services.schedules.errors import ScheduleError
+from agend.services.schedules.store import Schedule
+from agend.services.schedules.timing import show
 from agend.wording import clip
 
 PAGE_ITEMS = 5  # each takes a row of buttons
-MESSAGE_CHARS = 160
 VERBS = ("run", "pause", "resume", "delete")
 
 
@@ -70,7 +69,8 @@ class ScheduleCommands:
             schedule = editor.delete(typed_id)
         else:
             schedule = editor.update(typed_id, ScheduleChanges(enabled=verb == "resume"))
-        when = f"{show(schedule.due, schedule.timezone)} {self._other_zone(schedule)}".strip()
+        zone = views.other_zone(schedule, self.config.text)
+        when = f"{show(schedule.due, schedule.timezone)} {zone}".strip()
         return self.config.text(f"schedules.{verb}_done", title=schedule.title, when=when)
 
     def _run(self, editor: ScheduleEditor, typed_id: str) -> str:
@@ -107,25 +107,7 @@ class ScheduleCommands:
 
     def _describe(self, schedule: Schedule) -> str:
         text = self.config.text
-        removed = schedule.target not in self.config.current.instances
-        heading = [
-            f"#{schedule.id} {clip(schedule.label, MESSAGE_CHARS)}".strip(),
-            text("schedules.removed", name=schedule.target) if removed else schedule.target,
-            text("schedules.silent") if schedule.silent else "",
-            text("schedules.notify") if schedule.notify else "",
-            text("schedules.by", name=schedule.author) if schedule.author else "",
-        ]
-        when = show(schedule.due, schedule.timezone)
-        timing = [
-            "" if schedule.enabled else text("schedules.paused"),
-            in_words(schedule.cron, text) or text("schedules.once", when=when),
-            text("schedules.next_run", when=when) if schedule.cron and schedule.enabled else "",
-            self._other_zone(schedule),
-        ]
-        lines = [" · ".join(filter(None, parts)) for parts in (heading, timing)]
-        return "\n".join([*lines, clip(self.redact(schedule.message), MESSAGE_CHARS)])
-
-    def _other_zone(self, schedule: Schedule) -> str:
-        """Its zone is named only where its times are not the person's."""
-        is_theirs = show(schedule.due, schedule.timezone) == self.config.text.dated(schedule.due)
-        return "" if is_theirs else schedule.timezone
+        title = f"#{schedule.id} {clip(schedule.label, views.MESSAGE_CHARS)}".strip()
+        heading = [title, views.target(schedule, self.config), *views.marks(schedule, text)]
+        lines = [" · ".join(parts) for parts in (heading, views.timing(schedule, text))]
+        return "\n".join([*lines, clip(self.redact(schedule.message), views.MESSAGE_CHARS)])

@@ -7,16 +7,16 @@ from typing import Self
 
 from adapters.redaction.redactor import Redactor
 from agend.config.live import LiveConfig
-from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.phrases import standard_form
 from agend.features.schedules.runner import ScheduleRunner
-from agend.features.schedules.store import PERSON, Schedule, ScheduleStore
-from agend.features.schedules.timing import moment_of, next_run, plain, zone_named
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
 from agend.services.hops import HOPS, needs_approval
+from agend.services.schedules.errors import ScheduleError
+from agend.services.schedules.store import PERSON, Schedule, ScheduleStore
+from agend.services.schedules.timing import moment_of, next_run, plain, zone_named
 
 MAX_MESSAGE_CHARS = 8_000
 MAX_FIELD_CHARS = 200  # of any other

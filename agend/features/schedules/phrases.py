@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from functools import cache
 
 from agend.features.schedules.clock_words import CLOCK, END, NUMBER, Clock, number, read_clock
-from agend.features.schedules.errors import ScheduleError
+from agend.services.schedules.errors import ScheduleError
 
 LONGEST_PHRASE = 120  # characters
 

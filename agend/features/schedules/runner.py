@@ -12,9 +12,6 @@ from agend.background import Background
 from agend.config.live import LiveConfig
 from agend.errors import UserError
 from agend.features.schedules.clock_steps import corrected
-from agend.features.schedules.errors import ScheduleError
-from agend.features.schedules.store import Schedule, ScheduleStore
-from agend.features.schedules.timing import next_run, zone_named
 from agend.features.schedules.turns import addition_to, runs_of, unanswered, work_for
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
@@ -23,6 +20,9 @@ from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.outcome import Outcomes
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message
+from agend.services.schedules.errors import ScheduleError
+from agend.services.schedules.store import Schedule, ScheduleStore
+from agend.services.schedules.timing import next_run, zone_named
 
 log = structlog.get_logger()
 

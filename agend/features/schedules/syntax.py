@@ -4,10 +4,10 @@ import re
 from typing import Any
 
 from agend.features.schedules.editor import ScheduleChanges
-from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.phrases import split_phrase
-from agend.features.schedules.timing import CRON_FIELDS, plain
 from agend.messaging.parsing import first_word
+from agend.services.schedules.errors import ScheduleError
+from agend.services.schedules.timing import CRON_FIELDS, plain
 
 _FIELDS = {"to": "target", "tz": "timezone", "label": "label"}
 _OPTION = re.compile(

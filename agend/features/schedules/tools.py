@@ -7,9 +7,9 @@ from pydantic import Field
 
 from adapters.session import Json
 from agend.features.schedules.editor import ScheduleChanges, ScheduleEditor
-from agend.features.schedules.store import Schedule
 from agend.fleet.agent import Agent
 from agend.fleet.tools import Arguments, Line, Tool, Toolbox, ToolSet
+from agend.services.schedules.store import Schedule
 from agend.wording import clip
 
 # A hundred whole messages would not fit one reply.

@@ -1,14 +1,14 @@
 """A scheduled turn: what the agent is told, and what the chat sees of it."""
 
 from agend.features.schedules import reports
-from agend.features.schedules.store import Schedule
-from agend.features.schedules.timing import show
 from agend.fleet.events import TurnFinished
 from agend.fleet.inbox import Inbox, Stage
 from agend.fleet.outcome import Addition
 from agend.fleet.retries import explain_masks
 from agend.fleet.work import Origin, Work
 from agend.services.hops import HOPS, HopContext
+from agend.services.schedules.store import Schedule
+from agend.services.schedules.timing import show
 from agend.stored import Key, Model
 
 

@@ -5,9 +5,6 @@ from functools import partial
 
 from agend.config import FIRST_CHANNEL
 from agend.config.live import LiveConfig
-from agend.features.usage.figures import breakdown, each_agent
-from agend.features.usage.meter import DAY, Meter
-from agend.features.usage.store import UsageRow, total
 from agend.fleet.agents import Agents
 from agend.messaging.address import Address, general_of
 from agend.messaging.chat import Chat
@@ -15,6 +12,9 @@ from agend.messaging.messages import Message
 from agend.services.overview import views
 from agend.services.overview.entries import Entry, Standing
 from agend.services.overview.service import Overview
+from agend.services.usage.figures import breakdown, each_agent
+from agend.services.usage.meter import DAY, Meter
+from agend.services.usage.store import UsageRow, total
 from agend.stored import Key, Store
 from memory.db import Database
 

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 
-from agend.features.usage.daily_limit import HOLD, DailyLimit
-from agend.features.usage.figures import breakdown, describe, dollars, is_unpriced, title
-from agend.features.usage.meter import DAYS_KEPT, Meter
-from agend.features.usage.store import SubscriptionLimit, UsageRow, total
-from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.targets import means_all
 from agend.locales import Translator
-from agend.wording import duration
+from agend.services.usage import subscriptions
+from agend.services.usage.daily_limit import HOLD, DailyLimit
+from agend.services.usage.figures import breakdown, describe, dollars, unpriced_note
+from agend.services.usage.meter import DAYS_KEPT, Meter
+from agend.services.usage.store import SubscriptionLimit, UsageRow, total
 
 PERIODS = (7, DAYS_KEPT)  # days
-STALE_SECONDS = 600  # an older figure for a limit says how old it is
 
 
 @dataclass(eq=False, repr=False)
@@ -36,29 +34,21 @@ class UsageReport:
 
         today, limits = last(1), meter.store.limits(meter.clock())
         backends = {one.settings.backend for one in agents} | {row.backend for row in today}
-        accounts = {Account.of(one.settings, backend).key for one in agents for backend in backends}
+        accounts = subscriptions.accounts_of(agents, backends)
+        unpriced = unpriced_note(backends, text, guarded=bool(self.limit.usd))
         periods = [(days, describe(total(last(days)), text)) for days in PERIODS]
         heading = text("usage.today", who=name or text("usage.fleet"))
         sections = [
             [heading, *breakdown(today, text, by_agent=agent is None)],
             [text("usage.period", days=days, figures=figures) for days, figures in periods],
             [self._subscription(limit) for limit in limits if limit.backend in accounts],
-            [*self._daily_limit(call, agent), *self._unpriced(backends)],
+            [*self._daily_limit(call, agent), *filter(None, [unpriced])],
         ]
         report = "\n\n".join("\n".join(lines) for lines in sections if lines)
         call.reply(report, self.limit.buttons(agent) if agent else ())
 
     def _subscription(self, limit: SubscriptionLimit) -> str:
-        text = self.text
-        parts = [Account.from_key(limit.backend).title, limit.name.replace("_", " ")]
-        if limit.fraction is not None:
-            parts.append(text("usage.limit_used", percent=round(limit.fraction * 100)))
-        if limit.resets_at:
-            when = text.local(limit.resets_at)
-            parts.append(text("usage.limit_resets", when=f"{when:%m-%d %H:%M}"))
-        if (age := self.meter.clock() - limit.seen_at) > STALE_SECONDS:
-            parts.append(text("usage.limit_age", age=duration(age)))
-        return " · ".join(parts)
+        return " · ".join([subscriptions.name_of(limit), *subscriptions.state_of(limit, self.text)])
 
     def _daily_limit(self, call: Call, agent: Agent | None) -> list[str]:
         if not (limit := self.limit.usd):
@@ -70,8 +60,3 @@ class UsageReport:
         if paused := [name for name, one in call.agents.items() if HOLD in one.holds]:
             lines.append(self.text("usage.guard_paused", names=", ".join(paused)))
         return lines
-
-    def _unpriced(self, backends: set[str]) -> list[str]:
-        titles = ", ".join(sorted(map(title, filter(is_unpriced, backends))))
-        key = "usage.unguarded" if self.limit.usd else "usage.unpriced"
-        return [self.text(key, backends=titles)] if titles else []

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 
 from adapters.events import LimitReported, Spent
 from agend.background import Background
-from agend.features.usage.daily_limit import DailyLimit
 from agend.features.usage.daily_summary import DailyReport
-from agend.features.usage.meter import Meter
-from agend.features.usage.store import WORK, Totals, UsageRow
 from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
 from agend.fleet.events import Observed, TurnFinished
 from agend.fleet.work import Origin
 from agend.services.background_model import BackgroundSpent
+from agend.services.usage.daily_limit import DailyLimit
+from agend.services.usage.meter import Meter
+from agend.services.usage.store import WORK, Totals, UsageRow
 from memory.db import Database
 
 # Midnight and the summary both fall on a whole minute. One long sleep would miss them, because

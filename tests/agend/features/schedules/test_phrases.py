@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agend.features.schedules.errors import ScheduleError
 from agend.features.schedules.phrases import split_phrase, standard_form
+from agend.services.schedules.errors import ScheduleError
 
 NOW = datetime.fromisoformat("2030-06-05T10:00+08:00")  # a Wednesday
 

@@ -6,10 +6,10 @@ import pytest
 from adapters.events import Cause, Failure
 from agend.errors import UserError
 from agend.features.schedules.runner import ScheduleRunner
-from agend.features.schedules.store import ScheduleStore
 from agend.fleet.agent import MAX_QUEUE_DEPTH
 from agend.fleet.inbox import Stage
 from agend.fleet.work import Origin, Work
+from agend.services.schedules.store import ScheduleStore
 from tests.support.memory_backend import Gate, UseTool
 from tests.support.memory_fleet import moment
 

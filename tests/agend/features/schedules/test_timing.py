@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agend.errors import UserError
-from agend.features.schedules.timing import iso, moment_of, next_run
 from agend.refusals import ENGLISH, explained
+from agend.services.schedules.timing import iso, moment_of, next_run
 from tests.support.memory_fleet import moment
 
 NEW_YORK = ZoneInfo("America/New_York")  # in 2030 the clocks change on 10 March and 3 November

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from agend.features.schedules.errors import ScheduleError
+from agend.services.schedules.errors import ScheduleError
 
 CRON_FIELDS = 5
 CRON_ALIASES = {

@@ -1,11 +1,12 @@
 """Use, in words that fit a phone."""
 
+from collections.abc import Iterable
 from urllib.parse import urlsplit
 
 from adapters.registry import BACKENDS
 from agend.config.values import is_loopback
-from agend.features.usage.store import WORK, Totals, UsageRow, total, totals_by
 from agend.locales import Translator
+from agend.services.usage.store import WORK, Totals, UsageRow, total, totals_by
 
 MAX_AGENTS_LISTED = 30
 
@@ -31,15 +32,29 @@ def is_unpriced(backend: str) -> bool:
     return not is_loopback(urlsplit(f"//{backend}").hostname or "")
 
 
+def unpriced_note(backends: Iterable[str], text: Translator, *, guarded: bool = False) -> str:
+    """Empty if they all report a price. `guarded` is whether there is a daily limit."""
+    titles = ", ".join(sorted(map(title, filter(is_unpriced, backends))))
+    return titles and text("usage.unguarded" if guarded else "usage.unpriced", backends=titles)
+
+
+def cost(totals: Totals) -> str:
+    return ("≥ " if totals.unpriced else "") + dollars(totals.cost_usd)
+
+
+def credits_used(totals: Totals, text: Translator) -> str:
+    return text("usage.credits", count=f"{totals.credits:,.2f}")
+
+
 def describe(totals: Totals, text: Translator) -> str:
     """Leaves out what was never reported, so that an unknown cost does not read as free."""
     read, wrote = tokens(totals.input_tokens), tokens(totals.output_tokens)
     figures = [
         (totals.turns, text("usage.turns", count=totals.turns)),
         (totals.failures, text("usage.failures", count=totals.failures)),
-        (totals.input_tokens + totals.output_tokens, text("usage.tokens", read=read, wrote=wrote)),
-        (totals.cost_usd, ("≥ " if totals.unpriced else "") + dollars(totals.cost_usd)),
-        (totals.credits, text("usage.credits", count=f"{totals.credits:,.2f}")),
+        (totals.tokens, text("usage.tokens", read=read, wrote=wrote)),
+        (totals.cost_usd, cost(totals)),
+        (totals.credits, credits_used(totals, text)),
     ]
     return " · ".join(words for amount, words in figures if amount) or text("usage.nothing")
 
