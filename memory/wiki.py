@@ -36,15 +36,22 @@ class Wiki:
         namesakes = (p for p in sorted(self.directory.glob("*.md")) if slug(p.stem) == name)
         return next((p for p in namesakes if p != self.index), self.directory / f"{name}.md")
 
+    def addition(self, title: str, body: str, author: str, today: date) -> tuple[Path, str, str]:
+        """The page, the lines that it has, and those that `write` would put after them."""
+        title, body = one_line(title), body.strip()
+        path = self.page(title)
+        if not (old := self._read(path).rstrip()):
+            heading = "" if body.startswith("# ") else f"# {title}\n\n"
+            return path, "", f"{heading}{body}\n"
+        is_there = f" {fold(body)} " in f" {fold(old)} "
+        return path, f"{old}\n", "" if is_there else f"\n## {today} ({author})\n\n{body}\n"
+
     def write(self, title: str, body: str, author: str, today: date) -> Path:
         """Safe to repeat, as after a crash between the page and the index."""
-        title, body = one_line(title), body.strip()
-        path, index = self.page(title), self.read_index()
-        if not (old := self._read(path)).strip():
-            heading = "" if body.startswith("# ") else f"# {title}\n\n"
-            write_atomically(path, f"{heading}{body}\n")
-        elif f" {fold(body)} " not in f" {fold(old)} ":
-            write_atomically(path, f"{old.rstrip()}\n\n## {today} ({author})\n\n{body}\n")
+        title, index = one_line(title), self.read_index()
+        path, kept, added = self.addition(title, body, author, today)
+        if added:
+            write_atomically(path, kept + added)
         if all(self.directory / unquote(target) != path for _, target in _LINK.findall(index)):
             label = _MARKUP.sub(r"\\\g<0>", title)
             target = re.sub(r"[\s()%]", lambda match: f"%{ord(match[0]):02X}", path.name)

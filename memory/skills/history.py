@@ -11,6 +11,7 @@ from memory.db import Database
 from memory.scopes import Scope, ScopeKey
 from memory.skills.bundle import Bundle, BundleFile, FileKind, version_of
 from memory.skills.catalogue import SkillLocation
+from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 
 MAX_VERSIONS_OF_SKILL = 20
@@ -79,6 +80,18 @@ class SkillHistory:
     def previous(self, revision: SkillRevision) -> SkillRevision | None:
         earlier = (one for one in self.of(revision.location) if one.number < revision.number)
         return next(earlier, None)
+
+    def diff(self, revision: SkillRevision) -> str:
+        """What it changed."""
+        before = self.previous(revision)
+        return diff(self.files(before) if before else {}, self.files(revision))
+
+    def latest_changes(self, most: int) -> list[SkillRevision]:
+        """Those that AgEnD made, to any skill. Newest first."""
+        sql = (
+            f"SELECT * FROM skill_versions WHERE cause != ? AND {_SETTLED} ORDER BY id DESC LIMIT ?"
+        )
+        return [self._revision(row) for row in self._db.all(sql, RevisionCause.FOUND, most)]
 
     def locations(self, name: str) -> list[SkillLocation]:
         """Everywhere that a skill of this name has been, whether or not it still is."""

@@ -61,7 +61,7 @@ class GuardCards:
         """Why the call must not run, or None if the person allows it."""
         notes = [self._note(by) if by else "", self.text("enforcing.change") if is_change else ""]
         note = "\n".join(filter(None, notes))
-        kind, shown = _shown(call, agent.configured.working_directory)
+        kind, shown = described(call, agent.configured.working_directory)
         question = f"{wants(agent.name, kind, call.name, self.text)}\n{note}"
         request = ApprovalRequested(uuid4().hex, call.name, detail=storable(shown), kind=kind)
         match await self.approvals.ask(agent, question, request):
@@ -107,7 +107,7 @@ class GuardCards:
             self.db.after_commit(partial(self._seen.pop, finished.agent.name, None))
 
 
-def _shown(call: ToolCall, directory: Path) -> tuple[Category, str]:
+def described(call: ToolCall, directory: Path) -> tuple[Category, str]:
     """What kind of call it is, and all that it would do."""
     if call.command:
         return Category.COMMAND, call.command

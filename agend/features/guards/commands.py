@@ -2,31 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from agend.errors import UserError
-from agend.features.guards.editor import GuardEditor, exists_for_guard
-from agend.features.guards.listing import GuardEntry, GuardListing, removal
+from agend.features.guards.editor import GuardEditor
 from agend.features.guards.typed import guard_from, pattern_from
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Spends
 from agend.messaging.paging import in_groups, turn_to
 from agend.messaging.parsing import first_word
+from agend.services.guards.changes import ChangeGuard, change_buttons
 from agend.services.guards.in_force import GuardsInForce
-from agend.services.guards.offers import GuardOffers, ShownGuard
+from agend.services.guards.listing import GuardEntry, GuardListing, removal
+from agend.services.guards.offers import GuardOffers
 from agend.services.guards.views import unenforced
 from agend.services.knowledge.access import may_change, scopes_seen
 from agend.services.knowledge.actions import undo_button
-from agend.services.knowledge.views import scope_name
 from memory.guards.errors import GuardDeclined
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import Rule, RuleStatus
 from memory.scopes import EVERYONE, Scope, ScopeKey
 
 PAGE_SIZE = 5  # the longest five fit one message, and their buttons one row
-
-Change = Literal["enforce", "ask", "deny", "remove", "here", "everyone"]
 
 
 class ShowGuards(Action, kind="guards.page"):
@@ -36,12 +33,6 @@ class ShowGuards(Action, kind="guards.page"):
 class ShowGuard(Action, kind="guards.card"):
     rule: str
     page: int  # to go back to
-
-
-class ChangeGuard(Action, kind="guards.change"):
-    shown: ShownGuard
-    change: Change
-    page: int
 
 
 @dataclass(eq=False, repr=False)
@@ -132,10 +123,7 @@ class GuardCommands:
         entry, readers = listing.entry(rule), listing.readers(rule)
         history, examples = self.offers.preview(entry.guard, readers)
         lines = [*entry.lines(text), *filter(None, [history]), *unenforced(readers, text)]
-        changes = [
-            _button(label, ChangeGuard(shown=ShownGuard.of(rule), change=change, page=page))
-            for change, label in _choices(context, entry).items()
-        ]
+        changes = change_buttons(entry, text, context.subject(), page)
         back = _button(text("guards.back"), ShowGuards(page=page))
         context.reply("🛡 " + "\n".join(lines), [changes, [*examples, back]], key=key)
 
@@ -151,21 +139,6 @@ def _widest_scope(call: Call) -> ScopeKey:
     if call.in_general and not call.person.in_private:
         raise UserError(call.text("people.guard_needs_topic"))
     return ScopeKey(Scope.AGENT, call.agent.name)
-
-
-def _choices(context: Context, entry: GuardEntry) -> dict[Change, str]:
-    text, guard = context.text, entry.guard
-    if not entry.enforced:
-        return {"enforce": text("guards.enforce")}
-    other: Change = "ask" if guard.action == "deny" else "deny"
-    choices: dict[Change, str] = {} if guard.finish else {other: text(f"guards.make_{other}")}
-    if not (entry.rule and exists_for_guard(entry.rule)):
-        return choices | {"remove": text("guards.turn_off")}
-    if entry.scope_key != EVERYONE:
-        choices["everyone"] = scope_name(EVERYONE, text)
-    elif agent := context.subject():
-        choices["here"] = text("guards.only", agent=agent.name)
-    return choices | {"remove": text("guards.remove")}
 
 
 def _hints(entries: Sequence[GuardEntry], text: Translator) -> list[str]:

@@ -9,15 +9,14 @@ from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
-from agend.locales import LOCALES, Translator
-from agend.services.guards.views import kind_of
+from agend.locales import Translator
+from agend.services.guards.views import exists_for_guard, rule_for
 from memory.errors import Declined
 from memory.guards.errors import GuardDeclined
 from memory.guards.guard import Guard
 from memory.rules.policy import RuleResult, Rules
 from memory.rules.store import Rule, RuleAction, RuleStatus
 from memory.scopes import ScopeKey
-from memory.text import one_line
 
 
 @dataclass(eq=False, repr=False)
@@ -27,7 +26,7 @@ class GuardEditor:
 
     def add(self, scope_key: ScopeKey, guard: Guard, agent: str = "") -> RuleResult:
         """Where a rule of this scope has a guard for the same thing, this takes its place."""
-        rules, wording = self.rules, self.rules.checked(_wording(guard, self.text))
+        rules, wording = self.rules, self.rules.checked(rule_for(guard, self.text))
         for rule in rules.store.select([RuleStatus.ACTIVE], [scope_key]):
             if rule.guard and _about(rule.guard) == _about(guard):
                 reason = guard.reason or rule.guard.reason
@@ -44,19 +43,11 @@ class GuardEditor:
         if rule.enforced and rule.guard == guard:
             return RuleResult(rule, None)
         if exists_for_guard(rule):
-            rule = replace(rule, text=self.rules.checked(_wording(guard, self.text)))
+            rule = replace(rule, text=self.rules.checked(rule_for(guard, self.text)))
         return self.rules.enforce(rule, guard)
 
     def remove(self, rule: Rule) -> RuleResult:
         return self.rules.forget(rule) if exists_for_guard(rule) else self.rules.relax(rule)
-
-
-def exists_for_guard(rule: Rule) -> bool:
-    """Whether `add` made the rule. Once the person rewords it, it is theirs, and outlives it."""
-    guard = rule.guard
-    if guard is None or rule.evidence.quote:
-        return False
-    return any(rule.text == _wording(guard, Translator(locale)) for locale in LOCALES)
 
 
 def checked_guard(fields: Mapping[str, object]) -> Guard:
@@ -71,10 +62,3 @@ def checked_guard(fields: Mapping[str, object]) -> Guard:
 
 def _about(guard: Guard) -> tuple[object, ...]:
     return guard.command.split(), guard.edit, guard.tool, guard.finish
-
-
-def _wording(guard: Guard, text: Translator) -> str:
-    act = text(f"guards.act_{kind_of(guard)}", pattern=guard.command or guard.edit or guard.tool)
-    action = "deny" if guard.finish else guard.action
-    rule = text(f"guards.rule_{action}_{guard.unless or 'always'}", act=act)
-    return one_line(f"{rule} {guard.reason}")

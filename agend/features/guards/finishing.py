@@ -33,6 +33,7 @@ class FinishGuards:
             self.bus.publish(Noted(agent, self.text("enforcing.untested")))
             return None
         self.guards.count(by, fired=1)
+        self.guards.record(by, agent.name, "sent_back")
         self.bus.publish(Noted(agent, self.text("enforcing.sent_back")))
         return refusals.sent_back(by)
 

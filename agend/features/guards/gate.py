@@ -11,7 +11,7 @@ from agend.background import Background
 from agend.config import Instance
 from agend.features.guards import refusals
 from agend.features.guards.breaches import Breaches
-from agend.features.guards.cards import GuardCards
+from agend.features.guards.cards import GuardCards, described
 from agend.features.guards.protection import changes_guards
 from agend.features.guards.testing import TestTracker
 from agend.fleet.agent import Agent
@@ -19,12 +19,14 @@ from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
 from agend.fleet.events import Noted
 from agend.fleet.failures import explain
+from agend.fleet.recorder import storable
 from agend.fleet.sessions import SessionManager
 from agend.fleet.spec import GateStage, Specs
 from agend.health import Health, Issue
 from agend.locales import Translator
 from agend.services.guards import views
 from agend.services.guards.in_force import ActiveGuard, GuardsInForce
+from agend.services.guards.stops import Outcome
 from agend.wording import clip
 from memory.db import Database
 from memory.rules.policy import RulesChanged
@@ -64,22 +66,34 @@ class GuardGate:
             await self.db.persist(partial(self.guards.count, verdict.by, fired=1))
             self.breaches.handled(agent, verdict.by)
         if verdict.by and verdict.action == "deny":
-            return await self._stop(agent, verdict.by)
+            return await self._stop(agent, call, verdict.by)
         config_path, directory = self.guards.config.current.path, settings.working_directory
         is_change = changes_guards(call, config_path, directory, guarded=bool(guards))
         if verdict.by or is_change:
-            if refusal := await self.cards.ask(agent, call, verdict.by, is_change=is_change):
+            refusal = await self.cards.ask(agent, call, verdict.by, is_change=is_change)
+            if verdict.by:
+                await self._record(agent, call, verdict.by, "refused" if refusal else "allowed")
+            if refusal:
                 return refusal
             if verdict.by:
                 await self.db.persist(partial(self.guards.count, verdict.by, overridden=1))
             now = self.guards.verdict(settings, call)  # the answer may have taken hours
             if now.by and now.action == "deny":
-                return await self._stop(agent, now.by)
+                return await self._stop(agent, call, now.by)
         if any(one.guard.unless for one in guards):
             await self.tests.let_by(agent, call)
         return None
 
-    async def _stop(self, agent: Agent, by: ActiveGuard) -> str:
+    async def _record(
+        self, agent: Agent, call: ToolCall, by: ActiveGuard, outcome: Outcome
+    ) -> None:
+        _, shown = described(call, agent.directory_in_use)
+        shown = shown if call.command else f"{call.name} {shown}".strip()
+        shown = self.redact(storable(shown))
+        await self.db.persist(partial(self.guards.record, by, agent.name, outcome, shown))
+
+    async def _stop(self, agent: Agent, call: ToolCall, by: ActiveGuard) -> str:
+        await self._record(agent, call, by, "stopped")
         line = self.text("enforcing.stopped", target=views.target(by.guard, self.text))
         if by.reason:
             line += f" · {clip(self.redact(by.reason), REASON_CHARS)}"

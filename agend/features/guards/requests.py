@@ -6,10 +6,10 @@ from adapters.redaction.redactor import Redactor
 from adapters.session import Json, ToolCall
 from agend.control.server import ControlServer
 from agend.features.guards.editor import GuardEditor, checked_guard
-from agend.features.guards.listing import GuardEntry, GuardListing, removal
 from agend.fleet.agents import Agents
 from agend.refusals import ENGLISH
 from agend.services.guards.in_force import GuardsInForce
+from agend.services.guards.listing import GuardEntry, GuardListing, removal
 from agend.services.guards.offers import GuardOffers
 from agend.services.guards.views import effect, unenforced
 from agend.services.knowledge.scopes import requested_scope, scopes_at_desk

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from uuid import uuid4
 
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
@@ -12,7 +11,7 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows, Spends
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
-from agend.services.guards.offers import GuardOffers
+from agend.services.guards.offers import GuardOffers, notice_key
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.views import scope_name
 from agend.stored import Key, Model, Store
@@ -58,7 +57,7 @@ class RuleNotices:
         guarded = [[result] for result in saved if result.rule.guard]
         for group in filter(None, [[r for r in saved if not r.rule.guard], *guarded]):
             words, buttons = self._notice(group, seen, with_quotes=level == "verbose")
-            self.chat.post(Message(agent.address, words), buttons)
+            self.chat.post(Message(agent.address, words, key=notice_key(group[0].rule)), buttons)
         for rule in [r.rule for r in results if r.rule.hold in ASKED][:MOST_CARDS]:
             self._ask(agent, rule)
 
@@ -68,7 +67,7 @@ class RuleNotices:
             Button(label, AnswerCard(rule=rule.id, save=save), Spends.NOTHING)
             for label, save in answers.items()
         ]
-        key, card = uuid4().hex, OpenCard(rule=rule.id, words=self._card(rule))
+        key, card = notice_key(rule), OpenCard(rule=rule.id, words=self._card(rule))
         self.chat.post(Message(agent.address, card.words, key=key), [row])
         self.store.set(OPEN_CARDS, self.store.get(OPEN_CARDS) | {key: card})
 

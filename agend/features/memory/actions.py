@@ -1,11 +1,8 @@
 """The buttons of `/memory`. Each holds all that its tap needs, so a restart loses nothing."""
 
-import hashlib
-
 from agend.messaging.buttons import Action
 from agend.services.knowledge.lists import ShowPage
 from agend.stored import Model
-from memory.rules.store import Rule
 from memory.scopes import ScopeKey
 
 
@@ -54,8 +51,3 @@ class UndoAndShow(Action, kind="memory.undo_and_show"):
     changes: list[int]
     back: ListPage
     id: str = ""  # the rule to show afterwards, in place of the list
-
-
-def version_of(rule: Rule) -> str:
-    shown = f"{rule.scope_key}\n{rule.status}\n{rule.text}"
-    return hashlib.sha256(shown.encode(errors="replace")).hexdigest()[:12]

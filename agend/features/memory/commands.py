@@ -15,7 +15,9 @@ from agend.messaging.parsing import first_word
 from agend.services.knowledge.access import own_scope, scopes_seen
 from agend.services.knowledge.actions import undo_button
 from agend.services.knowledge.pending import split_ids
+from agend.services.knowledge.rules import saved
 from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.versions import find_rule, is_pinned
 from agend.services.knowledge.views import scope_name
 from memory.rules.policy import RuleResult, Rules, scope_key_for
 from memory.rules.store import Rule, RuleStatus
@@ -60,7 +62,7 @@ class MemoryCommands:
         result = self._rules.add(
             _scope_key(call, scope, agent), wording, agent.name if agent else ""
         )
-        call.reply(f"{views.saved(result, text)}\n{result.rule.text}", undo_button(text, [result]))
+        call.reply(f"{saved(result, text)}\n{result.rule.text}", undo_button(text, [result]))
 
     def _show(self, call: Call, args: str) -> None:
         rule = self._find(call, args)
@@ -69,11 +71,11 @@ class MemoryCommands:
 
     def _forget(self, call: Call, args: str) -> None:
         found = {rule.id: rule for rule in map(partial(self._find, call), split_ids(args))}
-        _confirm(call, "memory.forgot", [self._rules.forget(rule) for rule in found.values()])
+        _confirm(call, "forgot", args, [self._rules.forget(rule) for rule in found.values()])
 
     def _edit(self, call: Call, args: str) -> None:
         typed_id, wording = first_word(args)
-        _confirm(call, "memory.edited", [self._rules.edit(self._find(call, typed_id), wording)])
+        _confirm(call, "edited", typed_id, [self._rules.edit(self._find(call, typed_id), wording)])
 
     def _move(self, call: Call, args: str) -> None:
         typed_id, destination = first_word(args)
@@ -81,7 +83,7 @@ class MemoryCommands:
         if (scope := _scope_named(word, call.text)) is None:
             raise UserError(call.text("memory.move_usage"))
         agent = call.subject(name) or call.agents.get(rule.evidence.agent) or call.agent_here
-        _confirm(call, "memory.moved", [self._rules.move(rule, _scope_key(call, scope, agent))])
+        _confirm(call, "moved", typed_id, [self._rules.move(rule, _scope_key(call, scope, agent))])
 
     def _undo(self, call: Call, args: str) -> None:
         rule = self._find(call, args) if args else None
@@ -90,10 +92,11 @@ class MemoryCommands:
         call.reply("\n".join([call.text("memory.undone"), *restored]))
 
     def _find(self, call: Call, typed_id: str) -> Rule:
-        return self._rules.find(typed_id, scopes_seen(call))
+        return find_rule(self._rules, typed_id, scopes_seen(call))
 
 
-def _confirm(call: Call, key: str, results: list[RuleResult]) -> None:
+def _confirm(call: Call, done: str, typed_id: str, results: list[RuleResult]) -> None:
+    key = f"memory.tap_{done}" if is_pinned(typed_id) else f"memory.{done}"
     text, rules = call.text, (result.rule for result in results)
     lines = (
         text(key, id=r.id, rule=r.text, scope_key=scope_name(r.scope_key, text)) for r in rules

@@ -13,6 +13,7 @@ from agend.fleet.agents import Agents
 from agend.locales import Translator
 from agend.services.knowledge.lists import render
 from agend.services.knowledge.pending import decide_each
+from agend.services.knowledge.rules import decide, saved
 from agend.services.knowledge.scopes import readers_of, requested_scope, scopes_at_desk
 from memory.db import Database
 from memory.rules import import_export, suggestions
@@ -72,7 +73,7 @@ class MemoryRequests:
     def _add(self, params: Json) -> str:
         result = self.rules.add(requested_scope(params, self._scopes(params)), params["text"])
         warnings = self._unread([result.rule]) if result.change else []
-        return "\n".join([views.saved(result, _TEXT), *warnings])
+        return "\n".join([saved(result, _TEXT), *warnings])
 
     def _show(self, params: Json) -> str:
         return views.details(self.rules.find(params["id"]), self.rules, self._text)
@@ -84,8 +85,8 @@ class MemoryRequests:
     def _decide(self, params: Json) -> object:
         if (ids := params["ids"]) == ["all"]:
             ids = [rule.id for rule in self.rules.pending()]
-        decide = partial(views.decide, self.rules, None, _TEXT)
-        done, refused = decide_each(self.db, decide, ids, params["approve"], _TEXT)
+        verdict = partial(decide, self.rules, None, _TEXT)
+        done, refused = decide_each(self.db, verdict, ids, params["approve"], _TEXT)
         return [one.typed for one in done], refused
 
     def _import(self, params: Json) -> str:

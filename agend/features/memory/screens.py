@@ -17,7 +17,6 @@ from agend.features.memory.actions import (
     ShowActiveRules,
     ShowPendingRules,
     UndoAndShow,
-    version_of,
 )
 from agend.fleet.commands import Context
 from agend.locales import Translator
@@ -27,7 +26,9 @@ from agend.services.guards.offers import GuardOffers
 from agend.services.knowledge.access import may_change, own_scope, scopes_seen
 from agend.services.knowledge.lists import ListEntry, NumberedList, redrawing
 from agend.services.knowledge.pending import Decided, PendingList
+from agend.services.knowledge.rules import decide
 from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.versions import rule_version
 from agend.services.knowledge.views import headings
 from memory.db import Database
 from memory.errors import Declined
@@ -137,7 +138,7 @@ class RuleScreens:
             return []
         yes, no = text("memory.approve"), text("memory.reject")
         page = back.number if back.pending else 1
-        return self.pending.verdicts(yes, no, page, {rule.id: version_of(rule)})
+        return self.pending.verdicts(yes, no, page, {rule.id: rule_version(rule)})
 
     def _last_change(self, rule: Rule) -> int | None:
         """Not an import, which would take all its other rules with it."""
@@ -154,7 +155,7 @@ class RuleScreens:
 
     def _decide(self, context: Context, typed_id: str, approve: bool) -> Decided:
         scopes = scopes_seen(context)
-        return views.decide(self._rules, scopes, context.text, typed_id, approve)
+        return decide(self._rules, scopes, context.text, typed_id, approve)
 
 
 def _pending_page(number: int) -> ListPage:
@@ -196,4 +197,4 @@ def _undo(text: Translator, change: int | None, back: ListPage, rule_id: str = "
 
 def _tap(rule: Rule, back: ListPage) -> dict[str, Any]:
     """The fields of a `RuleTap`."""
-    return {"id": rule.id, "version": version_of(rule), "back": back}
+    return {"id": rule.id, "version": rule_version(rule), "back": back}

@@ -7,7 +7,6 @@ from typing import TypeVar
 from uuid import uuid4
 
 from agend.errors import UserError
-from agend.features.memory import views
 from agend.features.memory.actions import (
     AskForWords,
     ChooseScope,
@@ -18,11 +17,12 @@ from agend.features.memory.actions import (
     ShowActiveRules,
     ShowPendingRules,
     UndoAndShow,
-    version_of,
 )
 from agend.features.memory.screens import RuleScreens
 from agend.fleet.commands import Call, Commands, Press
 from agend.services.knowledge.actions import UndoRules
+from agend.services.knowledge.rules import brief
+from agend.services.knowledge.versions import rule_version
 from agend.services.knowledge.views import scope_name
 from agend.stored import Model
 from memory.rules.policy import Rules
@@ -70,7 +70,7 @@ class RuleTaps:
         return note
 
     def _forget(self, press: Press, tap: ForgetRule, rule: Rule) -> str:
-        note = press.text("memory.tap_forgot", rule=views.brief(rule))
+        note = press.text("memory.tap_forgot", rule=brief(rule))
         self.screens.show_list(press, press.message, tap.back, note, self.rules.forget(rule).change)
         return note
 
@@ -80,7 +80,7 @@ class RuleTaps:
 
     def _move(self, press: Press, tap: MoveRule, rule: Rule) -> str:
         change, scope = self.rules.move(rule, tap.to).change, scope_name(tap.to, press.text)
-        note = press.text("memory.tap_moved", scope_key=scope, rule=views.brief(rule))
+        note = press.text("memory.tap_moved", scope_key=scope, rule=brief(rule))
         self.screens.show_list(press, press.message, tap.back, note, change)
         return note
 
@@ -109,7 +109,7 @@ class RuleTaps:
 
     def _as_shown(self, tap: RuleTap) -> Rule | None:
         rule = self.rules.store.get(tap.id)
-        return rule if rule and version_of(rule) == tap.version else None
+        return rule if rule and rule_version(rule) == tap.version else None
 
 
 def _ask_for_words(press: Press, tap: AskForWords, rule: Rule) -> str:

@@ -1,20 +1,18 @@
-"""Rules in words, and deciding on them."""
+"""Rules in words."""
 
 from collections.abc import Iterable
 
-from agend.features.memory.actions import version_of
 from agend.locales import Translator
 from agend.services.guards.views import effect
 from agend.services.knowledge.lists import ListEntry
-from agend.services.knowledge.pending import Decided
+from agend.services.knowledge.rules import action_name, why_it_waits
+from agend.services.knowledge.versions import rule_version
 from agend.services.knowledge.views import evidence, from_home, headings, scope_name
 from agend.wording import clip
-from memory.rules.policy import RuleResult, Rules
-from memory.rules.store import LIVE, PendingReason, Rule, RuleRevision, RuleStatus
-from memory.scopes import Scopes
+from memory.rules.policy import Rules
+from memory.rules.store import LIVE, PendingReason, Rule, RuleStatus
 
 HISTORY_LINES = 12
-BRIEF_CHARS = 60
 LISTED_CHARS = 140
 QUOTE_CHARS = 600  # so that an opened rule stays one message
 
@@ -29,39 +27,13 @@ def entries(
     heading = headings((rule.scope_key for rule in ordered), text)
     line = _whole_line if whole else _short_line
     return [
-        ListEntry(r.id, heading[r.scope_key], line(r, rules, text), version_of(r)) for r in ordered
+        ListEntry(r.id, heading[r.scope_key], line(r, rules, text), rule_version(r))
+        for r in ordered
     ]
-
-
-def decide(
-    rules: Rules, scopes: Scopes | None, text: Translator, typed_id: str, approve: bool
-) -> Decided:
-    rule = rules.find(typed_id, scopes)
-    if approve:
-        result = rules.approve(rule)
-        key = "memory.tap_full" if result.rule.hold is PendingReason.FULL else "memory.tap_saved"
-        return Decided(saved(result, text), text(key, rule=brief(rule)), result.change)
-    typed, tapped = (
-        text("memory.rejected", id=rule.id),
-        text("memory.tap_rejected", rule=brief(rule)),
-    )
-    return Decided(typed, tapped, rules.reject(rule).change)
-
-
-def saved(result: RuleResult, text: Translator) -> str:
-    rule = result.rule
-    if not result.change:
-        return text("memory.known", id=rule.id)
-    key = "memory.waits_for_room" if rule.hold is PendingReason.FULL else "memory.saved"
-    return text(key, id=rule.id, scope_key=scope_name(rule.scope_key, text))
 
 
 def state(rule: Rule, text: Translator) -> str:
     return f"{rule.id} · {text(f'memory.is_{rule.status}')} · {rule.text}"
-
-
-def brief(rule: Rule) -> str:
-    return clip(rule.text, BRIEF_CHARS)
 
 
 def title(rule: Rule, text: Translator) -> str:
@@ -72,7 +44,7 @@ def opened(rule: Rule, rules: Rules, text: Translator, offer: str) -> str:
     status = text(f"memory.is_{rule.status}")
     standing = [
         "" if rule.status in LIVE else text("memory.not_in_force", status=status),
-        *_why_it_waits(rule, rules, text),
+        *why_it_waits(rule, rules, text),
         *_guard(rule, text),
         offer,
     ]
@@ -87,7 +59,7 @@ def history(rule: Rule, rules: Rules, text: Translator) -> str:
     """A step names the scope and the words only where they differ from the step before."""
     lines, last = [text("memory.history")], None
     for step in rules.store.history(rule)[-HISTORY_LINES:]:
-        after, parts = step.after, [text.dated(step.at), _action(step, text)]
+        after, parts = step.after, [text.dated(step.at), action_name(step, text)]
         if not last or last.scope_key != after.scope_key:
             parts.append(scope_name(after.scope_key, text))
         lines.append(" · ".join(parts))
@@ -102,34 +74,28 @@ def details(rule: Rule, rules: Rules, text: Translator) -> str:
     lines = [
         state(rule, text),
         scope_name(rule.scope_key, text, whole=True),
-        *_why_it_waits(rule, rules, text),
+        *why_it_waits(rule, rules, text),
         *_guard(rule, text),
         *evidence(rule.evidence, text),
         "",
         text("memory.history"),
     ]
     for step in rules.store.history(rule)[-HISTORY_LINES:]:
-        action, scope = _action(step, text), text(f"memory.scope_{step.after.scope_key.scope}")
+        action, scope = action_name(step, text), text(f"memory.scope_{step.after.scope_key.scope}")
         when, after = text.dated(step.at), step.after
         lines.append(f"{when} · {action} · {after.id} ({scope}) {after.text}")
     return "\n".join(lines)
 
 
-def _action(step: RuleRevision, text: Translator) -> str:
-    if step.after.status is RuleStatus.REPLACED:
-        return text("memory.is_replaced")
-    return text(f"memory.action_{step.action}")
-
-
 def _whole_line(rule: Rule, rules: Rules, text: Translator) -> str:
-    return "\n   ↳ ".join([rule.text, *_why_it_waits(rule, rules, text), *_guard(rule, text)])
+    return "\n   ↳ ".join([rule.text, *why_it_waits(rule, rules, text), *_guard(rule, text)])
 
 
 def _short_line(rule: Rule, rules: Rules, text: Translator) -> str:
     """A waiting rule is never cut short: it can be approved from the list."""
     if rule.status is RuleStatus.ACTIVE:
         return "🛡 " * rule.enforced + clip(rule.text, LISTED_CHARS)
-    why = _why_it_waits(rule, rules, text)
+    why = why_it_waits(rule, rules, text)
     if rule.hold is PendingReason.APPROVAL:  # the list's title says as much
         why = why[1:]
     return "\n   ↳ ".join([rule.text, *why, *_guard(rule, text)])
@@ -140,13 +106,3 @@ def _guard(rule: Rule, text: Translator) -> list[str]:
         return []
     key = "guards.enforced" if rule.status is RuleStatus.ACTIVE else "memory.will_be_enforced"
     return [text(key, effect=effect(rule.guard, text))]
-
-
-def _why_it_waits(rule: Rule, rules: Rules, text: Translator) -> list[str]:
-    if not rule.hold:
-        return []
-    lines = [text(f"memory.hold_{rule.hold}", agent=rule.evidence.agent)]
-    if (older := rules.store.get(rule.replaces)) and older.status is RuleStatus.ACTIVE:
-        key = "learning.would_end_guard" if rule.ends_guard_of(older) else "memory.would_replace"
-        lines.append(text(key, id=older.id, rule=older.text))
-    return lines

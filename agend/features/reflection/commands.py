@@ -10,10 +10,13 @@ from agend.features.reflection.scheduler import ReviewScheduler
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action
 from agend.messaging.parsing import first_word
-from agend.services.knowledge.access import require_control
+from agend.services.knowledge.access import require_control, scopes_seen
 from agend.services.knowledge.actions import DecideProposal, ShowProposal
 from agend.services.knowledge.lists import PAGE_CHARS, ShowPage, redrawing
 from agend.services.knowledge.pending import Decided, PendingList
+from agend.services.knowledge.rules import decide
+from agend.services.knowledge.skill_proposals import notice_key
+from agend.services.knowledge.versions import is_pinned, unpinned
 from memory.db import Database
 from memory.proposals import WAITING
 
@@ -69,7 +72,8 @@ class ReflectionCommands:
     def _show(self, context: Context, typed_id: str) -> None:
         proposal = self._pending.seen_from(context).find(typed_id)
         row = DecideProposal.buttons(context.text, proposal.id)
-        context.reply(self._pending.details(proposal), [row] if proposal.state in WAITING else [])
+        rows = [row] if proposal.state in WAITING else []
+        context.reply(self._pending.details(proposal), rows, key=notice_key(proposal))
 
     def _review_now(self, call: Call, name: str) -> None:
         agent = call.subject(name)
@@ -85,7 +89,8 @@ class ReflectionCommands:
         else:
             yes, no = text("memory.approve"), text("memory.reject")
             back = redrawing(text("memory.back"), ShowPendingProposals(page=action.page))
-            rows = [self._list.verdicts(yes, no, action.page, {action.id: ""}), [back]]
+            shown = {action.id: pending.version(waiting[0])}
+            rows = [self._list.verdicts(yes, no, action.page, shown), [back]]
             press.reply(details, rows, key=press.message)
         return ""
 
@@ -97,6 +102,10 @@ class ReflectionCommands:
         return self._decide(press, action.id, action.approve).tapped
 
     def _decide(self, context: Context, typed_id: str, approve: bool) -> Decided:
+        """A pinned id may be a rule's, so that all that waits can be decided with one command."""
+        rules = self._pending.knowledge.rules
+        if is_pinned(typed_id) and rules.store.get(unpinned(typed_id)):
+            return decide(rules, scopes_seen(context), context.text, typed_id, approve)
         proposal = self._pending.seen_from(context).find(typed_id)
         if approve:
             require_control(context, proposal.scope_key)

@@ -11,6 +11,7 @@ from agend.services.knowledge import views
 from agend.services.knowledge.lists import ListEntry
 from agend.services.knowledge.pending import Decided
 from agend.services.knowledge.scopes import scopes_of
+from agend.services.knowledge.versions import proposal_version, require_as_shown, unpinned
 from memory.errors import Declined
 from memory.journal import shorten
 from memory.knowledge import Knowledge
@@ -41,12 +42,18 @@ class PendingProposals:
 
     def entries(self, agent: Agent | None) -> list[ListEntry]:
         proposals = sorted(self.of(agent), key=lambda proposal: proposal.agent)
-        return [ListEntry(p.id, p.agent or "—", self._headline(p)) for p in proposals]
+        return [
+            ListEntry(p.id, p.agent or "—", self._headline(p), self.version(p)) for p in proposals
+        ]
+
+    def version(self, proposal: Proposal) -> str:
+        return proposal_version(proposal, self.knowledge)
 
     def find(self, typed_id: str) -> Proposal:
-        proposal = self.knowledge.proposals.get(typed_id)
+        proposal = self.knowledge.proposals.get(unpinned(typed_id))
         if not self.agents.covers(proposal.agent):
             raise Declined("not_yours")
+        require_as_shown(typed_id, self.version(proposal), self._headline(proposal))
         return proposal
 
     def decide(self, typed_id: str, approve: bool) -> Decided:

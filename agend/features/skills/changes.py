@@ -17,6 +17,7 @@ from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from agend.refusals import explain
 from agend.services.knowledge import views
+from agend.services.knowledge.actions import UndoRevision
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.stored import Codec, Model
@@ -24,7 +25,6 @@ from memory.db import Database
 from memory.proposals import Proposal
 from memory.skills.bundle import Bundle
 from memory.skills.catalogue import SkillLocation
-from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 from memory.skills.history import RevisionCause, SkillRevision
 from memory.skills.publisher import SkillChange
@@ -42,10 +42,6 @@ class ChangeMemo(Model):
 
 
 MEMO = Codec[ChangeMemo]()
-
-
-class UndoRevision(Action, kind="skills.undo"):
-    id: int
 
 
 class ShowRevisionDiff(Action, kind="skills.diff"):
@@ -87,9 +83,7 @@ class SkillChanges:
 
     def diff(self, revision: SkillRevision, limit: int) -> tuple[str, bool]:
         """What it changed, and whether that is all of it."""
-        history = self.library.history
-        old = history.files(before) if (before := history.previous(revision)) else {}
-        whole = self.redact(diff(old, history.files(revision)))
+        whole = self.redact(self.library.history.diff(revision))
         return (whole, True) if len(whole) <= limit else (f"{whole[:limit]}\n…", False)
 
     def _resume(self, _: FleetStarted) -> None:

@@ -6,12 +6,13 @@ from functools import partial
 
 from adapters.redaction.redactor import Redactor
 from agend.errors import UserError
-from agend.features.skills.changes import ChangeMemo, ShowRevisionDiff, SkillChanges, UndoRevision
+from agend.features.skills.changes import ChangeMemo, ShowRevisionDiff, SkillChanges
 from agend.fleet.commands import Call, Commands, Context, Group, Press
 from agend.messaging.buttons import Action, Button
 from agend.messaging.parsing import first_word
 from agend.services.knowledge import views
 from agend.services.knowledge.access import require_control, scopes_seen
+from agend.services.knowledge.actions import UndoRevision
 from agend.services.knowledge.lists import ListEntry, PagedList, ShowPage
 from agend.services.knowledge.skill_library import SkillLibrary
 from agend.wording import clip

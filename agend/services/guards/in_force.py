@@ -9,6 +9,7 @@ from adapters.session import ToolCall
 from agend.config import FIRST_CHANNEL, Instance
 from agend.config.live import LiveConfig
 from agend.messaging.people import People
+from agend.services.guards.stops import Outcome, Stop, Stops
 from agend.services.guards.testing import TEST_STATE, effects_of
 from agend.services.hops import speaker_of
 from agend.stored import Key, Model, Store
@@ -86,6 +87,15 @@ class GuardsInForce:
     def unenforced(self, agent: Instance, call: ToolCall) -> list[ActiveGuard]:
         """Of the rules whose guard is only on offer, those that the call would break."""
         return self._broken(self._of_rules(agent, enforced=False), agent, call)
+
+    def stops(self, key: str) -> list[Stop]:
+        """By `ActiveGuard.key`. Newest first."""
+        return Stops(Store(self.db)).of(key)
+
+    def record(self, guard: ActiveGuard, agent: str, outcome: Outcome, call: str = "") -> None:
+        """`call` must be redacted."""
+        stop = Stop(at=self.config.text.clock(), agent=agent, outcome=outcome, call=call)
+        Stops(Store(self.db)).add(guard.key, stop)
 
     def counts(self) -> dict[str, Counts]:
         """By `ActiveGuard.key`. A guard that never fired has none."""

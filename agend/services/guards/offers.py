@@ -1,8 +1,9 @@
 """Offers to enforce a rule's guard: what it would have stopped, and the button that turns it on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
+from uuid import uuid4
 
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
@@ -16,7 +17,7 @@ from agend.stored import Model
 from memory.guards.errors import GuardDeclined
 from memory.guards.guard import Guard
 from memory.guards.replay import Replay, replay
-from memory.journal import Journal, shorten
+from memory.journal import Journal, JournalEntry, shorten
 from memory.rules.policy import Rules
 from memory.rules.store import Rule, RuleStatus
 from memory.scopes import ScopeKey
@@ -60,7 +61,8 @@ class ShowExamples(Action, kind="guards.examples"):
 @dataclass(frozen=True, slots=True)
 class Offer:
     line: str  # for the text of the message that carries the buttons
-    buttons: list[Button]
+    buttons: list[Button]  # Enforce comes first
+    examples: list[JournalEntry]
 
 
 @dataclass(eq=False, repr=False)
@@ -79,16 +81,23 @@ class GuardOffers:
         guard, text = rule.guard, self.text
         if not guard or rule.enforced or rule.status is not RuleStatus.ACTIVE:
             return None
-        history, examples = self.preview(guard, list(readers_of(agents, rule.scope_key)))
+        found = self._replay(guard, readers_of(agents, rule.scope_key))
+        history, examples = self._describe(guard, found)
         line = text("guards.offer", effect=effect(guard, text), history=history).strip()
         action = EnforceGuard(shown=ShownGuard.of(rule), line=line)
-        return Offer(line, [Button(text("guards.enforce"), action, Spends.BUTTON), *examples])
+        enforce = Button(text("guards.enforce"), action, Spends.BUTTON)
+        return Offer(line, [enforce, *examples], found.stopped[:MOST_EXAMPLES])
 
     def preview(self, guard: Guard, agents: Sequence[Agent]) -> tuple[str, list[Button]]:
         """The replay in a sentence, and a button for its examples. Either may be empty."""
-        text = self.text
+        return self._describe(guard, self._replay(guard, agents))
+
+    def _replay(self, guard: Guard, agents: Iterable[Agent]) -> Replay:
         directories = {agent.name: agent.configured.working_directory for agent in agents}
-        found = Replay() if guard.finish else replay(guard, self.journal, directories)
+        return Replay() if guard.finish else replay(guard, self.journal, directories)
+
+    def _describe(self, guard: Guard, found: Replay) -> tuple[str, list[Button]]:
+        text = self.text
         if not found.total:
             return "", []
         noun = text(f"guards.{'one' if found.total == 1 else 'many'}_{kind_of(guard)}")
@@ -99,8 +108,7 @@ class GuardOffers:
             noun=noun,
         )
         examples = [
-            f"{text.dated(entry.at)} · {entry.agent}\n"
-            + shorten(one_line(entry.text if guard.tool else entry.detail), EXAMPLE_CHARS)
+            f"{text.dated(entry.at)} · {entry.agent}\n{example(guard, entry)}"
             for entry in found.stopped[:MOST_EXAMPLES]
         ]
         show = ShowExamples(title=history, examples=examples)
@@ -115,7 +123,23 @@ class GuardOffers:
         lines = "\n".join([press.signed(done), *warnings])
         if not self.chat.reword(press.message, action.line, lines):
             press.reply(lines)
+        for notice in self.chat.buttons.messages(_notice_prefix(rule)):
+            if notice != press.message:
+                self.chat.settle(notice, press.signed(done))
         return done
+
+
+def example(guard: Guard, entry: JournalEntry) -> str:
+    return shorten(one_line(entry.text if guard.tool else entry.detail), EXAMPLE_CHARS)
+
+
+def notice_key(rule: Rule) -> str:
+    """For a new message about a rule, whose offer is retired when it is taken up elsewhere."""
+    return _notice_prefix(rule) + uuid4().hex
+
+
+def _notice_prefix(rule: Rule) -> str:
+    return f"rule-notice/{rule.id}/"
 
 
 def _show_examples(press: Press, action: ShowExamples) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from adapters.registry import BACKENDS, enforces_guards
 from agend.fleet.agent import Agent
-from agend.locales import Translator
+from agend.locales import LOCALES, Translator
 from memory.guards.guard import Guard
+from memory.rules.store import Rule
 from memory.text import one_line
 
 MOST_NAMED = 3  # agents in one line
@@ -38,6 +39,21 @@ def unenforced(agents: Iterable[Agent], text: Translator) -> list[str]:
         text("guards.cannot_enforce", backend=backend, agents=_some(on_it, text))
         for backend, on_it in names.items()
     ]
+
+
+def exists_for_guard(rule: Rule) -> bool:
+    """Whether it came with its guard. Once the person rewords it, it is theirs, and outlives it."""
+    guard = rule.guard
+    if guard is None or rule.evidence.quote:
+        return False
+    return any(rule.text == rule_for(guard, Translator(locale)) for locale in LOCALES)
+
+
+def rule_for(guard: Guard, text: Translator) -> str:
+    act = text(f"guards.act_{kind_of(guard)}", pattern=guard.command or guard.edit or guard.tool)
+    action = "deny" if guard.finish else guard.action
+    rule = text(f"guards.rule_{action}_{guard.unless or 'always'}", act=act)
+    return one_line(f"{rule} {guard.reason}")
 
 
 def _some(names: list[str], text: Translator) -> str:

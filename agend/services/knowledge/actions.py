@@ -30,9 +30,17 @@ class DecideProposal(Action, kind="reflection.decide"):
         return [Button(labels[one], cls(id=proposal_id, approve=one)) for one in labels]
 
 
+class UndoRevision(Action, kind="skills.undo"):
+    id: int
+
+
 def undo_button(text: Translator, results: Sequence[RuleResult]) -> Rows:
-    changes = [result.change for result in results if result.change]
-    return [[Button(text("memory.undo"), UndoRules(changes=changes))]] if changes else []
+    return undoing(text, [result.change for result in results])
+
+
+def undoing(text: Translator, changes: Sequence[int | None]) -> Rows:
+    made = list(filter(None, changes))
+    return [[Button(text("memory.undo"), UndoRules(changes=made))]] if made else []
 
 
 def details_button(text: Translator, proposal_id: str) -> Button:

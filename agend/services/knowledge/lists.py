@@ -30,7 +30,7 @@ class ShowPage(Action, kind=""):
     page: int
     ids: Sequence[str] = ()  # decided first
     approve: bool = False
-    versions: Mapping[str, str] = {}  # by id; release 0.1.0 stored none
+    versions: Mapping[str, str] = {}  # by id; earlier releases stored none, or empty ones
 
 
 @dataclass(eq=False, repr=False)

@@ -12,7 +12,9 @@ from agend.locales import Translator
 from agend.messaging.buttons import Action, Button, Rows
 from agend.messaging.paging import Page
 from agend.refusals import explained
+from agend.services.knowledge.actions import undoing
 from agend.services.knowledge.lists import ListEntry, NumberedList, ShowPage, redrawing
+from agend.services.knowledge.versions import is_pinned
 from memory.db import Database
 
 T = TypeVar("T")
@@ -40,12 +42,13 @@ class PendingList(NumberedList):
         if args.lower() == "all":
             ids = [entry.id for entry in self.entries(call)]
         done, refused = decide_each(self.db, partial(self.decide, call), ids, approve, call.text)
-        lines = [*refused, *(one.typed for one in done)]
-        call.reply("\n".join(lines) or call.text(f"{self.action.kind}_empty"))
+        lines = [*refused, *(one.tapped if is_pinned(args) else one.typed for one in done)]
+        undo = undoing(call.text, [one.change for one in done])
+        call.reply("\n".join(lines) or call.text(f"{self.action.kind}_empty"), undo)
 
     def press(self, press: Press, action: ShowPage) -> str:
         text, now = press.text, {entry.id: entry.version for entry in self.entries(press)}
-        ids = [i for i in action.ids if i in now and action.versions.get(i, now[i]) == now[i]]
+        ids = [i for i in action.ids if i in now and action.versions.get(i) in (None, "", now[i])]
         done, lines = decide_each(self.db, partial(self.decide, press), ids, action.approve, text)
         if stale := len(action.ids) - len(ids):
             lines.append(text("memory.some_stale", count=stale) if ids else text("memory.stale"))

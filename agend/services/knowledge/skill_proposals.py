@@ -87,7 +87,7 @@ class SkillProposals:
             self.fail(proposal, reason)
             Store(self.db).set(_last_problem(proposal), self.redact(explain(error, ENGLISH)))
         words = f"⚠️ {self.text('skills.not_updated', name=proposal.name)}\n{reason}"
-        address, key = self.address(proposal), _notice_prefix(proposal) + uuid4().hex
+        address, key = self.address(proposal), notice_key(proposal)
         message = Message(address, words, Priority.ANSWER, details=answer, buzz=True, key=key)
         retry = "skills.use_present" if isinstance(error, StaleSkill) else "skills.try_again"
         self.chat.post(message, [DecideSkill.buttons(self.text, proposal.id, retry)])
@@ -142,6 +142,11 @@ class SkillProposals:
     def _clear_up(self, proposal: Proposal) -> None:
         Store(self.db).delete(_last_problem(proposal))
         self.db.after_commit(self.draft(proposal).discard)
+
+
+def notice_key(proposal: Proposal) -> str:
+    """For a new message, whose buttons are retired when a skill is decided on anywhere."""
+    return _notice_prefix(proposal) + uuid4().hex
 
 
 def _last_problem(proposal: Proposal) -> Key[str]:

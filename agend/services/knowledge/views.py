@@ -34,11 +34,11 @@ def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey,
 def evidence(found: Evidence, text: Translator) -> list[str]:
     lines = [text("memory.origin", agent=found.agent or "agend memory", date=text.dated(found.at))]
     if found.quote:
-        lines.append(text("memory.quote", source=_source(found, text), quote=found.quote))
+        lines.append(text("memory.quote", source=source_name(found, text), quote=found.quote))
     return lines
 
 
-def _source(found: Evidence, text: Translator) -> str:
+def source_name(found: Evidence, text: Translator) -> str:
     if found.source is EntryKind.USER and (name := text.name_of(found.person)):
         return text("people.words_of", name=name)
     return text(f"memory.source_{found.source or 'missing'}")

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 
-from agend.features.guards.editor import exists_for_guard
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.locales import Translator
 from agend.services.guards.in_force import ActiveGuard, Counts, GuardsInForce
-from agend.services.guards.views import effect, unenforced
+from agend.services.guards.views import effect, exists_for_guard, unenforced
 from agend.services.knowledge.scopes import readers_of
 from agend.services.knowledge.views import scope_name
 from memory.guards.errors import GuardDeclined
@@ -24,6 +23,7 @@ class GuardEntry:
     scope_key: ScopeKey
     counts: Counts
     rule: Rule | None  # None when it comes from fleet.yaml
+    key: str  # its `ActiveGuard.key`
 
     @property
     def enforced(self) -> bool:
@@ -91,7 +91,8 @@ class GuardListing:
 
 
 def _entry(active: ActiveGuard, counts: dict[str, Counts]) -> GuardEntry:
-    return GuardEntry(active.guard, active.scope_key, counts.get(active.key, Counts()), active.rule)
+    key = active.key
+    return GuardEntry(active.guard, active.scope_key, counts.get(key, Counts()), active.rule, key)
 
 
 def _names(entry: GuardEntry) -> set[str]:
