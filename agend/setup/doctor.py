@@ -73,7 +73,9 @@ def _configuration(config: Config, variables: dict[str, str]) -> Iterator[Findin
     for text in (*config.warnings, *env_warnings(variables)):
         yield warning("Configuration", text)
     if not config.channel:
-        yield warning("Bot", "There is no Telegram channel, so only `agend chat` reaches agents.")
+        yield ok(
+            "Bot", "None. `agend web` and `agend chat` reach the agents; `agend init` adds one."
+        )
     key = config.stt.api_key_env
     if config.stt.enabled and key and not {**os.environ, **variables}.get(key):
         yield failed("Voice notes", f"{key} is not set.", f"Add {key}=... to .env.")
@@ -171,7 +173,7 @@ def _directories(config: Config) -> Iterator[Finding]:
     ]
     if config.instances:
         yield from findings or [ok("Directories", "Each is writable, or can be created.")]
-    if config.path.exists() and not os.access(config.path.resolve().parent, os.W_OK):
+    if config.channels and not os.access(config.path.resolve().parent, os.W_OK):
         fix = f"Make {config.path.parent} writable, or give every agent a `topic_id`."
         yield warning("Directories", "New topics cannot be saved in fleet.yaml.", fix)
 

@@ -18,13 +18,7 @@ _TEMPLATE = """\
 # yaml-language-server: $schema={schema}
 # Saving this file applies it. `agend validate` checks it.
 
-channel:
-  type: telegram
-  bot_token_env: {token_name}  # the token itself is in .env
-  {chat}
-{api_root}  access:
-    mode: locked{pairing}
-    allowed_users: [{owner}]  # the owners, who can admit others
+{reached_by}
 
 # Every instance starts from these.
 defaults:
@@ -38,6 +32,18 @@ defaults:
   {name}:
     working_directory: {project}
 """
+_TELEGRAM = """\
+channel:
+  type: telegram
+  bot_token_env: {token_name}  # the token itself is in .env
+  {chat}
+{api_root}  access:
+    mode: locked{pairing}
+    allowed_users: [{owner}]  # the owners, who can admit others"""
+_BROWSER = """\
+# `agend web` opens the console. While there is no `channel`, `agend init` adds a Telegram bot.
+web:
+  enabled: true"""
 _IN_A_GROUP = """\
 # One agent for each topic. A missing topic is created, and its topic_id is saved here.
 instances:
@@ -49,15 +55,11 @@ instances:"""
 
 
 @dataclass(frozen=True, slots=True)
-class FirstFleet:
+class BotChat:
     token_name: str
     api_root: str
     chat: int  # a group, or the owner for a private chat
     owner: int
-    backend: str
-    locale: str
-    name: str
-    project: Path
 
     @property
     def is_private(self) -> bool:
@@ -65,14 +67,31 @@ class FirstFleet:
 
     def to_yaml(self) -> str:
         is_usual = self.api_root == TELEGRAM_API_ROOT
-        return _TEMPLATE.format(
-            schema=SCHEMA_FILE.as_uri(),
+        return _TELEGRAM.format(
             token_name=self.token_name,
             chat=f"{'chat_id' if self.is_private else 'group_id'}: {self.chat}",
             pairing="  # or pairing, to be asked when someone else writes" * self.is_private,
-            instances=_IN_PRIVATE if self.is_private else _IN_A_GROUP,
             api_root="" if is_usual else f"  telegram_api_root: {_text(self.api_root)}\n",
             owner=self.owner,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class FirstFleet:
+    chat: BotChat | None
+    backend: str
+    locale: str
+    name: str
+    project: Path
+
+    def to_yaml(self) -> str:
+        instances = "instances:"
+        if self.chat:
+            instances = _IN_PRIVATE if self.chat.is_private else _IN_A_GROUP
+        return _TEMPLATE.format(
+            schema=SCHEMA_FILE.as_uri(),
+            reached_by=self.chat.to_yaml() if self.chat else _BROWSER,
+            instances=instances,
             backend=self.backend,
             locale=self.locale,
             time_zone=system_time_zone(),

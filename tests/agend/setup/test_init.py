@@ -5,7 +5,7 @@ import pytest
 
 from agend.config import load, read_env
 from agend.control import protocol as control
-from agend.setup.first_fleet import FirstFleet, name_for
+from agend.setup.first_fleet import BotChat, FirstFleet, name_for
 from tests.support.clis import AGEND
 from tests.support.telegram import ANONYMOUS_ADMIN, BOT_NAME, GROUP, OWNER, STRANGER, TOKEN
 from tests.support.terminal import Terminal
@@ -123,6 +123,7 @@ def test_flags_answer_every_question_and_another_bots_token_is_kept(init, home, 
         (("--owner", OWNER), "both --group-id and --owner"),
         (("--group-id", GROUP, "--owner", ANONYMOUS_ADMIN), "Give your own"),
         (("--chat-id", OWNER, "--group-id", GROUP), "in place of"),
+        (("--no-telegram", "--chat-id", OWNER), "does not go with --chat-id"),
         (("--name", "../up"), "--name"),
         (("--project", "absent"), "Create it first"),
         (("--token", TOKEN, "--group-id", -5, "--owner", OWNER), "Add Members"),
@@ -142,6 +143,52 @@ def test_an_existing_file_is_never_overwritten(init, home):
     assert home.config.read_text() == "# mine"
 
 
+MINE = """\
+# my own words
+web: {enabled: true}
+instances:
+  shop:  # the first
+    description: Sells
+"""
+
+
+@pytest.fixture
+def no_bot(home):
+    home.create()
+    home.config.write_text(MINE)
+
+
+def test_a_group_that_is_added_later_brings_a_dispatcher_and_keeps_the_rest(init, home, no_bot):
+    result = init("--token", TOKEN, "--group-id", GROUP, "--owner", OWNER)
+    assert "Run `agend start`" in result.text
+    assert home.config.read_text().startswith(MINE)
+    config = load(home.config, home)
+    assert (config.channel.group_id, config.channel.access.allowed_users) == (GROUP, (str(OWNER),))
+    assert config.instances["general"].general_topic and not config.instances["shop"].general_topic
+    assert config.warnings == ()
+    assert "never overwritten" in init("--token", TOKEN, "--chat-id", OWNER).text
+
+
+@pytest.mark.parametrize(
+    ("flags", "remedy"),
+    [
+        (("--no-telegram",), "never overwritten"),
+        (("--token", TOKEN, "--chat-id", OWNER, "--name", "other"), "Leave out --name"),
+        (("--token", TOKEN, "--group-id", -5, "--owner", OWNER), "Add Members"),
+    ],
+)
+def test_a_bot_that_is_not_added_leaves_no_trace(init, home, no_bot, flags, remedy):
+    assert remedy in init(*flags).text
+    assert home.config.read_text() == MINE
+    assert not home.env_file.exists()
+
+
+def test_a_bot_is_not_added_if_the_file_would_no_longer_load(init, home, no_bot):
+    home.config.write_text(written := MINE + "    channel_id: work\n")
+    assert "names no channel" in init("--token", TOKEN, "--chat-id", OWNER).text
+    assert home.config.read_text() == written
+
+
 def test_a_bot_that_is_in_use_is_left_alone(init, home, telegram, monkeypatch):
     telegram.webhook = "https://example.invalid/hook"
     assert "webhook" in init("--token", TOKEN).text
@@ -157,7 +204,9 @@ def test_a_bot_that_is_in_use_is_left_alone(init, home, telegram, monkeypatch):
 def test_any_folder_gives_a_file_that_loads(home, folder):
     project = Path("/code", folder)
     name = name_for(project)
-    fleet = FirstFleet("T", "http://127.0.0.1:1", GROUP, OWNER, "codex", "en", name, project)
+    fleet = FirstFleet(
+        BotChat("T", "http://127.0.0.1:1", GROUP, OWNER), "codex", "en", name, project
+    )
     home.create()
     home.config.write_text(fleet.to_yaml())
     config = load(home.config, home)
