@@ -86,8 +86,8 @@ class ContextCommands:
         text, trouble = self.text, ""
         try:
             await self.summaries.update(agent)
-        except OSError as error:
-            trouble = text("context.not_saved", why=error.strerror or error)
+        except UserError as error:
+            trouble = str(error)
         used, summary = agent.conversation.context_used, ""
         lines = [text("context.use_unknown") if used is None else text("context.use", used=used)]
         if not agent.configured.context.enabled:

@@ -80,7 +80,8 @@ class GatekeeperMode:
         news = as_turns(journal.read(agent.name, after, through, kinds=MESSAGES))
         earlier = file.read()
         opening = _carried(earlier.get(Section.DECISIONS, ""), earlier.get(Section.PENDING, ""))
-        await asyncio.to_thread(update_files, file.folder, opening, news, self.redact)
+        with self.summaries.saving():
+            await asyncio.to_thread(update_files, file.folder, opening, news, self.redact)
         await self.db.persist(lambda: journal.set_bookmark(agent.name, BOOKMARK, through))
         # Background work would die with the CLI. Its end starts a turn, which brings us back here.
         if not (agent.has_background_work or agent.attached):

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, partial
@@ -15,6 +16,7 @@ from adapters.session import Query
 from adapters.tasks import wait_for
 from agend.background import Background
 from agend.config import Instance
+from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.agents import Agents
 from agend.fleet.bus import Bus
@@ -87,7 +89,10 @@ class Summaries:
     async def update(
         self, agent: Agent, patience: float = PATIENCE_SECONDS, moving_to: Instance | None = None
     ) -> None:
-        """Bring it up to date now, for someone who is waiting. With no patience, no model."""
+        """Bring it up to date now, for someone who is waiting. With no patience, no model.
+
+        Raises `UserError` if it cannot be saved.
+        """
         if not agent.configured.context.enabled:
             return
         try:
@@ -96,6 +101,14 @@ class Summaries:
         except TimeoutError:
             log.warning("summary extracted: the model was too slow", agent=agent.name)
             await self._write(agent, with_model=False)
+
+    @contextmanager
+    def saving(self) -> Iterator[None]:
+        """A full disk is no bug, so it is raised as a `UserError` that names the cause."""
+        try:
+            yield
+        except OSError as error:
+            raise UserError(self.text("context.not_saved", why=error.strerror or error)) from None
 
     def _pick_up(self, agents: Agents) -> None:
         for agent in agents.values():
@@ -109,7 +122,11 @@ class Summaries:
             if (due := agent.store.get(_DUE)) is None:
                 return  # it coincided with another trigger
             if due > self.file(agent).through:
-                await self._write(agent, with_model=True)
+                try:
+                    await self._write(agent, with_model=True)
+                except UserError as error:  # it stays due, for the next trigger or start
+                    log.warning("summary not saved", agent=agent.name, why=str(error))
+                    return
             await self.db.persist(partial(self._close, agent, due))
 
     def _close(self, agent: Agent, due: int) -> None:
@@ -140,7 +157,8 @@ class Summaries:
                 agent.store.set(_BOARDS, boards)
                 log.info("summary written", agent=agent.name)
 
-        await self.db.persist(save)
+        with self.saving():
+            await self.db.persist(save)
 
 
 def _bookmarks(agent: Agent) -> list[str]:

@@ -1,6 +1,9 @@
 """When summaries are written, and what /context, /new and a loop's alert do with them."""
 
+import errno
+
 import pytest
+from structlog.testing import capture_logs
 
 from adapters.events import Category, Cause, ContextUsed, Failure, ToolFinished, ToolStarted
 from agend.services.task_board import Task
@@ -8,6 +11,7 @@ from memory.summaries import Section
 from tests.support.memory_backend import Gate
 
 DECISION = "We decided to use Redis."
+NO_SPACE = "The summary could not be updated: No space left on device"
 
 
 @pytest.fixture(autouse=True)
@@ -103,3 +107,38 @@ async def test_a_loop_gets_one_alert_whose_button_leaves_the_conversation(fleet)
     await fleet.expect("web", "Resume from previous session")
     assert sum("🚨" in message.text for message in fleet.posted) == 1
     assert fleet.agent("web").conversation.session_id is None
+
+
+def fill_the_disk(monkeypatch, module):
+    def write(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(f"{module}.write_atomically", write)
+
+
+async def test_on_a_full_disk_a_summary_stays_due_and_new_keeps_the_conversation(
+    fleet, monkeypatch
+):
+    await fleet.start(context={"every_messages": 4})
+    await run(fleet, DECISION)
+    await fleet.answer_to("web", "/context")
+    conversation = fleet.agent("web").conversation.session_id
+    fill_the_disk(monkeypatch, "memory.summaries")
+    with capture_logs() as logs:
+        await run(fleet, "second", "We decided on Postgres too.")
+        await fleet.until(lambda: [line for line in logs if line["log_level"] != "info"])
+        assert (await run(fleet, "/new")).text == NO_SPACE
+        assert (await fleet.answer_to("web", "/context")).footer == NO_SPACE
+    assert not [line for line in logs if line.get("exc_info")]
+    assert fleet.agent("web").conversation.session_id == conversation
+
+    monkeypatch.undo()
+    await fleet.restart()
+    await fleet.until((fleet.home.agent("web") / "summaries").exists)
+
+
+async def test_gatekeeper_mode_names_a_full_disk_and_keeps_the_conversation(fleet, monkeypatch):
+    await fleet.start(context={"mode": "gatekeeper"})
+    fill_the_disk(monkeypatch, "agend.features.context.gatekeeper")
+    assert (await run(fleet, DECISION)).text == NO_SPACE
+    assert fleet.agent("web").conversation.session_id
