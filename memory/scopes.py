@@ -5,7 +5,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Protocol, Self
 
-MAX_POINTER_BYTES = 4_096  # `.git` and `commondir` files hold one path
+from memory.repository import repository_of
 
 
 class Scope(StrEnum):
@@ -79,31 +79,10 @@ class AgentScopes:
 
 
 def project_of(directory: Path, memory_project: str | None = None) -> str:
-    """The configured name, else the repository that all its worktrees share, else the directory.
-
-    This reads git's own pointer files, which costs microseconds where running git would not.
-    """
+    """The configured name, else the repository that all its worktrees share, else the directory."""
     if memory_project:
         return memory_project
-    directory = directory.resolve()
-    for folder in (directory, *directory.parents):
-        if repository := _repository(folder / ".git"):
-            return str(repository.parent if repository.name == ".git" else repository)
-    return str(directory)
-
-
-def _repository(marker: Path) -> Path | None:
-    try:
-        if marker.is_file():
-            marker = marker.parent / _pointer(marker).removeprefix("gitdir:").strip()
-        if (marker / "commondir").is_file():
-            marker /= _pointer(marker / "commondir")
-        # A sandbox may leave an empty `.git` as a placeholder.
-        return marker.resolve() if (marker / "HEAD").is_file() else None
-    except (OSError, ValueError):
-        return None
-
-
-def _pointer(path: Path) -> str:
-    with path.open("rb") as file:
-        return file.read(MAX_POINTER_BYTES).decode(errors="surrogateescape").strip()
+    if repository := repository_of(directory):
+        shared = repository.shared
+        return str(shared.parent if shared.name == ".git" else shared)
+    return str(directory.resolve())

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from agend.features.status.checkout import checked_out
 from agend.features.status.fleet import FleetStatus
 from agend.fleet.accounts import Account
 from agend.fleet.agent import Agent, State
@@ -10,7 +11,6 @@ from agend.fleet.commands import Call, Commands, Group
 from agend.fleet.inbox import Stage
 from agend.fleet.spec import waiting_settings
 from agend.fleet.targets import means_all
-from agend.git import Git
 from agend.locales import Translator
 from agend.messaging.people import Role
 from agend.services.overview import views
@@ -74,8 +74,7 @@ class StatusCommands:
         ]
 
     def _branch(self, agent: Agent) -> str:
-        git = Git.at(agent.settings.working_directory, self.env)
-        if branch := git.ask_now("branch", "--show-current"):
-            return f"🌿 {branch}"
-        commit = git.ask_now("rev-parse", "--short", "HEAD")
-        return self.text("fleet.no_branch", commit=commit) if commit else ""
+        head = checked_out(agent.settings.working_directory, self.env)
+        if head.branch:
+            return f"🌿 {head.branch}"
+        return self.text("fleet.no_branch", commit=head.commit) if head.commit else ""
