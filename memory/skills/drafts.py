@@ -65,11 +65,14 @@ class Draft:
         again = f"\n\nAn earlier draft was thrown away, for this reason: {last_problem}"
         return text + again if last_problem else text
 
+    def read(self) -> Bundle:
+        return read_bundle(self.drafts, self.proposal.id, self.proposal.name, hard_links=False)
+
     def collect(self, answer: str) -> Bundle:
         """The files as the agent left them, given the answer that ended its turn."""
         if _GAVE_UP.search(answer):
             raise SkillError("not_verified")
-        bundle = read_bundle(self.drafts, self.proposal.id, self.proposal.name, hard_links=False)
+        bundle = self.read()
         for path, file in bundle.items():
             if bytes(self.folder) in file.content:
                 raise SkillError("names_draft", path=path)

@@ -11,7 +11,6 @@ from memory.db import Database
 from memory.scopes import Scope, ScopeKey
 from memory.skills.bundle import Bundle, BundleFile, FileKind, version_of
 from memory.skills.catalogue import SkillLocation
-from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 
 MAX_VERSIONS_OF_SKILL = 20
@@ -81,10 +80,9 @@ class SkillHistory:
         earlier = (one for one in self.of(revision.location) if one.number < revision.number)
         return next(earlier, None)
 
-    def diff(self, revision: SkillRevision) -> str:
-        """What it changed."""
+    def before_and_after(self, revision: SkillRevision) -> tuple[Bundle, Bundle]:
         before = self.previous(revision)
-        return diff(self.files(before) if before else {}, self.files(revision))
+        return self.files(before) if before else {}, self.files(revision)
 
     def latest_changes(self, most: int) -> list[SkillRevision]:
         """Those that AgEnD made, to any skill. Newest first."""

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from agend.features.reflection.proposals import PendingProposals
 from agend.fleet.agent import Agent
 from agend.locales import Translator
+from agend.services.knowledge.views import last_review
 from memory.journal import Journal
 from reflection.cadence import ReviewKind, count
-from reflection.review.reviewer import LastReview, Reviewer
+from reflection.review.reviewer import Reviewer
 
 
 @dataclass(eq=False, repr=False)
@@ -31,13 +32,5 @@ class ReviewOverview:
         intervals = (settings.memory_interval, settings.skill_tool_interval)
         for kind, interval in zip(ReviewKind, intervals, strict=True):
             counter = text(f"reflection.counter_{kind}", count=counts.of(kind), interval=interval)
-            lines.append(f"{counter} · {_last(self.reviewer.last(agent.name, kind), text)}")
+            lines.append(f"{counter} · {last_review(self.reviewer.last(agent.name, kind), text)}")
         return "\n".join(lines)
-
-
-def _last(last: LastReview | None, text: Translator) -> str:
-    if last is None:
-        return text("reflection.last_never")
-    outcome = "failed" if last.failures else "kept" if last.kept else "nothing"
-    date = text.dated(last.at)
-    return text(f"reflection.last_{outcome}", date=date, count=last.kept, error=last.error)

@@ -25,6 +25,7 @@ from memory.db import Database
 from memory.proposals import Proposal
 from memory.skills.bundle import Bundle
 from memory.skills.catalogue import SkillLocation
+from memory.skills.diff import diff
 from memory.skills.errors import SkillError
 from memory.skills.history import RevisionCause, SkillRevision
 from memory.skills.publisher import SkillChange
@@ -83,7 +84,7 @@ class SkillChanges:
 
     def diff(self, revision: SkillRevision, limit: int) -> tuple[str, bool]:
         """What it changed, and whether that is all of it."""
-        whole = self.redact(self.library.history.diff(revision))
+        whole = self.redact(diff(*self.library.history.before_and_after(revision)))
         return (whole, True) if len(whole) <= limit else (f"{whole[:limit]}\n…", False)
 
     def _resume(self, _: FleetStarted) -> None:

@@ -121,7 +121,7 @@ class GuardOffers:
         done = text("guards.enforced", effect=effect(guard, text))
         warnings = unenforced(readers_of(press.agents, rule.scope_key), text)
         lines = "\n".join([press.signed(done), *warnings])
-        if not self.chat.reword(press.message, action.line, lines):
+        if press.message and not self.chat.reword(press.message, action.line, lines):
             press.reply(lines)
         for notice in self.chat.buttons.messages(_notice_prefix(rule)):
             if notice != press.message:

@@ -53,11 +53,14 @@ class SkillProposals:
     def draft(self, proposal: Proposal) -> Draft:
         return Draft(self.home.drafts(proposal.agent), proposal)
 
-    def target(self, proposal: Proposal) -> tuple[SkillLocation, Bundle]:
-        """The skill as it is now. Raises `StaleSkill` unless the proposal was made against that."""
+    def present(self, proposal: Proposal) -> tuple[SkillLocation, Bundle]:
         directory = self._agent(proposal).configured.working_directory
         location = self.library.catalogue.locate(directory, proposal.scope_key, proposal.name)
-        present = location.read()
+        return location, location.read()
+
+    def target(self, proposal: Proposal) -> tuple[SkillLocation, Bundle]:
+        """The skill as it is now. Raises `StaleSkill` unless the proposal was made against that."""
+        location, present = self.present(proposal)
         if (version := version_of(present)) != proposal.base_version:
             raise StaleSkill(version)
         return location, present

@@ -1,4 +1,4 @@
-"""Scopes, evidence and paths in words."""
+"""Scopes, evidence, reviews and paths in words."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -8,6 +8,7 @@ from agend.locales import Translator
 from memory.journal import EntryKind
 from memory.provenance import Evidence
 from memory.scopes import ScopeKey
+from reflection.review.reviewer import LastReview
 
 
 def from_home(path: Path | str) -> str:
@@ -42,3 +43,11 @@ def source_name(found: Evidence, text: Translator) -> str:
     if found.source is EntryKind.USER and (name := text.name_of(found.person)):
         return text("people.words_of", name=name)
     return text(f"memory.source_{found.source or 'missing'}")
+
+
+def last_review(last: LastReview | None, text: Translator) -> str:
+    if last is None:
+        return text("reflection.last_never")
+    outcome = "failed" if last.failures else "kept" if last.kept else "nothing"
+    date = text.dated(last.at)
+    return text(f"reflection.last_{outcome}", date=date, count=last.kept, error=last.error)
