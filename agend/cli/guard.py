@@ -6,9 +6,8 @@ import shlex
 import click
 
 from agend.cli.client import ask
-from agend.cli.memory import agent_option, say, scope_options
-from agend.cli.options import json_option
-from agend.cli.output import to_json
+from agend.cli.options import agent_option, json_option, scope_options
+from agend.cli.output import say, to_json
 from agend.errors import UserError
 from agend.home import Home
 

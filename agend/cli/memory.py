@@ -2,17 +2,16 @@
 
 import os
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
 import click
 
 from agend.cli.client import ask
-from agend.cli.options import json_option
-from agend.cli.output import to_json, write_file
+from agend.cli.deciding import decide
+from agend.cli.options import agent_option, ids_argument, json_option, scope_options
+from agend.cli.output import say, to_json, write_file
 from agend.errors import UserError
-from agend.printable import printable
 from memory.files import decode
 
 # Escaped as JSON, the largest file still fits one line of the control socket.
@@ -22,32 +21,6 @@ _FOR_AGENTS = re.compile(r"(claude|agents|gemini)(\.\w+)?\.md", re.IGNORECASE)
 # Where they keep instructions that hold in every project.
 _PERSONAL_FOLDERS = (".claude", ".codex", ".gemini", ".kiro", ".config/opencode")
 _PERSONAL_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME")
-
-agent_option = click.option("--agent", metavar="NAME", help="Only what concerns this agent.")
-ids_argument = click.argument("ids", nargs=-1, required=True)
-
-
-def scope_options(command: Callable[..., None]) -> Callable[..., None]:
-    scopes = click.Choice(["user", "project", "agent"])
-    for option in (
-        click.option("--project", metavar="NAME", help="A memory_project, or an absolute path."),
-        click.option("--agent", metavar="NAME", help="The agent, or an agent of the project."),
-        click.option("--scope", type=scopes, help="Whom it reaches."),
-    ):
-        command = option(command)
-    return command
-
-
-def say(text: str) -> None:
-    click.echo(printable(text))
-
-
-def decide(call: str, ids: tuple[str, ...], *, approve: bool) -> None:
-    done, refused = ask(call, ids=ids, approve=approve)
-    if done or not refused:
-        say("\n".join(done) or "Nothing is waiting.")
-    if refused:
-        raise UserError(printable("\n".join(refused)))
 
 
 @click.group()

@@ -1,5 +1,6 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -26,6 +27,19 @@ last_config_option = _config(
     callback=_or_last, help="Default: the file last started, or $AGEND_HOME/fleet.yaml."
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+agent_option = click.option("--agent", metavar="NAME", help="Only what concerns this agent.")
+ids_argument = click.argument("ids", nargs=-1, required=True)
+
+
+def scope_options(command: Callable[..., None]) -> Callable[..., None]:
+    scopes = click.Choice(["user", "project", "agent"])
+    for option in (
+        click.option("--project", metavar="NAME", help="A memory_project, or an absolute path."),
+        click.option("--agent", metavar="NAME", help="The agent, or an agent of the project."),
+        click.option("--scope", type=scopes, help="Whom it reaches."),
+    ):
+        command = option(command)
+    return command
 
 
 def existing(config_path: Path) -> Path:

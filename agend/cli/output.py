@@ -8,9 +8,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from unicodedata import east_asian_width
 
+import click
+
 from agend.printable import printable
 
 POLL_SECONDS = 0.2  # how often a followed file is looked at
+
+
+def say(text: str) -> None:
+    click.echo(printable(text))
 
 
 def to_json(value: object) -> str:

@@ -3,9 +3,9 @@
 import click
 
 from agend.cli.client import FleetDown, ask, ask_running
-from agend.cli.memory import agent_option, decide, ids_argument, say
-from agend.cli.options import json_option
-from agend.cli.output import to_json
+from agend.cli.deciding import decide
+from agend.cli.options import agent_option, ids_argument, json_option
+from agend.cli.output import say, to_json
 from agend.cli.score import score
 
 
