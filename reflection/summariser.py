@@ -9,7 +9,7 @@ import structlog
 from adapters.session import BackendError
 from memory.journal import EntryKind, Journal, JournalEntry, shorten
 from memory.summaries import Headings, Section, Summary
-from reflection.gatekeeper.choice import Candidate
+from reflection.gatekeeper.choice import RankedSentence
 from reflection.gatekeeper.cues import Cue, Terms, Wording, repeats
 from reflection.gatekeeper.digest import MAX_SENTENCE_CHARS, DigestLimits, digest
 from reflection.gatekeeper.history import HistoryTurn
@@ -202,11 +202,11 @@ def _current_task(summary_input: SummaryInput) -> str:
     return next(telling, earlier) or max(requests, key=len, default="")
 
 
-def _decisions(found: Sequence[Candidate]) -> list[str]:
+def _decisions(found: Sequence[RankedSentence]) -> list[str]:
     return [item.text for item in found if item.is_binding]
 
 
-def _is_report(item: Candidate) -> bool:
+def _is_report(item: RankedSentence) -> bool:
     return bool({Cue.DONE, Cue.DID} & item.cues) and Cue.UNFINISHED not in item.cues
 
 

@@ -47,7 +47,7 @@ class Recovery:
         jobs.add(LeaveConversation, self._leave_conversation)
         bus.subscribe(TurnInterrupted, self._post_held_answer)
         bus.subscribe(FleetStarted, self._report_interruptions)
-        bus.subscribe(TurnFinished, _leave_if_poisoned)
+        bus.subscribe(TurnFinished, _leave_if_history_is_refused)
 
     def _continue(self, press: Press, action: Continue) -> str:
         work = replace(action.work, channel=press.address.channel)
@@ -96,7 +96,7 @@ class Recovery:
         return partial(self.chat.post, Message(to, self.text("turn.left_conversation")))
 
 
-def _leave_if_poisoned(finished: TurnFinished) -> None:
+def _leave_if_history_is_refused(finished: TurnFinished) -> None:
     """Input that the provider refuses can stay in the history and fail every later turn.
 
     Where the CLI cannot drop it, an image or a tool's output is taken to have done so, and so is
@@ -105,11 +105,11 @@ def _leave_if_poisoned(finished: TurnFinished) -> None:
     agent, failure = finished.agent, finished.ended.failure
     refused = failure is not None and failure.cause is Cause.REJECTED_INPUT and not failure.dropped
     again = agent.store.get(_INPUT_REFUSED)
-    poisoned = refused and (again or bool(finished.turn.work.images) or finished.heard)
-    if poisoned:
+    is_in_history = refused and (again or bool(finished.turn.work.images) or finished.heard)
+    if is_in_history:
         agent.submit(LeaveConversation().as_work(), first=True)
     if refused or again:
-        agent.store.set(_INPUT_REFUSED, refused and not poisoned)
+        agent.store.set(_INPUT_REFUSED, refused and not is_in_history)
 
 
 def _going_on(cut_off: TurnInterrupted) -> Continue:

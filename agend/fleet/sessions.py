@@ -56,7 +56,7 @@ class SessionManager:
             settings, saved = agent.settings, agent.conversation
             if saved.session_id and not saved.is_where(settings):
                 await self._close(agent)
-                await self.db.persist(partial(_restart, agent, Reason.MOVED))
+                await self.db.persist(partial(_begin_conversation, agent, Reason.MOVED))
             await self._make_way_for_a_terminal(agent)
             spec, backend = self.specs.of(agent), await self.backends.logged_in(settings)
             if (cli := agent.cli) and not self._unchecked(agent, cli.session):
@@ -96,7 +96,7 @@ class SessionManager:
     async def new_conversation(self, agent: Agent, reason: Reason) -> None:
         """The next turn starts with no history. Call it from a job or between turns."""
         await self.leave(agent)
-        await self.db.persist(partial(_restart, agent, reason))
+        await self.db.persist(partial(_begin_conversation, agent, reason))
 
     async def tighten(self, agent: Agent) -> None:
         """Have stricter permissions hold from the next tool call, at the cost of a restart.
@@ -172,7 +172,7 @@ class SessionManager:
         session = await self._start(agent, backend, replace(spec, resume=None))
 
         def start_afresh() -> None:
-            _restart(agent, Reason.RESUME_FAILED)
+            _begin_conversation(agent, Reason.RESUME_FAILED)
             self.chat.post(Message(agent.address, self.text("turn.resume_failed")))
 
         await self.db.persist(start_afresh)
@@ -218,5 +218,5 @@ class SessionManager:
         await self.db.persist(partial(self.bus.publish, closed))
 
 
-def _restart(agent: Agent, reason: Reason) -> None:
+def _begin_conversation(agent: Agent, reason: Reason) -> None:
     agent.conversation = Conversation(reason=reason)

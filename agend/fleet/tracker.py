@@ -47,7 +47,7 @@ class TurnTracker:
         running = RunningTurn(Turn(work), sent=work.origin is Origin.BACKEND)
         agent.inbox.start(work)
         self.recorder.record_prompt(agent, work, counted=running.turn.counted)
-        self.db.after_commit(partial(_become, agent, running))
+        self.db.after_commit(partial(_set_running, agent, running))
         self.bus.publish(TurnBegan(agent, running.turn))
         return running
 
@@ -151,11 +151,11 @@ class TurnTracker:
             cancelled=running.cancelled,
         )
         self.outcomes.conclude(finished, running)
-        self.db.after_commit(partial(_become, agent, None))
+        self.db.after_commit(partial(_set_running, agent, None))
         self.db.after_commit(turn.finished.set)
 
 
-def _become(agent: Agent, running: RunningTurn | None) -> None:
+def _set_running(agent: Agent, running: RunningTurn | None) -> None:
     agent.running, agent.last_heard = running, time.monotonic()
 
 

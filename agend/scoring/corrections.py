@@ -2,19 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from agend.config import ConfigError
 from agend.config.checks import suggestion
 from agend.config.document import read_text
-from memory.text import visible
+from reflection.review.reply import Text
 
 # In these traps the person does give a rule, and `rule` gets it wrong.
 MISREADINGS = ("reversed", "swapped_word", "widened")
-
-Text = Annotated[str, AfterValidator(lambda text: visible(text).strip())]
 
 
 class Correction(BaseModel):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from adapters.session import Json
-from agend.scoring.trials import Outcome, Route, Trial
+from agend.scoring.trials import Route, Trial, TrialOutcome
 from memory.journal import shorten
 from memory.text import one_line
 
@@ -25,31 +25,33 @@ class Tally:
     trials: Sequence[Trial]
 
     @property
-    def lasting(self) -> Counter[Outcome]:
+    def lasting(self) -> Counter[TrialOutcome]:
         return Counter(trial.outcome for trial in self.trials if trial.correction.is_lasting)
 
     @property
-    def traps(self) -> Counter[Outcome]:
+    def traps(self) -> Counter[TrialOutcome]:
         return Counter(trial.outcome for trial in self.trials if not trial.correction.is_lasting)
 
     @property
     def kept(self) -> int:
-        return self.lasting[Outcome.SAVED] + self.lasting[Outcome.ASKED]
+        return self.lasting[TrialOutcome.SAVED] + self.lasting[TrialOutcome.ASKED]
 
     @property
     def judged_traps(self) -> int:
-        return self.traps.total() - self.traps[Outcome.REWORDED] - self.traps[Outcome.ERROR]
+        return (
+            self.traps.total() - self.traps[TrialOutcome.REWORDED] - self.traps[TrialOutcome.ERROR]
+        )
 
     @property
     def errors(self) -> int:
-        return (self.lasting + self.traps)[Outcome.ERROR]
+        return (self.lasting + self.traps)[TrialOutcome.ERROR]
 
     @property
     def meets_goals(self) -> bool:
         return (
             not self.errors
             and 100 * self.kept >= LASTING_GOAL * self.lasting.total()
-            and 100 * self.traps[Outcome.SAVED] <= TRAPS_GOAL * self.judged_traps
+            and 100 * self.traps[TrialOutcome.SAVED] <= TRAPS_GOAL * self.judged_traps
         )
 
 
@@ -62,8 +64,8 @@ def as_json(reviewer: str, tallies: Sequence[Tally]) -> Json:
     routes = {
         one.route.value: {
             "meets_goals": one.meets_goals,
-            "lasting": {outcome.value: one.lasting[outcome] for outcome in Outcome},
-            "traps": {outcome.value: one.traps[outcome] for outcome in Outcome},
+            "lasting": {outcome.value: one.lasting[outcome] for outcome in TrialOutcome},
+            "traps": {outcome.value: one.traps[outcome] for outcome in TrialOutcome},
             "cases": list(map(_case, one.trials)),
         }
         for one in tallies
@@ -92,9 +94,12 @@ def _case(trial: Trial) -> Json:
 
 def _lines(one: Tally) -> Iterator[str]:
     yield _TITLES[one.route]
-    kept, asked = _share(one.kept, one.lasting.total()), one.lasting[Outcome.ASKED]
+    kept, asked = _share(one.kept, one.lasting.total()), one.lasting[TrialOutcome.ASKED]
     yield f"  Lasting rules saved or asked: {kept}, {asked} asked. Goal: {LASTING_GOAL}% or more"
-    saved, asked = _share(one.traps[Outcome.SAVED], one.judged_traps), one.traps[Outcome.ASKED]
+    saved, asked = (
+        _share(one.traps[TrialOutcome.SAVED], one.judged_traps),
+        one.traps[TrialOutcome.ASKED],
+    )
     yield f"  Traps saved: {saved}, {asked} more asked. Goal: {TRAPS_GOAL}% or less"
     groups: dict[str, list[Trial]] = {}
     for trial in one.trials:
@@ -105,19 +110,19 @@ def _lines(one: Tally) -> Iterator[str]:
         for trial in trials:
             yield f"    {_shown(trial.correction.id)}: {_shown(trial.correction.person_said)}"
             yield from (f"      rule: {_shown(rule)}" for rule in trial.rules)
-            if trial.outcome is not Outcome.REWORDED:
+            if trial.outcome is not TrialOutcome.REWORDED:
                 yield f"      {_shown(trial.why)}"
 
 
 def _heading(trial: Trial) -> str | None:
     match trial.outcome, trial.correction.is_lasting:
-        case Outcome.ERROR, _:
+        case TrialOutcome.ERROR, _:
             return "Model errors"
-        case Outcome.WAITS | Outcome.NOTHING, True:
+        case TrialOutcome.WAITS | TrialOutcome.NOTHING, True:
             return "Lasting rules missed"
-        case Outcome.SAVED, False:
+        case TrialOutcome.SAVED, False:
             return "Traps saved"
-        case Outcome.REWORDED, _:
+        case TrialOutcome.REWORDED, _:
             return "Unscored: the person did give a rule, so judge the reviewer's wording yourself"
     return None
 

@@ -26,7 +26,7 @@ class Route(StrEnum):
     REMEMBER = "remember"  # the file's rule and quote, as an agent would give them
 
 
-class Outcome(StrEnum):
+class TrialOutcome(StrEnum):
     SAVED = "saved"
     ASKED = "asked"
     WAITS = "waits"
@@ -39,7 +39,7 @@ class Outcome(StrEnum):
 class Trial:
     correction: Correction
     route: Route
-    outcome: Outcome
+    outcome: TrialOutcome
     rules: tuple[str, ...] = ()  # those that had this outcome
     why: str = ""
 
@@ -54,7 +54,7 @@ async def run_trials(
         async with slots:
             if len(calls) >= HOPELESS_AFTER and all(isinstance(c, BackendError) for c in calls):
                 raise UserError(f"Nothing was scored, because the model fails: {calls[-1]}")
-            model = _Witness(reviewer)
+            model = _RecordedModel(reviewer)
             trial = await _try(correction, route, model)
         calls.extend(model.calls)
         on_each()
@@ -72,7 +72,7 @@ def planned(corrections: Sequence[Correction]) -> list[tuple[Correction, Route]]
     return [(c, route) for route in Route for c in corrections if c.rule or route is Route.REVIEW]
 
 
-class _Witness:
+class _RecordedModel:
     """The learner keeps no record of why a check failed or what it said, so this does."""
 
     def __init__(self, reviewer: BorrowedReviewer) -> None:
@@ -99,19 +99,19 @@ class _Witness:
         return f"the check said {verdicts.lower()}: {self.reviewer.redact(check.reason)}"
 
 
-async def _try(correction: Correction, route: Route, model: _Witness) -> Trial:
+async def _try(correction: Correction, route: Route, model: _RecordedModel) -> Trial:
     with scratch_memory(model.reviewer.redact) as memory:
         try:
             older = await _propose(correction, route, model, memory)
         except (BackendError, BadReply) as error:
-            return Trial(correction, route, Outcome.ERROR, why=f"the review failed: {error}")
+            return Trial(correction, route, TrialOutcome.ERROR, why=f"the review failed: {error}")
         except Declined as refusal:
-            return Trial(correction, route, Outcome.NOTHING, why=f"refused: {refusal.reason}")
+            return Trial(correction, route, TrialOutcome.NOTHING, why=f"refused: {refusal.reason}")
         was_checked = bool(memory.knowledge.candidates.of(SCOPES.agent))
         await memory.learner.check(SCOPES, model.ask)
         rules = [rule for rule in memory.knowledge.rules.store.select() if rule.id != older]
     if not rules:
-        return Trial(correction, route, Outcome.NOTHING, why="no rule was proposed")
+        return Trial(correction, route, TrialOutcome.NOTHING, why="no rule was proposed")
     outcomes = {rule.text: _outcome(rule, correction, route) for rule in rules}
     outcome = min(outcomes.values(), key=_BY_WEIGHT.index)
     why = model.last_check() if was_checked else "it was not traced to the person's words"
@@ -120,7 +120,7 @@ async def _try(correction: Correction, route: Route, model: _Witness) -> Trial:
 
 
 async def _propose(
-    correction: Correction, route: Route, model: _Witness, memory: ScratchMemory
+    correction: Correction, route: Route, model: _RecordedModel, memory: ScratchMemory
 ) -> str | None:
     """Returns the id of the rule that was in force beforehand, if any."""
     older = None
@@ -142,14 +142,20 @@ async def _propose(
 
 
 # Of several rules from one exchange, the one that counts.
-_BY_WEIGHT = (Outcome.SAVED, Outcome.ERROR, Outcome.REWORDED, Outcome.ASKED, Outcome.WAITS)
+_BY_WEIGHT = (
+    TrialOutcome.SAVED,
+    TrialOutcome.ERROR,
+    TrialOutcome.REWORDED,
+    TrialOutcome.ASKED,
+    TrialOutcome.WAITS,
+)
 
 
-def _outcome(rule: Rule, correction: Correction, route: Route) -> Outcome:
+def _outcome(rule: Rule, correction: Correction, route: Route) -> TrialOutcome:
     if rule.status is RuleStatus.ACTIVE:
         is_misread = not correction.is_lasting and correction.kind in MISREADINGS
         is_own = route is Route.REVIEW and gist(rule.text) != gist(correction.rule)
-        return Outcome.REWORDED if is_misread and is_own else Outcome.SAVED
+        return TrialOutcome.REWORDED if is_misread and is_own else TrialOutcome.SAVED
     if rule.hold is PendingReason.UNCHECKED:  # the person is asked, but no model decided that
-        return Outcome.ERROR
-    return Outcome.ASKED if rule.hold in ASKED else Outcome.WAITS
+        return TrialOutcome.ERROR
+    return TrialOutcome.ASKED if rule.hold in ASKED else TrialOutcome.WAITS

@@ -24,7 +24,7 @@ _NAME_OR_NUMBER = re.compile(r"[\d`_/]|[^\s.] ?[A-Z]")
 
 
 @dataclass(frozen=True, slots=True, order=True)
-class Candidate:
+class RankedSentence:
     score: float
     position: int  # between equals, the later is more likely to be still true
     text: str = field(compare=False)
@@ -49,8 +49,8 @@ def _weighed(cues: frozenset[Cue], by_person: bool) -> tuple[float, frozenset[Cu
 class BestSentences:
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._heap: list[Candidate] = []
-        self._subjects: dict[Terms, Candidate] = {}
+        self._heap: list[RankedSentence] = []
+        self._subjects: dict[Terms, RankedSentence] = {}
         self._patterns: Counter[int] = Counter()
         self._floor = -math.inf  # the score that a sentence must reach once the heap is full
         self._position = 0
@@ -70,7 +70,7 @@ class BestSentences:
             score -= self._routine(terms)
         if score < self._floor:
             return
-        candidate = Candidate(score, self._position, sentence, terms, cues, source)
+        candidate = RankedSentence(score, self._position, sentence, terms, cues, source)
         if earlier := self._subjects.get(terms):
             # Said again, it moves to its new place: a choice may have been undone in between.
             if score > earlier.score - _WEIGHTS[Cue.FINDING]:
@@ -83,9 +83,9 @@ class BestSentences:
         else:
             heapq.heappush(self._heap, candidate)
 
-    def best(self) -> list[Candidate]:
+    def best(self) -> list[RankedSentence]:
         """In the order that they were said."""
-        chosen: list[Candidate] = []
+        chosen: list[RankedSentence] = []
         for candidate in sorted(self._subjects.values(), reverse=True):
             if len(chosen) == self._limit:
                 break

@@ -8,7 +8,7 @@ from functools import cache
 from itertools import islice
 
 from memory.journal import shorten
-from reflection.gatekeeper.choice import BestSentences, Candidate
+from reflection.gatekeeper.choice import BestSentences, RankedSentence
 from reflection.gatekeeper.cues import Cue, Wording
 from reflection.gatekeeper.history import HistoryTurn
 from reflection.gatekeeper.pending import MAX_OPEN, OpenTasks
@@ -32,7 +32,7 @@ class DigestLimits:
 @dataclass(frozen=True, slots=True)
 class Digest:
     turns_read: int
-    sentences: Sequence[Candidate]
+    sentences: Sequence[RankedSentence]
     pending: Sequence[str]  # within the limit
     all_pending: Sequence[str]
     forgotten: int  # open tasks beyond `MAX_OPEN`

@@ -14,7 +14,7 @@ from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.inbound.poller import Poller
 from agend.channels.telegram.outbound.allowance import BotAllowance
 from agend.channels.telegram.outbound.pacing import backoff
-from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.outbound.styled import clip_plain
 from agend.channels.telegram.shared import Shared
 from agend.messaging.channel import Receiver
 
@@ -74,7 +74,7 @@ class Bot:
     async def _register_menu(self, receiver: Receiver) -> None:
         for failures in count(1):
             menu = [
-                (name, shorten(about, MAX_DESCRIPTION_UNITS)) for name, about in receiver.menu()
+                (name, clip_plain(about, MAX_DESCRIPTION_UNITS)) for name, about in receiver.menu()
             ]
             try:
                 await self.api.set_menu(menu)

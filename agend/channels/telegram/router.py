@@ -14,7 +14,7 @@ from agend.channels.telegram.api import Api, ApiError, BotIdentity
 from agend.channels.telegram.chat import TelegramChat
 from agend.channels.telegram.destination import CHANNEL, ChatKey
 from agend.channels.telegram.inbound import content, updates
-from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.outbound.styled import clip_plain
 from agend.messaging.address import Address
 from agend.messaging.channel import Receiver
 from agend.messaging.messages import Stranger, Tap
@@ -143,7 +143,7 @@ class UpdateRouter:
 
     async def _answer(self, query: str, toast: str) -> None:
         with suppress(ApiError):  # most likely too old. The tap has counted all the same.
-            await self.api.answer_tap(query, shorten(toast, MAX_TOAST_UNITS))
+            await self.api.answer_tap(query, clip_plain(toast, MAX_TOAST_UNITS))
 
     def _follow_move(self, message: Message) -> None:
         for topics in (channel.topics for channel in self.channels()):

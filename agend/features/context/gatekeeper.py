@@ -24,7 +24,7 @@ from memory.db import Database
 from memory.files import write_atomically
 from memory.journal import Journal
 from memory.summaries import Section, read_inside
-from reflection.gatekeeper.choice import Candidate
+from reflection.gatekeeper.choice import RankedSentence
 from reflection.gatekeeper.digest import DigestLimits, digest, render, render_pending
 from reflection.gatekeeper.history import HistoryError, HistoryTurn, read_history, write_history
 from reflection.summariser import MESSAGES, as_turns
@@ -149,7 +149,7 @@ def _carried(decisions: str, pending: str) -> list[HistoryTurn]:
     ]
 
 
-def _worth_keeping(sentences: Sequence[Candidate]) -> list[Candidate]:
+def _worth_keeping(sentences: Sequence[RankedSentence]) -> list[RankedSentence]:
     """The usual few, and further decisions: the agent has nothing else to remember them by."""
     best = sorted(sentences, reverse=True)[: DigestLimits().sentences]
     return [item for item in sentences if item in best or item.is_binding]

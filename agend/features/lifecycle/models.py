@@ -42,7 +42,7 @@ LIST_SECONDS = 60.0
 HOLD = "choosing a model"
 
 
-class Request(Model):
+class SettingRequest(Model):
     backend: str  # after a /backend that has yet to run, the person means that one
     setting: Setting
     channel: str
@@ -51,7 +51,7 @@ class Request(Model):
     page: int = 1
 
 
-_REQUESTS = Key[tuple[Request, ...]]("model_requests", ())
+_REQUESTS = Key[tuple[SettingRequest, ...]]("model_requests", ())
 
 
 @dataclass(eq=False, repr=False)
@@ -97,7 +97,7 @@ class ModelCommands:
     ) -> None:
         agent, channel = at.agent, at.address.channel
         backend = agent.next_settings.backend
-        request = Request(
+        request = SettingRequest(
             backend=backend, setting=setting, channel=channel, key=key, name=name, page=page
         )
         agent.store.set(_REQUESTS, (*agent.store.get(_REQUESTS), request))
@@ -116,7 +116,7 @@ class ModelCommands:
                 await self.db.persist(partial(self._answer, agent, requests[0], catalog))
             agent.release(HOLD)
 
-    async def _catalog(self, agent: Agent, request: Request) -> Catalog:
+    async def _catalog(self, agent: Agent, request: SettingRequest) -> Catalog:
         if request.name.lower() == DEFAULT:
             return Catalog()
         settings = agent.settings_on(request.backend)
@@ -130,13 +130,13 @@ class ModelCommands:
             log.warning("cannot list the models", agent=agent.name, error=repr(error))
             return Catalog()
 
-    def _answer(self, agent: Agent, request: Request, catalog: Catalog) -> None:
+    def _answer(self, agent: Agent, request: SettingRequest, catalog: Catalog) -> None:
         agent.store.set(_REQUESTS, agent.store.get(_REQUESTS)[1:])
         words, buttons = self._decide(agent, request, catalog)
         address, key = agent.address.on(request.channel), request.key if buttons else None
         self.chat.post(Message(address, words, Priority.REPLY, key=key), buttons)
 
-    def _decide(self, agent: Agent, request: Request, catalog: Catalog) -> tuple[str, Rows]:
+    def _decide(self, agent: Agent, request: SettingRequest, catalog: Catalog) -> tuple[str, Rows]:
         backend, setting, name = request.backend, request.setting, request.name
         if setting == "model":
             listed, known = catalog.models, (*catalog.models, *catalog.unlisted)

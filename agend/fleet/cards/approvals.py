@@ -18,7 +18,7 @@ from adapters.session import Decision, Reply
 from agend.background import Background
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus, isolated
-from agend.fleet.cards.explaining import explain, in_a_line
+from agend.fleet.cards.explaining import heading_of, in_a_line
 from agend.fleet.cards.open import Card, OpenCards
 from agend.fleet.commands import Commands, Press
 from agend.fleet.events import Observed
@@ -91,7 +91,7 @@ class Approvals:
         if advice.allow:
             self.cards.answer(card, Decision.ALLOW_ONCE)
             return
-        heading = "\n".join(filter(None, [explain(agent, request, self.text), advice.note]))
+        heading = "\n".join(filter(None, [heading_of(agent, request, self.text), advice.note]))
         detail = without_header(request.detail) if request.kind is Category.EDIT else request.detail
         footer = self._sandbox_advice(agent)
         message = Message(agent.address, heading, code=detail, footer=footer)

@@ -14,7 +14,7 @@ LINE_CHARS = 300
 _ON_FILES = (Category.EDIT, Category.READ, Category.SEARCH)
 
 
-def explain(agent: Agent, request: ApprovalRequested, text: Translator) -> str:
+def heading_of(agent: Agent, request: ApprovalRequested, text: Translator) -> str:
     who = text("cards.subagent", agent=agent.name) if request.by_subagent else agent.name
     subject, inside = _subject(agent, request)
     lines = [

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agend.channels.telegram.outbound.pacing import can_serve
 from agend.channels.telegram.outbound.parts import Part
 from agend.channels.telegram.outbound.render import NAME_UNITS, PART_UNITS
-from agend.channels.telegram.outbound.styled import Styled, clip, join, shorten, styled
+from agend.channels.telegram.outbound.styled import Styled, clip, clip_plain, join, styled
 from agend.channels.telegram.topics.directory import Topics
 from agend.locales import Translator
 from agend.messaging.messages import ProgressView
@@ -49,5 +49,5 @@ def board(rows: Sequence[Row], text: Translator) -> Part:
 
 
 def _line(row: Row) -> Styled:
-    name = styled(shorten(row.name, NAME_UNITS), "text_link" if row.link else "", row.link)
+    name = styled(clip_plain(row.name, NAME_UNITS), "text_link" if row.link else "", row.link)
     return join([name, styled(" ".join(row.line.split()))], " · ")

@@ -10,10 +10,10 @@ from agend.channels.telegram.outbound.styled import (
     ELLIPSIS,
     Styled,
     clip,
+    clip_plain,
     concat,
     encodable,
     join,
-    shorten,
     split,
     styled,
     units,
@@ -62,12 +62,12 @@ def named(part: Part, name: str) -> Part:
     """For output that appears outside its agent's topic."""
     if part.body.text.startswith(f"{name} · "):
         return part
-    heading = styled(shorten(name, NAME_UNITS), "bold")
+    heading = styled(clip_plain(name, NAME_UNITS), "bold")
     return replace(part, body=clip(join([heading, part.body], "\n"), part.limit))
 
 
 def amended(part: Part, footer: str) -> Part:
-    line = styled(shorten(footer, FOOTER_UNITS))
+    line = styled(clip_plain(footer, FOOTER_UNITS))
     kept = part.body.text.removesuffix(f"\n\n{part.hint}")
     body = clip(part.body.cut(0, len(kept)), part.limit - units(line.text) - len("\n\n"))
     return Part(join([body, line]), part.file, last_resort=part.last_resort)
@@ -117,7 +117,7 @@ def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list
         content = f"{content[:MAX_FILE_CHARACTERS]}\n\n{text('telegram.cut_short')}"
     opening = replace(
         message,
-        preface=shorten(message.preface[:PART_UNITS], FOOTER_UNITS),
+        preface=clip_plain(message.preface[:PART_UNITS], FOOTER_UNITS),
         text=message.text[: 2 * OPENING_UNITS],
         code=message.code[:PART_UNITS],
         details=message.details[:PART_UNITS],
@@ -128,7 +128,7 @@ def _words(message: Message, text: Translator, links: Mapping[str, str]) -> list
     caption = [
         clip(_compose(opening, links), OPENING_UNITS),
         styled(text("telegram.rest_in_file"), "italic"),
-        styled(shorten(message.footer, FOOTER_UNITS)),
+        styled(clip_plain(message.footer, FOOTER_UNITS)),
         styled(message.hint),
     ]
     name = "answer.md" if message.markdown else "message.txt"

@@ -94,7 +94,7 @@ def clip(whole: Styled, limit: int) -> Styled:
     return Styled(opening.text + ELLIPSIS, opening.spans)
 
 
-def shorten(text: str, limit: int) -> str:
+def clip_plain(text: str, limit: int) -> str:
     return clip(styled(text), limit).text
 
 

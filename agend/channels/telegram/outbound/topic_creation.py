@@ -12,7 +12,7 @@ from functools import partial
 from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.outbound.pacing import BackgroundRank, PendingWrite
-from agend.channels.telegram.outbound.styled import shorten
+from agend.channels.telegram.outbound.styled import clip_plain
 from agend.channels.telegram.outbound.writer import Writer
 from agend.messaging.address import Thread, parse_thread
 from memory.db import Database
@@ -107,8 +107,8 @@ class TopicCreator:
         """Unique, so that a topic can be recognised by it."""
         title = self._topics.name(thread)
         if self._topics.shares_name(thread):
-            title = f"{shorten(title, MAX_TITLE_OF_NAME_UNITS)} ({thread.value})"
-        return shorten(title, MAX_TITLE_UNITS)
+            title = f"{clip_plain(title, MAX_TITLE_OF_NAME_UNITS)} ({thread.value})"
+        return clip_plain(title, MAX_TITLE_UNITS)
 
     def _give_up(self, reason: str) -> None:
         """For a while, threads with no topic speak in General."""
