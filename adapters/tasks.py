@@ -41,8 +41,8 @@ class Tasks:
             log.error("task failed", task=task.get_name(), exc_info=error)
 
 
-async def wait_for(event: asyncio.Event, seconds: float) -> None:
-    """Returns when the event is set or the time is up, whichever comes first."""
+async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
+    """Returns when the event is set or the time is up, whichever comes first. None is no limit."""
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -3,12 +3,11 @@
 import asyncio
 import math
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import structlog
 
-from adapters.tasks import Tasks
+from adapters.tasks import Tasks, wait_for
 from agend.channels.telegram.api import ApiError, ApiProblem
 from agend.channels.telegram.destination import Destination, UnassignedTopic
 from agend.channels.telegram.health import ChannelHealth
@@ -97,9 +96,7 @@ class Outbox:
                     self._in_flight[step.destination] = task = tasks.spawn(self.perform(step))
                     await asyncio.wait([task], timeout=SLOW_WRITE_SECONDS)
                     continue
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(None if step == math.inf else step - self._clock()):
-                        await self._changed.wait()
+                await wait_for(self._changed, None if step == math.inf else step - self._clock())
         finally:
             try:
                 await self.settle()  # a write cut off now would be repeated after the restart

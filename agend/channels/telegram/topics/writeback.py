@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import Mapping, Set
-from contextlib import suppress
 
+from adapters.tasks import wait_for
 from agend.channels.telegram.health import ChannelHealth
 from agend.channels.telegram.topics.directory import Topics, written_topics
 from agend.config import Config, ConfigError, load, set_values
@@ -33,9 +33,7 @@ class ConfigWriteback:
         while True:
             self._changed.clear()
             saved = await self._save()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(None if saved else RETRY_SECONDS):
-                    await self._changed.wait()
+            await wait_for(self._changed, None if saved else RETRY_SECONDS)
 
     async def _save(self) -> bool:
         config, chat = self._topics.config, self._topics.chat
