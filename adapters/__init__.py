@@ -1,1 +1,1 @@
-"""Three coding CLIs, one vocabulary."""
+"""Drives each coding CLI, and reports what it does in one vocabulary."""

@@ -1,4 +1,4 @@
-"""The backends by name. Each is imported on first use: the SDKs cost 50 MB and over a second."""
+"""The backends by name. Each is imported on first use, so a fleet pays only for its own."""
 
 import shlex
 import shutil

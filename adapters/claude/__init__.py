@@ -1,1 +1,1 @@
-"""Claude Code, driven through claude-agent-sdk."""
+"""Claude Code, driven through its `stream-json` protocol."""

@@ -32,7 +32,7 @@ class Account:
 
     @property
     def key(self) -> str:
-        """For stored figures. The usual login's is the backend's name, as it always was."""
+        """For stored figures. The usual login's is the backend's name."""
         return f"{self.backend}/{self.profile}" if self.profile else self.backend
 
     @property

@@ -26,7 +26,7 @@ class Backends:
         launch = self.launch(settings, account.backend)
         account.prepare(self.home)
         if (key := (account, launch.command)) not in self._loaded:
-            # In a thread, because importing an SDK would stall every other agent.
+            # In a thread, because importing an adapter would stall every other agent.
             loaded = await asyncio.to_thread(self._load, account.backend, launch)
             self._loaded.setdefault(key, loaded)
         return self._loaded[key]

@@ -1,1 +1,1 @@
-"""The life of an agent's CLI: its model, pauses, sleep, crashes, hangs and `agend attach`."""
+"""The life of an agent's CLI: its model, pauses, sleep, crashes, hangs and late results."""
