@@ -5,6 +5,7 @@ import contextlib
 import json
 import tempfile
 import uuid
+from collections.abc import AsyncIterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,9 +93,7 @@ class ClaudeBackend:
                 wire.kill()  # nothing is saved, so there is nothing to wait for
 
         wire = Wire(str(uuid.uuid4()), on_frame, _refuse)
-        argv = command.program(self._launch) + command.query_flags(query)
-        with tempfile.TemporaryDirectory(prefix="agend-") as empty:
-            await wire.start(argv, Path(empty), command.environment(self._launch) | QUERY_ENV)
+        async with self._started_for(query, wire):
             try:
                 await wire.request("initialize", systemPrompt=[query.instructions])
                 wire.write(prompts.verbatim_message(query.text))
@@ -126,15 +125,21 @@ class ClaudeBackend:
 
     async def _list_models(self) -> list[Json]:
         wire = Wire(str(uuid.uuid4()), lambda _: None, _refuse)
-        argv = command.program(self._launch) + command.query_flags(Query("", ""))
-        with tempfile.TemporaryDirectory(prefix="agend-") as empty:
-            await wire.start(argv, Path(empty), command.environment(self._launch) | QUERY_ENV)
+        async with self._started_for(Query("", ""), wire):
             try:
                 return list((await wire.request("initialize")).get("models") or ())
             except RpcError as error:
                 raise BackendError(Failure(Cause.CRASHED, str(error))) from error
             finally:
                 await wire.stop(EXIT_SECONDS)  # not killed: it may be saving a refreshed login
+
+    @contextlib.asynccontextmanager
+    async def _started_for(self, query: Query, wire: Wire) -> AsyncIterator[None]:
+        """With no tools, in an empty folder. The block must stop it."""
+        argv = command.program(self._launch) + command.query_flags(query)
+        with tempfile.TemporaryDirectory(prefix="agend-") as empty:
+            await wire.start(argv, Path(empty), command.environment(self._launch) | QUERY_ENV)
+            yield
 
     async def _has_sandbox(self) -> bool:
         return await self._sandbox.works(lambda: probes.try_sandbox(self._launch.env))

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from adapters.claude import access, errors, skills
+from adapters.environment import user_home
 from adapters.session import Json, Launch, Query, SessionSpec
 from adapters.transport import programs
 from adapters.transport.mcp import SERVER
@@ -41,7 +42,7 @@ def environment(launch: Launch) -> dict[str, str]:
 
 
 def config_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home(), ".claude"))
+    return Path(env.get("CLAUDE_CONFIG_DIR") or user_home(env) / ".claude")
 
 
 def folder_name(directory: Path) -> str:

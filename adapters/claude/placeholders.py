@@ -12,6 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from adapters.claude.access import literal_pattern
+from adapters.environment import user_home
 from adapters.session import SessionSpec
 
 GIT_SECONDS = 5
@@ -62,7 +63,7 @@ def hide_from_git(spec: SessionSpec, env: Mapping[str, str], ignore_file: Path) 
 
 def _personal_ignores(directory: Path, env: Mapping[str, str]) -> bytes:
     """Git reads one such file, so ours must carry the person's patterns too."""
-    config = Path(env.get("XDG_CONFIG_HOME") or Path(env.get("HOME") or Path.home(), ".config"))
+    config = Path(env.get("XDG_CONFIG_HOME") or user_home(env) / ".config")
     chosen = _git(directory, env, "config", "--path", "core.excludesFile")
     with contextlib.suppress(OSError):
         return (directory / (chosen or config / "git" / "ignore")).read_bytes()

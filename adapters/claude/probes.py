@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from adapters.claude import command, errors
+from adapters.environment import user_home
 from adapters.failures import version_in
 from adapters.sandbox import TRIAL_COMMAND, SandboxProblem
 from adapters.session import BackendError, Launch
@@ -47,7 +48,7 @@ async def try_sandbox(env: Mapping[str, str]) -> SandboxProblem | None:
 
 
 def _has_saved_login(env: Mapping[str, str]) -> bool:
-    own, home = env.get("CLAUDE_CONFIG_DIR"), Path(env.get("HOME") or Path.home())
+    own, home = env.get("CLAUDE_CONFIG_DIR"), user_home(env)
     file, key = Path(own or home / ".claude", ".credentials.json"), "claudeAiOauth"
     if sys.platform == "darwin" and not file.exists():  # the tokens are in the keychain
         file, key = Path(own or home, ".claude.json"), "oauthAccount"

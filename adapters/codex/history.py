@@ -11,6 +11,7 @@ import psutil
 from adapters.codex import items, settings
 from adapters.codex.pool import Lease
 from adapters.codex.server import CLIENT, AppServer
+from adapters.environment import user_home
 from adapters.history import Exchange, PastConversation
 from adapters.session import Json
 
@@ -28,7 +29,7 @@ class CodexHistory:
         lease: Callable[[], AbstractAsyncContextManager[Lease]],
         is_loaded: Callable[[str], bool],
     ) -> None:
-        self._home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+        self._home = Path(env.get("CODEX_HOME") or user_home(env) / ".codex")
         self._lease = lease
         self._is_loaded = is_loaded
 

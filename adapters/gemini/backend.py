@@ -6,6 +6,7 @@ from pathlib import Path
 
 from adapters.acp import settings
 from adapters.acp.session import AcpSession
+from adapters.environment import user_home
 from adapters.generic.backend import GenericBackend
 from adapters.generic.session import GenericSession
 from adapters.registry import ACP_ARGUMENTS, BACKENDS
@@ -56,7 +57,7 @@ class GeminiBackend(GenericBackend):
 def _has_chosen_a_login(env: Mapping[str, str]) -> bool:
     if env.get("GOOGLE_GEMINI_BASE_URL"):
         return True
-    home = env.get("GEMINI_CLI_HOME") or env.get("HOME") or Path.home()
+    home = env.get("GEMINI_CLI_HOME") or user_home(env)
     try:  # not parsed, as it may hold comments
         return b'"selectedType"' in Path(home, ".gemini", "settings.json").read_bytes()
     except OSError:

@@ -9,6 +9,7 @@ from pathlib import Path
 import psutil
 
 from adapters.acp.shapes import at
+from adapters.environment import user_home
 
 
 def headers(env: Mapping[str, str]) -> Iterator[Path]:
@@ -51,7 +52,7 @@ class SessionFiles:
 
 
 def _sessions(env: Mapping[str, str]) -> Path:
-    return Path(env.get("KIRO_HOME") or Path(env.get("HOME") or Path.home(), ".kiro"), "sessions")
+    return Path(env.get("KIRO_HOME") or user_home(env) / ".kiro", "sessions")
 
 
 def _is_alive(pid: int) -> bool:

@@ -124,7 +124,7 @@ def environment(env: Mapping[str, str], spec: SessionSpec, *, tools: bool) -> di
         # `opencode acp` also listens on loopback, where any account could otherwise drive it.
         "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),
     }
-    return skills.with_plugin(variables, spec.skills) if spec.skills else variables
+    return skills.lend(variables, spec.skills) if spec.skills else variables
 
 
 def _permissions(level: Permissions, tools: bool) -> dict[str, str]:

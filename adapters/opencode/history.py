@@ -11,6 +11,7 @@ import psutil
 from adapters.acp import prompts
 from adapters.acp.process import MARK
 from adapters.acp.shapes import number_at, objects_at, text_at
+from adapters.environment import user_home
 from adapters.events import AssistantText, Event, UserMessage
 from adapters.exchanges import last_exchange_of
 from adapters.history import Exchange, PastConversation
@@ -29,7 +30,7 @@ class OpencodeHistory:
         env: Mapping[str, str],
         serve: Callable[[Path], AbstractAsyncContextManager[OpencodeServer]],
     ) -> None:
-        usual = Path(env.get("HOME") or Path.home(), ".local", "share")
+        usual = user_home(env) / ".local" / "share"
         self._data = Path(env.get("XDG_DATA_HOME") or usual, "opencode")
         self._serve = serve
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from adapters.acp.shapes import object_at, text_at
 from adapters.acp.tools import AcpToolCall
 from adapters.gate import UNCHECKED
+from adapters.opencode import config
 from adapters.session import Json
 from adapters.tasks import Tasks
 from adapters.transport.child import MAX_MESSAGE_BYTES
@@ -41,12 +42,9 @@ class PluginServer:
 
     async def start(self, env: Mapping[str, str]) -> Mapping[str, str]:
         """Returns OpenCode's environment with the plugin added, if it can be."""
-        try:
-            settings = object_at(json.loads(env["OPENCODE_CONFIG_CONTENT"]))
-            # Last, so that it sees a call as the person's plugins leave it.
-            settings["plugin"] = [*settings.get("plugin", ()), SCRIPT.as_uri()]
-        except (ValueError, TypeError):
-            self.problem = "OPENCODE_CONFIG_CONTENT must be plain JSON to take AgEnD's plugin"
+        # Last, so that it sees a call as the person's plugins leave it.
+        if (plugged := config.with_plugin(env, SCRIPT)) is None:
+            self.problem = f"{config.VARIABLE} must be plain JSON to take AgEnD's plugin"
             return env
         self._server = await asyncio.start_server(
             self._accept, "127.0.0.1", 0, limit=MAX_MESSAGE_BYTES
@@ -54,9 +52,8 @@ class PluginServer:
         port = self._server.sockets[0].getsockname()[1]
         unset = sorted(IMPATIENT_NPM.keys() - map(str.lower, env))
         return {
-            **env,
+            **plugged,
             **{name: IMPATIENT_NPM[name] for name in unset},
-            "OPENCODE_CONFIG_CONTENT": json.dumps(settings, ensure_ascii=False),
             "AGEND_GATE": json.dumps({"port": port, "token": self._token, "unset": unset}),
         }
 

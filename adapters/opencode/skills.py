@@ -1,14 +1,12 @@
 """Lent skills in OpenCode's own `skill` tool."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from adapters.acp.shapes import object_at
+from adapters.opencode import config
 from adapters.session import LentSkills
 from adapters.skills import own_folders
 
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
 _PLUGIN = Path(__file__).with_name("skills.js")
 
 
@@ -20,10 +18,7 @@ def found_folders(env: Mapping[str, str]) -> frozenset[str]:
     return own_folders(".claude", env) | own_folders(".agents", env)
 
 
-def with_plugin(env: dict[str, str], lent: LentSkills) -> dict[str, str]:
-    try:
-        config = object_at(json.loads(env[_CONFIG]))
-        config["plugin"] = [*config.get("plugin", ()), _PLUGIN.as_uri()]
-    except (ValueError, TypeError):  # the person's own has comments, say; the paths still serve
-        return env
-    return env | {_CONFIG: json.dumps(config), "AGEND_LENT_SKILLS": str(lent.skills)}
+def lend(env: dict[str, str], lent: LentSkills) -> dict[str, str]:
+    """Without the plugin, the model can still read them by their paths."""
+    plugged = config.with_plugin(env, _PLUGIN)
+    return plugged | {"AGEND_LENT_SKILLS": str(lent.skills)} if plugged else env
