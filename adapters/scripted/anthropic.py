@@ -59,6 +59,7 @@ def parse(body: Json, size: int) -> Request:
         tools=tuple(tool["name"] for tool in body.get("tools", [])),
         size=size,
         body=body,
+        tool_failed=any(block.get("is_error") for block in new),
     )
 
 

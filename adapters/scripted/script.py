@@ -17,6 +17,7 @@ class Request:
     tools: tuple[str, ...]
     size: int  # bytes
     body: Json
+    tool_failed: bool = False  # one of the results is an error, where the API marks those
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,10 +38,13 @@ class ScriptedModel(ThreadingHTTPServer):
     }
     request_queue_size = 128  # a whole fleet may connect at once
 
-    def __init__(self, script: Script = lambda request: "OK") -> None:
+    def __init__(
+        self, script: Script = lambda request: "OK", *, keeps_requests: bool = True
+    ) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.requests: list[Request] = []
+        self._keeps_requests = keeps_requests
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self) -> Self:
@@ -69,7 +72,8 @@ class ScriptedModel(ThreadingHTTPServer):
         return dialect.render(request, dialect.housekeeping(request) or self._play(request))
 
     def _play(self, request: Request) -> Reply | Refusal:
-        self.requests.append(request)
+        if self._keeps_requests:
+            self.requests.append(request)
         try:
             reply = self.script(request)
         except Exception as error:  # 400, because the CLIs retry a 500 for minutes

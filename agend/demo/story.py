@@ -32,6 +32,7 @@ PUBLISH = "Get the docs ready to publish."
 QUESTIONS = ("Are they up to date?", "Thanks!")
 PUSH = "git push -q ../remote.git HEAD"
 RELEASE = "Cut release 1.1."
+APPROVING_CHECK = Structured({"reason": "", "lasting": True, "faithful": True, "loosens": False})
 
 SKILL = """\
 ---
@@ -56,7 +57,7 @@ class Story:
         if "You are AgEnD's reviewer" in request.text:
             return _review(request)
         if "You check one rule" in request.text:
-            return Structured({"reason": "", "lasting": True, "faithful": True, "loosens": False})
+            return APPROVING_CHECK
         if not request.tool_results:
             self._scene = self._begin(request.new_text)
         return next(self._scene, "Done.")

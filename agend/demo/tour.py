@@ -1,14 +1,9 @@
 """The demo's scenes, in a temporary home."""
 
 import asyncio
-import os
 import re
-import subprocess
-import tempfile
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import click
 
@@ -20,6 +15,7 @@ from agend.app import App
 from agend.config import load
 from agend.control import protocol
 from agend.demo import story
+from agend.demo.offline import git, offline_home
 from agend.demo.topic import PATIENCE_SECONDS, Topic, joined, pause
 from agend.errors import UserError
 from agend.home import Home
@@ -36,31 +32,19 @@ def second_backend() -> str:
 
 def play() -> list[protocol.Json]:
     """Returns what passed in the first agent's topic."""
-    with tempfile.TemporaryDirectory(prefix="agend-demo-") as folder:
-        root = Path(folder).resolve()
-        home = Home(root / "agend")
-        script = story.Story(home.workspace("shop"))
+    with offline_home() as (home, model):
+        shop = home.workspace("shop")
+        model.script = script = story.Story(shop)
         write_atomically(home.config, story.FLEET.format(second=second_backend()))
         for name, content in story.PROJECT.items():
-            write_atomically(home.workspace("shop") / name, content)
-        with ScriptedModel(script) as model:
-            # None of the person's logins, settings, proxies or CLIs: only the bundled ones.
-            os.environ.clear()
-            os.environ.update(model.configure(root), PATH=os.defpath, LANG="C.UTF-8")
-            _make_repositories(root, home)
-            tour = Tour(script, model)
-            _run(home, tour.before_the_restart)
-            _run(home, tour.after_the_restart)
+            write_atomically(shop / name, content)
+        git("init", shop)
+        git("init", home.workspace("docs"))
+        git("init", "--bare", shop.with_name("remote.git"))
+        tour = Tour(script, model)
+        _run(home, tour.before_the_restart)
+        _run(home, tour.after_the_restart)
     return tour.frames
-
-
-def _make_repositories(root: Path, home: Home) -> None:
-    """One for each agent, and a remote beside them. Without Git, only the first push fails."""
-    write_atomically(root / ".gitconfig", "[user]\nname = Demo\nemail = demo@example.invalid\n")
-    shop, docs = home.workspace("shop"), home.workspace("docs")
-    for arguments in ([shop], [docs], ["--bare", shop.with_name("remote.git")]):
-        with suppress(FileNotFoundError):
-            subprocess.run(["git", "init", *arguments], capture_output=True)
 
 
 def _run(home: Home, act: Act) -> None:
