@@ -1,12 +1,25 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
-from memory.db import Database
+from tests.support.database import new_database
 from tests.support.endpoint import FakeEndpoint
 from tests.support.model import ScriptedModel
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported and collected lives to the end, so the collector need never search it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.fixture
@@ -23,6 +36,6 @@ def endpoint():
 
 @pytest.fixture
 def db(tmp_path):
-    database = Database(tmp_path / "state.db")
+    database = new_database(tmp_path / "state.db")
     yield database
     database.close()

@@ -55,7 +55,11 @@ def configure(home: Path, url: str) -> dict[str, str]:
     kit = {"dependencies": {"@opencode-ai/plugin": "*"}}
     (folder / "package.json").write_text(json.dumps(kit))
     (folder / "package-lock.json").write_text(json.dumps({"packages": {"": kit}}))
-    return {f"OPENCODE_DISABLE_{feature}": "1" for feature in _OFFLINE}
+    # Half of each start would go on its catalogue of other providers' models, all disabled here.
+    (catalogue := folder / "no-models.json").write_text("{}")
+    offline = {f"OPENCODE_DISABLE_{feature}": "1" for feature in _OFFLINE}
+    # Bun's optimising compilers cost more than they win back in the seconds that a test lasts.
+    return offline | {"OPENCODE_MODELS_PATH": str(catalogue), "BUN_JSC_useDFGJIT": "0"}
 
 
 def _efforts() -> Json:

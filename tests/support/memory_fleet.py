@@ -28,8 +28,8 @@ from agend.home import Home
 from agend.messaging.address import GENERAL, Address, AgentThread
 from agend.messaging.messages import Incoming, Message, Tap
 from agend.messaging.people import Role
-from memory.db import Database
 from tests.support.clis import clean_environment
+from tests.support.database import new_database
 from tests.support.memory_backend import MemoryBackend, Script
 from tests.support.trees import shell
 
@@ -97,7 +97,7 @@ class MemoryFleet:
         self._ids = itertools.count()
         self.home.create()
         self.home.env_file.write_text(f"DEPLOY={SECRET}\n")
-        self.db = Database(self.home.database)
+        self.db = new_database(self.home.database)
         self.configure()
 
     # The fleet
