@@ -1,5 +1,6 @@
 """The one place that builds services and hands them out. Nothing here runs until it is started."""
 
+import asyncio
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -29,6 +30,7 @@ from agend.features.cooperation.relay import MessageRelay
 from agend.features.cooperation.results import DelegationResults
 from agend.features.cooperation.tasks import TaskCommands
 from agend.features.cooperation.tools import MessageTools
+from agend.features.echo import messages as echo
 from agend.features.guards.breaches import Breaches
 from agend.features.guards.cards import GuardCards
 from agend.features.guards.commands import GuardCommands
@@ -197,6 +199,7 @@ class App:
         self.config = live = LiveConfig(config, clock)
         self.text = text = self.config.text
         self.channels: list[Channel] = []
+        self.restart = asyncio.Event()  # set to stop a fleet that is then started again
 
         # What everything stands on.
         self.bus = bus = Bus(db)
@@ -226,10 +229,10 @@ class App:
         # From the queue to the CLI, and back.
         user_home = Path(env.get("HOME") or Path.home())
         self.skills = SkillLibrary(db, home.skills, user_home, redact.real)
-        drafts = Drafts(chat, live)
+        self.drafts = drafts = Drafts(chat, live)
         lending = SkillLending(home, self.skills)
         self.specs = specs = Specs(
-            home, config.path, self.briefing, self.toolbox, lending.to, drafts.are_shown
+            home, user_home, config.path, self.briefing, self.toolbox, lending.to, drafts.are_shown
         )
         recorder, directories = Recorder(journal, bus), Directories(home, db, chat, text)
         self.transcripts = transcripts = TranscriptFollower(db, bus, redact, recorder, specs)
@@ -481,6 +484,10 @@ def _addressing(app: App) -> None:
     AgentCommand(app.addressees).install(app.commands)
 
 
+def _echo(app: App) -> None:
+    echo.install(app.chat, app.bus)
+
+
 def _memory(app: App) -> None:
     rules = app.knowledge.rules
     rule_briefing.install(rules, app.people, app.text, app.briefing, app.status, app.bus)
@@ -566,6 +573,7 @@ def _reflection(app: App) -> None:
 FEATURES: tuple[Callable[[App], None], ...] = (
     _status,
     _addressing,
+    _echo,
     _progress,
     _context,
     _planning,

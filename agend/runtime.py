@@ -6,6 +6,7 @@ import os
 import signal
 from collections.abc import Iterator, Mapping
 from functools import partial
+from importlib import import_module
 
 import structlog
 
@@ -14,6 +15,9 @@ from adapters.transport import processes
 from agend.app import FEATURES, App
 from agend.background import Routine
 from agend.channels.terminal.channel import TerminalChannel
+from agend.channels.web.access import Access
+from agend.channels.web.channel import Server, WebChannel
+from agend.channels.web.tabs import Tabs
 from agend.config import Config, environment
 from agend.config.proxy import sparing_loopback
 from agend.control.protocol import exclusive
@@ -44,6 +48,7 @@ def open_fleet(home: Home, config: Config, *, standby: bool = False) -> Iterator
                 else:
                     app.connect(_telegram(app, own))
             app.connect(TerminalChannel(db, app.messages, app.agents, app.server))
+            app.connect(web_channel(app))
             for install in FEATURES:
                 install(app)
             yield app
@@ -105,13 +110,25 @@ def _split_environment(
     own = {name: variables[name] for name in config.secret_names if variables.get(name)}
     shared = {name: value for name, value in variables.items() if value not in own.values()}
     for name in variables.keys() - shared.keys():
-        os.environ.pop(name, None)  # an SDK adds this process's environment to its child's
+        os.environ.pop(name, None)  # or a child such as git would inherit it
     keys = {name: value for name, value in shared.items() if name.endswith(("_KEY", "_TOKEN"))}
     return (
         own,
         sparing_loopback(shared),
         Redactor([*own.values(), *secrets_among(keys | from_files)]),
     )
+
+
+def web_channel(app: App) -> WebChannel:
+    async def build(access: Access, tabs: Tabs) -> Server:
+        await asyncio.to_thread(import_module, "agend.console")  # its libraries take a while
+        from agend import console
+
+        return await console.build(app, access, tabs)
+
+    channel = WebChannel(app.home, app.db, app.config, app.agents, app.restart, build)
+    channel.install(app.server, app.bus)
+    return channel
 
 
 def _telegram(app: App, secrets: dict[str, str]) -> Channel:

@@ -81,6 +81,10 @@ class Journal:
     def last_id(self, agent: str) -> int:
         return int(self._db.all("SELECT MAX(id) FROM journal WHERE agent = ?", agent)[0][0] or 0)
 
+    def last_before(self, agent: str, at: float) -> int:
+        sql = "SELECT id FROM journal WHERE agent = ? AND at < ? ORDER BY id DESC"
+        return int(row[0]) if (row := self._db.one(f"{sql} LIMIT 1", agent, at)) else 0
+
     def count(self, agent: str, kind: EntryKind, after: int = 0) -> int:
         """How many counted entries of this kind follow the entry `after`."""
         sql = "SELECT COUNT(*) FROM journal WHERE agent = ? AND kind = ? AND id > ? AND counted"

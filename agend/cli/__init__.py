@@ -19,6 +19,7 @@ COMMANDS = {
     "restart": ("lifecycle:restart", "Restart the running fleet"),
     "reload": ("lifecycle:reload", "Apply fleet.yaml to the running fleet"),
     "chat": ("chat:chat", "Talk to an agent in the terminal"),
+    "web": ("web:web", "Open the console in a browser"),
     "attach": ("attach:attach", "Open an agent's conversation in its own CLI"),
     "handoff": ("handoff:handoff", "Send this directory's terminal session to its agent"),
     "health": ("health:health", "Report whether the fleet is well"),
@@ -70,7 +71,7 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, message="agend %(version)s")
 def cli() -> None:
-    """Run a fleet of coding agents from Telegram. Data lives in $AGEND_HOME (~/.agend)."""
+    """Run coding agents from Telegram or a browser. Data lives in $AGEND_HOME (~/.agend)."""
 
 
 def main() -> None:

@@ -8,7 +8,6 @@ import click
 from agend.channels.terminal.client import Client
 from agend.cli.client import FleetDown, stream
 from agend.cli.options import existing, last_config_option
-from agend.home import Home
 
 
 @click.command()
@@ -22,19 +21,11 @@ def chat(agent: str | None, config_path: Path) -> None:
     try:
         asyncio.run(_join(agent))
     except FleetDown:
-        _host(existing(config_path), agent)
+        from agend.cli.foreground import host_fleet
+
+        host_fleet(existing(config_path), lambda: _join(agent))
 
 
 async def _join(agent: str | None) -> None:
     async with stream("chat", agent=agent) as connection:
         await Client(connection).run()
-
-
-def _host(path: Path, agent: str | None) -> None:
-    from agend import log, runtime
-    from agend.config import load
-
-    home = Home.from_environment()
-    with runtime.open_fleet(home, load(path, home), standby=True) as fleet:
-        log.configure(home, fleet.redact, console=False)
-        asyncio.run(runtime.run(fleet, lambda: _join(agent)))

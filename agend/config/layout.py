@@ -15,6 +15,7 @@ from agend.config.models import (
     Stt,
     Team,
     TelegramBot,
+    Web,
 )
 from agend.config.values import ListOrOne, about
 
@@ -80,26 +81,26 @@ class FleetFile(Settings):
     teams: Annotated[dict[str, Team], about("Groups of agents, for broadcasts.")] = Field({})
     reflection: Reflection = Reflection()
     stt: Stt = Stt()
+    web: Web = Web()
 
 
 _TERMINAL = "the CLIs are not driven through a terminal"
 _RETIRED = "it is a retired setting"
 _RETRIES = "a scheduled message waits in the agent's queue"
-_WEB = "there is no web page"
 _REPLIES = "a request's answer is passed back when its turn ends"
 
 # For each part of the file, the earlier AgEnD's keys that mean nothing here, and why.
 NO_EFFECT: dict[str, dict[str, str]] = {
     "FleetFile": {
-        "health_port": "there is no HTTP port; use `agend health`",
-        "web": f"{_WEB}; use /usage",
-        "hostname": _WEB,
-        "web_terminal": f"{_WEB}; use `agend login`",
+        "health_port": "use `agend health`; the console's port is `web.port`",
+        "hostname": "the console's other address is `web.url`",
+        "web_terminal": "the console has no terminal; use `agend login`",
         "fleet_label": "it names a fleet in /login; use `agend login`",
         "needs_you": "/status always shows who needs you",
         "templates": "templates cannot be deployed; use /spawn",
         "profiles": "profiles belong to templates, which cannot be deployed",
     },
+    "Web": {"usage_panel": "the console always shows usage"},
     "ChannelEntry": {"options": "there is no Discord, topic probe, sticker or choice of emojis"},
     "AccessEntry": {"code_expiry_minutes": "people are admitted with a tap, not a code"},
     "HangDetector": {"idle_debounce_ms": _TERMINAL},
@@ -119,7 +120,7 @@ NO_EFFECT: dict[str, dict[str, str]] = {
         "sandbox": f"{_RETIRED}; see `permissions`",
         "delivery_worker": "a message always wakes its agent",
         "cross_instance_visibility": "messages between agents are copied to `mirror_topic_id`",
-        "dashboard": f"{_WEB}; `tool_set` chooses an agent's tools",
+        "dashboard": "agents cannot reach the console; `tool_set` chooses their tools",
         "board_cards_at_once": "an agent may claim any number of tasks",
         "reply_completion_guard": "every turn's answer is delivered",
         "status_emojis": "a progress message shows the status",

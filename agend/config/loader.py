@@ -64,6 +64,7 @@ def load(path: Path, home: Home) -> Config:
         project_roots=tuple(absolute(root, path.parent) for root in top.project_roots),
         teams=teams,
         stt=top.stt,
+        web=top.web,
         secret_names=USUAL_TOKEN_NAMES | channels.token_names | set(filter(None, keys)),
     )
 

@@ -359,6 +359,23 @@ class Stt(Settings):
         return {"enabled": "base_url" in data} | usual | data
 
 
+class Web(Settings):
+    """The web console. It listens on loopback only."""
+
+    enabled: Annotated[bool, about("Listen whenever the fleet runs, without `agend web`.")] = False
+    port: Annotated[
+        int | None, about("By default, one that depends on the home.", ge=1, le=65_535)
+    ] = None
+    url: Annotated[
+        values.Origin | None, about("The address of a tunnel that leads to it, for a phone.")
+    ] = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _on_or_off(cls, data: Any) -> Any:
+        return {"enabled": data} if isinstance(data, bool | str) else data
+
+
 class Config(Settings):
     path: Path
     warnings: tuple[str, ...] = ()
@@ -376,6 +393,7 @@ class Config(Settings):
     project_roots: tuple[Path, ...] = ()
     teams: dict[str, Team] = {}
     stt: Stt = Stt()
+    web: Web = Web()
     secret_names: frozenset[str] = frozenset()  # variables that are AgEnD's own, and no CLI's
 
     @property

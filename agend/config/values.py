@@ -172,6 +172,15 @@ def _url(value: str) -> str:
     return value.rstrip("/")
 
 
+def _origin(value: str) -> str:
+    """As a browser spells it."""
+    url = _split_url(value.strip())
+    if "@" in url.netloc or url.path.strip("/") or url.query or url.fragment:
+        raise ValueError("must be an address with no path, such as https://desk.example.ts.net")
+    usual_port = ":443" if url.scheme == "https" else ":80"
+    return f"{url.scheme}://{url.netloc.lower().removesuffix(usual_port)}"
+
+
 def _endpoint_url(value: str) -> str:
     url = _split_url(value := value.strip())
     if "@" in url.netloc or url.query or url.fragment:
@@ -236,6 +245,7 @@ ToolSet = Annotated[
 UserPath = Annotated[Path, BeforeValidator(_path)]
 TimeZone = Annotated[str, AfterValidator(_time_zone)]
 Url = Annotated[str, AfterValidator(_url)]
+Origin = Annotated[str, AfterValidator(_origin)]
 EndpointUrl = Annotated[str, AfterValidator(_endpoint_url)]
 ApiRoot = Annotated[str, AfterValidator(api_root)]
 Locale = Annotated[Literal["en", "zh-TW"], BeforeValidator(_locale)]

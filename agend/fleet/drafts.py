@@ -23,6 +23,7 @@ class Drafts:
 
     chat: Chat
     config: LiveConfig
+    has_console: bool = False
     # From the clock, so that a restart does not go on with a draft that is still on screen.
     _numbers: Iterator[int] = field(
         default_factory=lambda: itertools.count(int(time.time()) % 10**9)
@@ -30,9 +31,9 @@ class Drafts:
     _writing: dict[str, tuple[Draft, list[str]]] = field(default_factory=dict)  # by agent
 
     def are_shown(self, agent: Agent) -> bool:
-        """Only a private chat can, and the pieces cost a CLI and the fleet some work."""
+        """A group cannot show them, and the pieces cost a CLI and the fleet some work."""
         channel = self.config.current.channels.get(agent.configured.channel_id)
-        return bool(channel and channel.chat_id)
+        return self.has_console or bool(channel and channel.chat_id)
 
     def hear(self, agent: Agent, running: RunningTurn | None, event: Event) -> None:
         begins_anew = isinstance(event, TextDelta) and event.first

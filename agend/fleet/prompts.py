@@ -1,11 +1,14 @@
 """From a person's message to the prompt that their agent gets."""
 
+import re
 from dataclasses import replace
 
 from agend.fleet.work import Origin, Work
 from agend.messaging.address import Address
 from agend.messaging.messages import Incoming
 from agend.messaging.people import Person, Role
+
+ATTACHMENT = re.compile(r"^\[Attached file: (.+)\]$", re.MULTILINE)
 
 
 def work_from(incoming: Incoming, text: str, *, with_quote: bool = True) -> Work:

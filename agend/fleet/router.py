@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import structlog
 
@@ -22,11 +23,12 @@ from agend.fleet.retries import Retries
 from agend.fleet.steering import Steering
 from agend.fleet.work import Origin, Work
 from agend.locales import Translator
-from agend.messaging.address import Thread
+from agend.messaging.address import Address, Thread
 from agend.messaging.buttons import Action, Button, Spends, StoredButton
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Amendment, Incoming, Stranger, Tap
 from agend.messaging.parsing import near_miss, split_command
+from agend.messaging.people import Person
 from agend.refusals import explained
 from memory.db import Database, is_storage_trouble
 
@@ -101,6 +103,19 @@ class Router:
         address, agents = button.address.on(tap.channel), self.agents.seen_by(person)
         press = Press(self.chat, agents, self.text, address, person, button.message)
         return self.redact(self._attempt(press, partial(self._press, press, tap, button)) or "")
+
+    def press(self, address: Address, person: Person, kind: str, data: dict[str, Any]) -> str:
+        if kind not in self.commands.presses:
+            return self.text("fleet.stale_button")
+        action, handle = self.commands.presses[kind]
+        press = Press(self.chat, self.agents.seen_by(person), self.text, address, person, "")
+        pressed = action.model_validate(data)
+
+        def act() -> str:
+            press.require(action.role)
+            return handle(press, pressed)
+
+        return self.redact(self._attempt(press, act) or "")
 
     def meet(self, stranger: Stranger) -> None:
         self.bus.publish(StrangerWrote(stranger))

@@ -18,6 +18,17 @@ from agend.home import Home
 
 AgentGate = Callable[[Agent, ToolCall], Awaitable[str | None]]
 
+# Where browsers keep their cookies, one of which lets its holder into the web console.
+BROWSER_PROFILES = (
+    *(f".config/{name}" for name in ("google-chrome", "chromium", "microsoft-edge", "mozilla")),
+    *(".config/BraveSoftware", ".mozilla", "snap/firefox", "snap/chromium"),
+    *(f".var/app/{name}" for name in ("org.mozilla.firefox", "com.google.Chrome")),
+    *(
+        f"Library/Application Support/{name}"
+        for name in ("Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware", "Firefox")
+    ),
+)
+
 
 class GateStage(IntEnum):
     """A call passes these in order, and the first to refuse it has the last word."""
@@ -30,6 +41,7 @@ class GateStage(IntEnum):
 @dataclass(eq=False, repr=False)
 class Specs:
     home: Home
+    user_home: Path
     config_path: Path
     briefing: Briefing
     toolbox: Toolbox
@@ -84,6 +96,7 @@ class Specs:
         env_files = dict.fromkeys([self.home.env_file, self.config_path.with_name(".env")])
         # One that is missing needs a guard only where the agent could create it.
         logins = login_paths(self.home, Account.of(agent.settings))
+        logins += (self.user_home / name for name in BROWSER_PROFILES)
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
         return (*guarded, *filter(Path.exists, logins), *files, self.home.run, self.home.snapshots)
 

@@ -38,6 +38,11 @@ class Translator:
         """For a record of the past."""
         return f"{self.local(at):%Y-%m-%d %H:%M}"
 
+    def past(self, at: float) -> str:
+        """With its date, unless that is today."""
+        is_today = self.local(at).date() == self.local(self.clock()).date()
+        return self.local(at).strftime("%H:%M" if is_today else "%m-%d %H:%M")
+
     def upcoming(self, at: float) -> str:
         """With its date, unless it is the next time that a clock shows this."""
         is_near = 0 <= at - self.clock() < DAY_SECONDS

@@ -9,6 +9,7 @@ from agend.config import FIRST_CHANNEL, Instance
 
 # No agent's name is empty or holds a slash, so no two threads have one `value`.
 _GENERAL, _MIRROR = "/general", "/mirror"
+WEB = "web"  # the console's channel. It shows all of a thread, and the others are told what it does
 
 
 @dataclass(frozen=True, slots=True)

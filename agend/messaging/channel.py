@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from agend.health import Issue
-from agend.messaging.address import Thread
+from agend.messaging.address import Address, Thread
 from agend.messaging.messages import Draft, Incoming, Outgoing, ProgressView, Stranger, Tap
+from agend.messaging.people import Person
 
 
 class Receiver(Protocol):
@@ -22,6 +23,9 @@ class Receiver(Protocol):
 
     def tap(self, tap: Tap) -> str:
         """Returns a short acknowledgement for the person who tapped."""
+
+    def press(self, address: Address, person: Person, kind: str, data: dict[str, Any]) -> str:
+        """As `tap`, for a button that is on no message: the `Action` of this kind and data."""
 
     def meet(self, stranger: Stranger) -> None: ...
 

@@ -104,8 +104,7 @@ class Chat:
         """What it reads is as the model wrote it, and may end in the middle of a secret."""
         redacted = replace(draft, read=lambda: self._redact.so_far(draft.read()))
         for delivery in self._deliveries:
-            if is_on(draft.address.channel, delivery.channel.name):
-                delivery.channel.draft(redacted)
+            delivery.channel.draft(redacted)
 
     def _send(self, outgoing: Outgoing) -> None:
         thread, only = outgoing.address.thread, outgoing.address.channel

@@ -43,6 +43,7 @@ class Message:
     hint: str = ""  # how to answer it: the last line, which an amendment takes away
     buttons: Keyboard = ()
     files: tuple[Path, ...] = ()  # copies in the home, which nothing changes
+    patch: Path | None = None  # a long diff, for a channel that draws it in place of `files`
     buzz: bool = False  # whether the phone should notify
     buzz_on: str = ""  # the one channel that may; empty for each
     key: str | None = None  # a later message with the same key replaces this one in place
@@ -50,6 +51,7 @@ class Message:
     mentions: tuple[str, ...] = ()  # agents. A name that heads a line of plain `text` is a link
     closes_thread: bool = False  # the last word of an agent that has been retired
     is_repeat: bool = False  # of one in another thread, so one place for all threads leaves it out
+    is_echo: bool = False  # of what a person typed in the console, for the other channels
 
     def buzzes_on(self, channel: str) -> bool:
         return self.buzz and is_on(self.buzz_on, channel)
@@ -89,7 +91,7 @@ class ProgressView:
 class Draft:
     """An answer while it is being written. It is never stored, and may be skipped."""
 
-    address: Address
+    address: Address  # where the turn was asked for
     number: int  # positive, and the same for as long as one message grows
     # Markdown, redacted. A channel asks only when it can show it; empty once the message is whole.
     read: Callable[[], str]

@@ -19,7 +19,7 @@ MOST_KEPT = 10_000
 MOST_CAUGHT_UP = 100
 
 # A message has every field of an amendment, so it is tried first.
-_CODEC = Codec[Annotated[Outgoing, Field(union_mode="left_to_right")]]()
+CODEC = Codec[Annotated[Outgoing, Field(union_mode="left_to_right")]]()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +37,7 @@ class MessageStore:
         message_id = self._db.insert(
             "INSERT INTO messages (at, thread, key, unseen, body) VALUES (?, ?, ?, ?, ?)",
             *(self._clock(), outgoing.address.thread.value, outgoing.key, unseen),
-            _CODEC.dumps(outgoing),
+            CODEC.dumps(outgoing),
         )
         for channel in channels:
             self._db.execute("INSERT INTO undelivered VALUES (?, ?)", channel, message_id)
@@ -54,11 +54,11 @@ class MessageStore:
 
     def get(self, message_id: int) -> Outgoing:
         sql = "SELECT body FROM messages WHERE id = ?"
-        return _CODEC.loads(self._db.all(sql, message_id)[0][0])
+        return CODEC.loads(self._db.all(sql, message_id)[0][0])
 
     def latest(self, key: str) -> Outgoing | None:
         row = self._db.one("SELECT body FROM messages WHERE key = ? ORDER BY id DESC", key)
-        return _CODEC.loads(row[0]) if row else None
+        return CODEC.loads(row[0]) if row else None
 
     def open_requests(self) -> dict[Thread, Posted]:
         """In each thread, the oldest approval or question whose buttons still work."""
@@ -67,7 +67,7 @@ class MessageStore:
             " AND json_extract(body, '$.priority') = ? ORDER BY id DESC",
             Priority.APPROVAL,
         )
-        posts = ((at, _CODEC.loads(body)) for at, body in rows)
+        posts = ((at, CODEC.loads(body)) for at, body in rows)
         return {m.address.thread: Posted(at, m) for at, m in posts if isinstance(m, Message)}
 
     def take(self, channel: str, message_id: int) -> None:
@@ -84,7 +84,7 @@ class MessageStore:
             *(thread.value, MOST_CAUGHT_UP),
         )
         self._db.execute("UPDATE messages SET unseen = 0 WHERE thread = ? AND unseen", thread.value)
-        return [_CODEC.loads(row[0]) for row in reversed(rows)]
+        return [CODEC.loads(row[0]) for row in reversed(rows)]
 
     def prune(self) -> None:
         self._db.execute(

@@ -14,7 +14,6 @@ from agend.channels.telegram.bot import Bot
 from agend.channels.telegram.chat import TelegramChat
 from agend.channels.telegram.destination import CHANNEL, ChatKey
 from agend.channels.telegram.health import ChannelHealth
-from agend.channels.telegram.inbound import uploads
 from agend.channels.telegram.outbound.store import copies_in_use
 from agend.channels.telegram.router import UpdateRouter
 from agend.channels.telegram.shared import Shared
@@ -23,7 +22,8 @@ from agend.config import FIRST_CHANNEL, Config, TelegramSettings
 from agend.config.env import environment, file_of
 from agend.errors import UserError
 from agend.health import Issue
-from agend.messaging.address import GENERAL, Address, Thread
+from agend.messaging import uploads
+from agend.messaging.address import GENERAL, Address, Thread, is_on
 from agend.messaging.channel import Receiver
 from agend.messaging.messages import Amendment, Draft, Message, Outgoing, Priority, ProgressView
 
@@ -99,8 +99,9 @@ class TelegramChannel:
             chat.show(view)
 
     def draft(self, draft: Draft) -> None:
-        for chat in self._chats_for(draft.address):
-            chat.draft(draft)
+        if is_on(draft.address.channel, self.name):
+            for chat in self._chats_for(draft.address):
+                chat.draft(draft)
 
     def issues(self) -> Sequence[Issue]:
         """With several channels, each says whose it is."""

@@ -165,7 +165,9 @@ class DiffCommand:
             return "\n".join([heading, *notes]), {"code": patch}
         html = await asyncio.to_thread(page, heading, notes, patch, text.locale)
         file = await self.copies.keep(f"{agent.name}-{view}.html", html)
-        return "\n".join([self._list(heading, comparison.files), *notes]), {"files": (file,)}
+        plain = await self.copies.keep(f"{agent.name}-{view}.diff", patch.encode(errors="replace"))
+        words = "\n".join([self._list(heading, comparison.files), *notes])
+        return words, {"files": (file,), "patch": plain}
 
     def _list(self, title: str, paths: list[str]) -> str:
         return bullets(title, names_of(paths, self.redact), self.text)

@@ -1,17 +1,10 @@
 """A patch as one HTML file that a phone opens: no script, and nothing to fetch."""
 
-import codecs
-import re
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from html import escape
 
-OPEN_LINES = 400  # a longer file starts folded, unless it is the only one
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_KINDS = {"+": "add", "-": "del", "\\": "note"}
-_REMARKS = ("new file", "deleted file", "old mode", "new mode", "rename from", "Binary files")
-_RENAMED = "rename to "
+from agend.patches import Row, files_of
+
 _PAGE = """\
 <!doctype html>
 <html lang="{language}">
@@ -50,58 +43,19 @@ code { min-width: 0; padding-left: 1ch; font: inherit; text-indent: -1ch; white-
 """
 
 
-@dataclass(slots=True)
-class _File:
-    name: str
-    rows: list[str] = field(default_factory=list)
-    added: int = 0
-    removed: int = 0
-
-
 def page(title: str, notes: Sequence[str], patch: str, language: str) -> bytes:
     """All of it must be redacted already."""
-    files = list(_files(patch))
+    files = files_of(patch)
     parts = [f"<p>{escape(note)}</p>" for note in notes]
     for file in files:
-        is_open = len(file.rows) <= OPEN_LINES or len(files) == 1
+        is_open = not file.is_long or len(files) == 1
         counts = f"<ins>+{file.added}</ins><del>−{file.removed}</del>"
         parts.append(f"<details{' open' * is_open}><summary>{escape(file.name)} {counts}</summary>")
-        parts += [*file.rows, "</details>"]
+        parts += [*map(_row, file.rows), "</details>"]
     fields = {"language": language, "title": escape(title), "body": "\n".join(parts)}
     return _PAGE.format(style=_STYLE, **fields).encode(errors="replace")
 
 
-def _files(patch: str) -> Iterator[_File]:
-    for section in f"\n{patch}".split("\ndiff --git ")[1:]:
-        header, *lines = section.removesuffix("\n").split("\n")
-        second = header[len(header) // 2 + 1 :]  # of `a/NAME b/NAME`, unless it was renamed
-        file, old, new, in_hunk = _File(_unquoted(second).removeprefix("b/")), 0, 0, False
-        for line in lines:
-            kind = _KINDS.get(line[:1], "")
-            if hunk := _HUNK.match(line):
-                old, new, in_hunk = int(hunk[1]), int(hunk[2]), True
-                file.rows.append(_row("note", "", line))
-            elif not in_hunk or kind == "note":
-                if line.startswith(_RENAMED):
-                    file.name = _unquoted(line.removeprefix(_RENAMED))
-                elif in_hunk or line.startswith(_REMARKS):
-                    file.rows.append(_row("note", "", line))
-            else:
-                file.rows.append(_row(kind, old if kind == "del" else new, line))
-                old, new = old + (kind != "add"), new + (kind != "del")
-                file.added += kind == "add"
-                file.removed += kind == "del"
-        yield file
-
-
-def _unquoted(name: str) -> str:
-    """Git puts an awkward name in quotes, with C's escapes."""
-    with suppress(ValueError):
-        if name.startswith('"'):
-            return codecs.escape_decode(name[1:-1].encode())[0].decode(errors="replace")
-    return name
-
-
-def _row(kind: str, number: int | str, line: str) -> str:
-    text = escape(line.removesuffix("\r"), quote=False)
-    return f'<div class="{kind}"><i>{number}</i><code>{text}</code></div>'
+def _row(row: Row) -> str:
+    text = escape(row.text, quote=False)
+    return f'<div class="{row.kind}"><i>{row.number or ""}</i><code>{text}</code></div>'

@@ -60,7 +60,7 @@ async def close(
     )
     size = await store.measure(change.before, after) if found.own else Size()
     size = replace(size, files=size.files or len(found.own))  # git sees few changes of mode
-    return replace(change, after=after, size=size, leftovers=leftovers)
+    return replace(change, after=after, size=size, leftovers=leftovers, ended=ended)
 
 
 async def absorb(store: SnapshotStore, before: str, since: float) -> str:

@@ -49,6 +49,7 @@ class Change:
     leftovers: Leftovers = Leftovers()
     rewind: Rewind | None = None
     undone: bool = False
+    ended: float = 0  # Unix time; 0 in older records
     id: int = 0
 
 

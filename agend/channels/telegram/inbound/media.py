@@ -9,7 +9,6 @@ from pathlib import Path
 import structlog
 
 from agend.channels.telegram.api import Api, ApiError, ApiProblem
-from agend.channels.telegram.inbound import uploads
 from agend.channels.telegram.inbound.content import Attachment, Medium
 from agend.channels.telegram.inbound.speech import SpeechError, transcribe
 from agend.channels.telegram.inbound.updates import InboundMessage
@@ -19,6 +18,7 @@ from agend.channels.telegram.topics.directory import Topics
 from agend.errors import UserError
 from agend.home import Home
 from agend.locales import Translator
+from agend.messaging import uploads
 from agend.messaging.address import GeneralThread
 
 log = structlog.get_logger()

@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from agend.channels.telegram.inbound import assembler, uploads
+from agend.channels.telegram.inbound import assembler
+from agend.messaging import uploads
 from tests.support.telegram_channel import API, WEB
 
 MB = 1024 * 1024

@@ -20,7 +20,7 @@ def safe_name(name: str) -> str:
     return _cut(cleaned.stem, MAX_STEM_BYTES) + _cut(cleaned.suffix, MAX_SUFFIX_BYTES)
 
 
-def save(folder: Path, message_id: int, name: str, data: bytes) -> Path:
+def save(folder: Path, message_id: int | str, name: str, data: bytes) -> Path:
     path = folder / f"{message_id}-{safe_name(name)}"
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.unlink(missing_ok=True)  # never write through a link that an agent left here

@@ -1,0 +1,102 @@
+"""Fills the templates in. Every value is escaped, and masked in case its secret was added later."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
+
+from adapters.redaction.redactor import Redactor
+from agend.channels.web.markdown import as_html, as_html_cached
+from agend.channels.web.pages.page import Part, View, page_of
+from agend.fleet.recorder import storable
+from agend.locales import Translator
+from agend.messaging.buttons import Action
+from agend.patches import KINDS, files_of
+
+STATIC = Path(__file__).with_name("static")
+_FIRST_TAG = re.compile(r"<\w+")
+
+
+class Drawing:
+    def __init__(self, text: Translator, redact: Redactor) -> None:
+        self._redact = redact
+        self._environment = environment = Environment(
+            loader=FileSystemLoader(Path(__file__).with_name("templates")),
+            autoescape=True,
+            undefined=StrictUndefined,
+            finalize=self._masked,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        environment.globals["text"] = text
+        environment.filters |= {
+            "markdown": partial(self._markdown, as_html_cached),
+            "draft": partial(self._markdown, as_html),
+            "patch": self._patch,
+            "code": self._code,
+            "agent_page": lambda name: Markup(page_of(name)),
+            "action": _action,
+        }
+        for name in environment.list_templates():  # now, so that no first visit waits for it
+            self._template(name.removesuffix(".html"))
+
+    def page(self, name: str, view: View, **values: object) -> str:
+        def region(which: str) -> Markup:
+            parts = "".join(self.part(name, part) for part in view.regions[which])
+            return Markup(f"<!--region {which}-->{parts}")
+
+        style = f"{name}.css" if (STATIC / f"{name}.css").exists() else ""
+        values |= {"page": name, "style": style, "title": view.title, "region": region}
+        return storable(self._template(name).render({**view.values, **values}))
+
+    def part(self, page: str, part: Part) -> str:
+        file, _, macro = part.macro.rpartition(".")
+        html = str(self._macro(file or page, macro)(part.value)).strip()
+        marked = _FIRST_TAG.sub(lambda tag: f'{tag[0]} data-part="{escape(part.id)}"', html, 1)
+        return storable(marked)
+
+    def _template(self, name: str) -> Template:
+        return self._environment.get_template(f"{name}.html")
+
+    def _macro(self, file: str, name: str) -> Callable[..., Markup]:
+        macro: Callable[..., Markup] = getattr(self._template(f"parts/{file}").module, name)
+        return macro
+
+    def _masked(self, value: object) -> object:
+        if isinstance(value, Markup | int | float):
+            return value
+        return "" if value is None else self._redact.known(str(value))
+
+    def _markdown(self, render: Callable[[str], Markup], source: str) -> Markup:
+        return render(self._redact.known(source))
+
+    def _code(self, code: str) -> Markup:
+        """Every character as it is. Coloured if it reads as the lines of a diff."""
+        lines = self._redact.known(code).split("\n")
+        if not all(line[:1] in "+- @\\…" for line in lines):
+            return escape("\n".join(lines))
+        span = Markup('<span class="{}">{}</span>')
+        return Markup("\n").join(span.format(KINDS.get(line[:1], ""), line) for line in lines)
+
+    def _patch(self, patch: str) -> Markup:
+        """Its rows are many, so they are put together here, and masked all at once."""
+        files = files_of(self._redact.known(patch))
+        rows = [
+            Markup(
+                "".join(
+                    f'<div class="{kind}"><i>{number or ""}</i><code>{escape(line)}</code></div>'
+                    for kind, number, line in file.rows
+                )
+            )
+            for file in files
+        ]
+        return self._macro("common", "patch")(list(zip(files, rows, strict=True)))
+
+
+def _action(action: Action) -> str:
+    return json.dumps({"kind": action.kind, "data": action.model_dump(mode="json", by_alias=True)})

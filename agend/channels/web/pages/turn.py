@@ -1,0 +1,41 @@
+"""The foot of a conversation: the turn that is running, and what waits behind it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from agend.channels.web.pages.page import Part
+from agend.channels.web.pages.timeline import Said, said
+from agend.channels.web.tabs import Tabs
+from agend.fleet.agent import Agent, State
+from agend.fleet.inbox import Stage
+from agend.fleet.turn import PROGRESS_KEY
+from agend.fleet.work import Origin
+from agend.messaging.messages import ProgressView
+
+QUEUED_SHOWN = 20  # at each stage
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    said: Said
+    stage: Stage
+
+
+def progress_of(agent: Agent, tabs: Tabs) -> ProgressView | None:
+    turn, view = agent.turn or agent.outside_turn, tabs.progress.get(agent.address.thread)
+    return view if turn and view and view.key == PROGRESS_KEY + turn.id else None
+
+
+def turn_parts(agent: Agent, tabs: Tabs, redact: Callable[[str], str]) -> list[Part]:
+    parts, draft = [], tabs.drafts.get(agent.address.thread)
+    if agent.turn and draft and (words := draft.read()):
+        parts.append(Part("draft", "draft", words))
+    if agent.state is State.WORKING:
+        parts.append(Part("progress", "progress", progress_of(agent, tabs)))
+    for stage in (Stage.ANSWERING, Stage.STEERING, Stage.QUEUED, Stage.HELD):
+        for work in agent.inbox.at(stage, QUEUED_SHOWN):
+            if work.origin is Origin.PERSON:
+                rest = work.text.replace(work.words, "", 1)
+                waiting = Waiting(said(0, redact(work.words), redact(rest), work.speaker), stage)
+                parts.append(Part(f"work:{work.id}", "waiting", waiting))
+    return parts
