@@ -78,7 +78,6 @@ from agend.features.schedules import tools as schedule_tools
 from agend.features.schedules.commands import ScheduleCommands
 from agend.features.schedules.editor import ScheduleEditor
 from agend.features.schedules.runner import ScheduleRunner
-from agend.features.schedules.store import ScheduleStore
 from agend.features.sessions.attaching import Attaching
 from agend.features.sessions.commands import SessionCommands
 from agend.features.sessions.finding import Finder
@@ -103,11 +102,8 @@ from agend.features.status.report import HealthReport
 from agend.features.undo.cards import RestoreCards
 from agend.features.undo.commands import UndoCommands
 from agend.features.undo.rewinding import Rewinding
-from agend.features.usage.daily_limit import DailyLimit
 from agend.features.usage.daily_summary import DailyReport
-from agend.features.usage.meter import Meter
 from agend.features.usage.report import UsageReport
-from agend.features.usage.store import UsageStore
 from agend.features.usage.tracking import UsageTracker
 from agend.fleet.agents import Agents
 from agend.fleet.backends import Backends, LoadBackend
@@ -166,9 +162,13 @@ from agend.services.knowledge.skill_proposals import SkillProposals
 from agend.services.overview.records import TurnRecords
 from agend.services.overview.service import Overview
 from agend.services.reloading import Reloader
+from agend.services.schedules.store import ScheduleStore
 from agend.services.secrets import Secrets
 from agend.services.status import StatusLines
 from agend.services.task_board import TaskBoard
+from agend.services.usage.daily_limit import DailyLimit
+from agend.services.usage.meter import Meter
+from agend.services.usage.store import UsageStore
 from agend.stored import Store
 from memory.db import Database
 from memory.journal import Journal
@@ -293,6 +293,8 @@ class App:
         )
         self.changes.install(specs, agents, cards)
         self.task_board = TaskBoard(db, redact, agents)
+        self.meter = Meter(UsageStore(db), live, clock)
+        self.daily_limit = DailyLimit(db, chat, text, live, agents, self.meter)
         self.reloader = Reloader(home, db, chat, redact, live, self.supervisor.apply)
         self.reloader.install(self.server, self.health, background)
         proposals = Proposals(db)
@@ -413,8 +415,7 @@ def _planning(app: App) -> None:
 
 
 def _usage(app: App) -> None:
-    meter = Meter(UsageStore(app.db), app.config, app.clock)
-    limit = DailyLimit(app.db, app.chat, app.text, app.config, app.agents, meter)
+    meter, limit = app.meter, app.daily_limit
     limit.install(app.commands, app.bus, app.health)
     app.overview.add("cost_guard", limit.finding)
     summary = DailyReport(app.db, app.chat, app.config, app.agents, meter, app.overview)

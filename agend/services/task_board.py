@@ -82,11 +82,10 @@ class TaskBoard:
     def unfinished(self) -> list[Task]:
         return _by_urgency(task for task in self._newest_first() if not task.finished)
 
-    def by_status(self) -> dict[TaskStatus, list[Task]]:
-        """Each in the order of `unfinished` or `finished`."""
+    def all(self) -> list[Task]:
+        """`unfinished` and then `finished`, in one read."""
         tasks = self._newest_first()
-        listed = _by_urgency(t for t in tasks if not t.finished) + [t for t in tasks if t.finished]
-        return {status: [t for t in listed if t.status is status] for status in TaskStatus}
+        return _by_urgency(t for t in tasks if not t.finished) + [t for t in tasks if t.finished]
 
     def finished(self) -> list[Task]:
         """The latest first."""

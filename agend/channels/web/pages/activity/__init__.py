@@ -1,0 +1,1 @@
+"""The Activity page: use by day and agent, limits, schedules and the task board."""

@@ -1,1 +1,0 @@
-from agend.services.schedules.store import ScheduleStore as ScheduleStore

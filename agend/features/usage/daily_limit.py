@@ -1,1 +1,0 @@
-from agend.services.usage.daily_limit import DailyLimit as DailyLimit

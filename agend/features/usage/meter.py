@@ -1,1 +1,0 @@
-from agend.services.usage.meter import Meter as Meter

@@ -1,1 +1,0 @@
-from agend.services.usage.store import UsageStore as UsageStore
