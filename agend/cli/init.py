@@ -64,7 +64,7 @@ def init(
     else:
         fleet = Wizard(home, path, flags).run()
         if not fleet.chat:
-            console_at, advice = fleet.name, f"write to {fleet.name} in the page that opens."
+            console_at, advice = fleet.name, f"write to {fleet.name} in the browser."
         elif fleet.chat.is_private:
             advice = f"write to the bot, and {fleet.name} will answer."
         else:
@@ -75,7 +75,7 @@ def init(
     from agend.cli.foreground import run_fleet
 
     click.echo(f"\nNow {advice} Ctrl-C stops the fleet; `agend install` runs it for good.")
-    run_fleet(path)
+    run_fleet(path, console_at=console_at)
 
 
 def _running_on(path: Path) -> Json | None:

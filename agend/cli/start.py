@@ -27,7 +27,15 @@ def start(ctx: click.Context, config_path: Path | None, or_init: bool) -> None:
         if config_path is None and not home.config.exists():
             _first_run(ctx)
             return
-    run_fleet(config_path or home.config)
+    path = config_path or home.config
+    run_fleet(path, console_at=_first_page(path, home) if or_init else None)
+
+
+def _first_page(path: Path, home: Home) -> str | None:
+    """A fleet that has only the console opens it again, as it did when it was set up."""
+    config = load(path, home)
+    is_wanted = config.web.enabled and not config.channels and sys.stdin.isatty()
+    return next(iter(config.instances), None) if is_wanted else None
 
 
 def _filled_in(path: Path, home: Home) -> Path | None:

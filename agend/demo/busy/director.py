@@ -11,10 +11,10 @@ from agend.demo.busy.scenes import Part
 from agend.fleet.agent import Agent
 from agend.fleet.events import TurnFinished
 from agend.fleet.work import Origin
+from agend.messaging.address import WEB
 from agend.messaging.messages import Incoming
 
 CHECK_SECONDS = 0.25
-REST_SECONDS = 3
 VISITOR_SECONDS = 120  # for them to read the answer, and to undo it
 ROUNDS_PER_CONVERSATION = 10  # as each request holds all of it
 
@@ -53,7 +53,7 @@ class Director:
                 self._say(agent, scene.ask)
             if done % ROUNDS_PER_CONVERSATION == 0:
                 await self._until_free(agent)
-                self._say(agent, "/new")
+                self._say(agent, "/new clean")
 
     async def _until_free(self, agent: Agent) -> None:
         while (
@@ -68,10 +68,9 @@ class Director:
         name, work = finished.agent.name, finished.turn.work
         scripted = {scene.ask for part in self.parts.values() for scene in part.rounds}
         is_typed = work.origin is Origin.PERSON and work.words not in scripted
-        is_visited = is_typed or finished.steered or not finished.completed
-        until = time.monotonic() + (VISITOR_SECONDS if is_visited else REST_SECONDS)
-        self._rests_until[name] = max(until, self._rests_until.get(name, 0))
+        if is_typed or finished.steered or not finished.completed:
+            self._rests_until[name] = time.monotonic() + VISITOR_SECONDS
 
     def _say(self, agent: Agent, line: str) -> None:
         person = self.fleet.people.at_desk()
-        self.fleet.router.receive(Incoming(uuid4().hex, agent.address.on("web"), person, line))
+        self.fleet.router.receive(Incoming(uuid4().hex, agent.address.on(WEB), person, line))

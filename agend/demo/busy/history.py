@@ -36,7 +36,7 @@ def invent(fleet: App) -> None:
             fleet.server.answer("schedule.add", {"changes": schedule})
         for task in history["tasks"]:
             fleet.task_board.save(Codec[Task]().decode(task))
-        _add_usage(fleet, history["usage"], history["at_the_limit"])
+        _add_usage(fleet, history["usage"], history["near_the_limit"])
 
 
 def _evidence(fleet: App, written: Json) -> Evidence:
@@ -75,7 +75,7 @@ def _add_proposal(fleet: App, written: Json) -> None:
     fleet.knowledge.offer(proposal)
 
 
-def _add_usage(fleet: App, usual: dict[str, float], at_the_limit: str) -> None:
+def _add_usage(fleet: App, usual: dict[str, float], near_the_limit: str) -> None:
     store, chance = UsageStore(fleet.db), random.Random(0)
     today = fleet.text.local(fleet.clock()).date()
     limit = fleet.config.current.defaults.cost_guard.daily_limit_usd
@@ -92,8 +92,8 @@ def _add_usage(fleet: App, usual: dict[str, float], at_the_limit: str) -> None:
     for day in (today - timedelta(days=back) for back in range(DAYS)):
         effort = 0.6 if day == today else 0.25 if day.weekday() >= 5 else 1
         for agent, dollars in usual.items():
-            if (day, agent) == (today, at_the_limit):
-                add(day, agent, WORK, limit - 0.0001)
+            if (day, agent) == (today, near_the_limit):
+                add(day, agent, WORK, limit * 0.87)
                 continue
             spent = dollars * effort * chance.uniform(0.5, 1.4)
             add(day, agent, WORK, spent)

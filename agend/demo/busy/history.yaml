@@ -77,5 +77,4 @@ tasks:  # numbered from 1, in this order
 # Dollars on a usual working day.
 usage: {checkout: 9, shop-api: 11, docs: 3.5, storefront: 6, mobile: 5, infra: 2, release: 1,
         search: 3, analytics: 4, translations: 1.2}
-# Its first turn takes it over the daily limit.
-at_the_limit: analytics
+near_the_limit: analytics

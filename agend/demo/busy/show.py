@@ -27,7 +27,8 @@ def run(locale: str, time_zone: str, show_link: Callable[[Home], Awaitable[None]
         asyncio.get_running_loop().add_signal_handler(
             signal.SIGHUP, signal.raise_signal, signal.SIGTERM
         )
-        with environment_of(theirs):  # it is their browser, with their profile
+        # It is their browser, on their screen and with their profile.
+        with environment_of(theirs | {"AGEND_HOME": str(home.root)}):
             await show_link(home)
         await Director(fleet, parts).run()
 

@@ -45,7 +45,7 @@ storefront:
       steps:
         - run: grep -n style= index.html
         - say: Line 4 of `index.html` sets `background` inline, so the theme never reaches it.
-    - ask: /new
+    - ask: /new clean
     - ask: Add a dark theme that follows the system, with a switch in the header.
       steps:
         - {say: I will see where the colours come from., read: theme.css}

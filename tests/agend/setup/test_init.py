@@ -1,12 +1,14 @@
 import re
 from pathlib import Path
 
+import httpx
 import pytest
 
 from agend.config import load, read_env
 from agend.control import protocol as control
 from agend.setup.first_fleet import BotChat, FirstFleet, name_for
 from tests.support.clis import AGEND
+from tests.support.console import Document
 from tests.support.telegram import ANONYMOUS_ADMIN, BOT_NAME, GROUP, OWNER, STRANGER, TOKEN
 from tests.support.terminal import Terminal
 
@@ -92,6 +94,39 @@ def test_a_token_and_one_tap_lead_to_a_first_answer_in_a_private_chat(home, tele
     assert (config.channel.chat_id, config.channel.group_id) == (OWNER, None)
     assert (list(config.instances), config.warnings) == (["my-project"], ())
     assert f"Private, with the user {OWNER}" in agend("doctor").text
+
+
+def test_a_newcomer_starts_in_the_browser_and_adds_a_bot_beside_the_running_fleet(
+    home, telegram, model, agend
+):
+    model.script = lambda request: "Hello from the shop."
+
+    with Terminal([AGEND, "start", "--or-init"]) as terminal, httpx.Client() as browser:
+        terminal.expect("No Telegram for now")
+        for question in ("Bot token", "CLI for your agents", "Language", "first project"):
+            terminal.answer(question, "")
+        link = terminal.expect(re.compile(r"(http://\S+)/enter\S+(?=\s)"))
+        page = link[1] + browser.get(link[0]).headers["location"]
+        assert page.endswith("/agents/my-project")
+        for number, words in enumerate(("/memory add Call me Basil", "the teapot is blue")):
+            said = {"id": str(number), "thread": "my-project", "text": words}
+            address = page.replace("agents/my-project", "say")
+            browser.post(address, json=said, headers={"Origin": link[1]}).raise_for_status()
+        telegram.wait_for(lambda: "Hello from the shop." in Document(browser.get(page).text).text)
+        report = agend("doctor").text
+        assert "✓ Bot: None" in report and "✗" not in report
+
+        flags = ("--token", TOKEN, "--chat-id", OWNER, "--telegram-api-root", telegram.url)
+        assert "Restarted." in agend("init", *flags).text
+        model.script = lambda request: f"Told: {'Call me Basil' in request.new_text}"
+        telegram.say("/new clean", chat=OWNER)  # so that the rule has to be told afresh
+        telegram.say("hello", chat=OWNER)
+        telegram.expect("Told: True", chat=OWNER, timeout=90)
+        assert "the teapot is blue" in browser.get(page).text
+        terminal.type("\x03")
+        assert terminal.process.wait(30) == 0
+
+    assert load(home.config, home).warnings == ()
 
 
 def test_doctor_says_that_a_private_chat_must_be_begun_by_its_user(init, agend):
