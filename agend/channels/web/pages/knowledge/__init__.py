@@ -1,0 +1,1 @@
+"""The Knowledge page: rules, what waits for a decision, guards, skill changes and reviews."""
