@@ -9,6 +9,7 @@ from agend.services.usage import figures
 from agend.services.usage.store import Totals
 
 NOT_REPORTED = "—"
+NO_BREAK_SPACE = "\u00a0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,14 +20,18 @@ class Measure:
     least_step: float
 
 
-def tokens(count: int) -> str:
-    return figures.tokens(count) if count else NOT_REPORTED
+def count(number: int) -> str:
+    return f"{number:,}" if number else NOT_REPORTED
+
+
+def tokens(number: int) -> str:
+    return figures.tokens(number) if number else NOT_REPORTED
 
 
 def cost(totals: Totals, text: Translator) -> str:
     """An unknown cost never reads as free."""
     known = [
-        figures.cost(totals) if totals.cost_usd else "",
+        figures.cost(totals).replace(" ", NO_BREAK_SPACE) if totals.cost_usd else "",
         figures.credits_used(totals, text) if totals.credits else "",
     ]
     unknown = text("activity.no_price") if totals.unpriced else NOT_REPORTED

@@ -31,10 +31,10 @@ class Figures:
     """A row of the table by agent."""
 
     name: str
-    colour: str  # empty if it has no part of the bars to itself
+    colour: str  # of its part of the bars; empty for a total
     today: str  # in the chosen measure
-    turns: int
-    failures: int
+    turns: str
+    failures: str
     read: str
     wrote: str
     tokens: str
@@ -70,12 +70,12 @@ class Usage:
 
     def of_agent(self, name: str) -> Figures:
         today = self._today.work.get(name, Totals())
-        return self._figures(name, self._colours.get(name, ""), self._work[name], today)
+        return self._figures(name, self._colours.get(name, OTHERS), self._work[name], today)
 
     def of_others(self, names: list[str]) -> Figures:
         today = add_up(self._today.work.get(name, Totals()) for name in names)
         label = self._text("activity.more_agents", count=len(names))
-        return self._figures(label, "", add_up(self._work[name] for name in names), today)
+        return self._figures(label, OTHERS, add_up(self._work[name] for name in names), today)
 
     def of_background(self) -> list[Figures]:
         today = self._today.background
@@ -130,12 +130,11 @@ class Usage:
         return self._measure.words(totals, self._text)
 
     def _figures(self, name: str, colour: str, totals: Totals, today: Totals) -> Figures:
-        counts = map(measures.tokens, (totals.input_tokens, totals.output_tokens, totals.tokens))
-        read, wrote, both = counts
+        turns, failures = map(measures.count, (totals.turns, totals.failures))
+        read, wrote = map(measures.tokens, (totals.input_tokens, totals.output_tokens))
+        both = measures.tokens(totals.tokens)
         cost = measures.cost(totals, self._text)
-        return Figures(
-            name, colour, self._words(today), totals.turns, totals.failures, read, wrote, both, cost
-        )
+        return Figures(name, colour, self._words(today), turns, failures, read, wrote, both, cost)
 
 
 def _merged(days: Iterable[Mapping[str, Totals]]) -> dict[str, Totals]:
