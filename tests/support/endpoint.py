@@ -39,6 +39,8 @@ def refusal(status, message, **headers):
 class FakeEndpoint(ThreadingHTTPServer):
     """`respond` takes an `Asked`, and returns a status, a body, and perhaps headers."""
 
+    request_queue_size = 128
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond = lambda asked: completion({"verdict": "no_action"})
@@ -56,17 +58,24 @@ class FakeEndpoint(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        # A client may hang up at any point, and the traceback would land in a test's output.
+        with suppress(ConnectionError):
+            super().handle()
+
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        length = int(self.headers["content-length"])
+        if len(received := self.rfile.read(length)) < length:
+            return
+        body = json.loads(received)
         self.server.asked.append(asked := Asked(self.path, self.headers["authorization"], body))
         status, reply, *headers = self.server.respond(asked)
         raw = (reply if isinstance(reply, str) else json.dumps(reply)).encode()
-        with suppress(ConnectionError):
-            self.send_response(status)
-            for name, value in dict(*headers, content_length=len(raw)).items():
-                self.send_header(name.replace("_", "-"), value)
-            self.end_headers()
-            self.wfile.write(raw)
+        self.send_response(status)
+        for name, value in dict(*headers, content_length=len(raw)).items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write(raw)
 
     def log_message(self, *_):
         pass
