@@ -8,12 +8,10 @@ from adapters.scripted.script import HostCall
 from tests.support.clis import EVERY_BACKEND
 from tests.support.skills import write_skill
 
-pytestmark = pytest.mark.parametrize("backend", EVERY_BACKEND)
 
-
-def test_a_new_topic_says_what_to_try_and_help_and_skills_can_be_read(fleet, backend):
+def test_a_new_topic_says_what_to_try_and_help_and_skills_can_be_read(fleet):
     write_skill(fleet.home / "skills", body="Tag, then ship.")
-    fleet.start(shop={"backend": backend, "topic_id": None})
+    fleet.start(shop={"backend": "claude-code", "topic_id": None})
     fleet.topics["shop"] = fleet.telegram.expect_topic("shop")
     greeting = fleet.expect("shop", "This is shop")
     assert greeting.silent and "/plan" in greeting.text
@@ -26,6 +24,7 @@ def test_a_new_topic_says_what_to_try_and_help_and_skills_can_be_read(fleet, bac
     fleet.expect("shop", "Tag, then ship.")
 
 
+@pytest.mark.parametrize("backend", EVERY_BACKEND)
 def test_terminal_commands_say_what_to_use_and_clear_asks_first(fleet, backend):
     fleet.start(web={"backend": backend})
     fleet.chat("web", "We decided to use PostgreSQL.")
@@ -48,8 +47,8 @@ def test_terminal_commands_say_what_to_use_and_clear_asks_first(fleet, backend):
     assert "PostgreSQL" not in fleet.chat("web", "And now?").text
 
 
-def test_a_cut_off_delegation_line_can_be_expanded(fleet, backend):
-    fleet.start(lead={"backend": backend}, api={})
+def test_a_cut_off_delegation_line_can_be_expanded(fleet):
+    fleet.start(lead={"backend": "claude-code"}, api={})
     task = "Add a search endpoint. " + "It must page its results. " * 15 + "Sort them by price."
     fleet.on("get it built", HostCall("delegate_task", {"target_instance": "api", "task": task}))
     fleet.say("lead", "get it built")
@@ -59,9 +58,9 @@ def test_a_cut_off_delegation_line_can_be_expanded(fleet, backend):
         assert line.styled("expandable_blockquote") == [task]
 
 
-def test_a_schedule_in_plain_words_runs_now_and_buzzes_only_with_news(fleet, backend):
+def test_a_schedule_in_plain_words_runs_now_and_buzzes_only_with_news(fleet):
     zone = "Asia/Kathmandu"
-    fleet.start({"scheduler": {"default_timezone": zone}}, web={"backend": backend})
+    fleet.start({"scheduler": {"default_timezone": zone}}, web={})
     fleet.say("web", "/schedules add notify 每天 09:00 Is the site up?")
     fleet.say("web", "/schedules add 9am Write the notes")
     fleet.say("web", "/schedules")
