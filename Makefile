@@ -13,7 +13,7 @@ GEMINI_VERSION := 0.72.0
 # A folder of its own, so that no other test finds it on the PATH.
 GEMINI_PREFIX ?= .tools/gemini
 
-.PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode gemini test-gemini
+.PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode gemini test-gemini browser
 
 # Starts ./fleet.yaml once it is filled in, else the one in $AGEND_HOME, else the set-up.
 run: .venv/.installed
@@ -22,8 +22,8 @@ run: .venv/.installed
 demo: .venv/.installed
 	@$(BIN)/agend demo
 
-test: .venv/.installed-dev
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(ARGS)
+test: .venv/.installed-dev browser
+	$(BIN)/pytest -n $(WORKERS) --dist load --maxschedchunk 1 $(ARGS)
 
 # No CLI and no network: the core and every feature on an in-memory backend, and the libraries.
 test-fast: .venv/.installed-dev
@@ -67,6 +67,12 @@ mac-wheels: | $(BIN)/pip
 
 picture: .venv/.installed
 	$(BIN)/python docs/topic.py docs/topic.svg
+
+# For the console's tests. The others need no browser, so they run even if the download fails.
+browser: .venv/.installed-dev
+	@for name in chromium chromium-browser google-chrome; do command -v $$name >/dev/null && exit; done; \
+	$(BIN)/playwright install chromium || echo 'The tests in tests/e2e/web need a browser.' \
+		'Install Chromium (on Debian: apt-get install chromium) or Google Chrome on the PATH.' >&2
 
 opencode:
 	npm install --silent --no-package-lock --prefix .tools opencode-ai@$(OPENCODE_VERSION)

@@ -22,6 +22,12 @@ def pytest_collection():
         gc.enable()
 
 
+def pytest_collection_modifyitems(items):
+    """The long tests go first, so that no core is idle while the last of them ends."""
+    folders = ("tests/e2e/", "tests/adapters/", "tests/agend/setup/")
+    items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in folders])
+
+
 @pytest.fixture
 def model():
     with ScriptedModel() as server:
