@@ -39,7 +39,7 @@ proposals:
   - kind: wiki
     agent: checkout
     name: How discounts are applied
-    summary: How discounts are applied
+    summary: The order of coupons, tax and shipping
     quote: coupons come off before tax, and shipping is never discounted
     change: |
       A total is worked out in this order, in whole cents:
