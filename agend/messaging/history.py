@@ -27,6 +27,9 @@ class History:
         """The latest so many, the oldest first."""
         return self._shown("thread = ? AND at < ?", thread.value, at, most=most)
 
+    def at(self, thread: Thread, at: float) -> list[Shown]:
+        return self._shown("thread = ? AND at = ?", thread.value, at, most=1)
+
     def replies_on(self, channel: str, among_last: int, most: int) -> list[Shown]:
         """Those for this part of a channel alone, in any thread."""
         recent = "id > (SELECT MAX(id) FROM messages) - ?"

@@ -28,6 +28,11 @@ def save(folder: Path, message_id: int | str, name: str, data: bytes) -> Path:
     return path
 
 
+def given_name(path: str) -> str:
+    """Without the id that `save` put before it."""
+    return Path(path).name.partition("-")[2]
+
+
 def prune(uploads: Path, now: float, max_bytes: int = MAX_TOTAL_BYTES) -> None:
     """Remove what is too old, and the oldest of the rest while there is too much."""
     files = []

@@ -68,7 +68,7 @@ class Console:
         try:
             link = await self.link()
             self.origin = link.partition("/enter")[0]
-            async with httpx.AsyncClient(headers={"Origin": self.origin}, trust_env=False) as http:
+            async with client(Origin=self.origin) as http:
                 self.http = http
                 http.base_url = self.origin + (await http.get(link)).headers["location"]
                 yield self
@@ -150,6 +150,11 @@ class Browser:
     def _note_host(self, request):
         if not request.url.startswith(("http://127.0.0.1:", "http://localhost:")):
             self.problems.append(request.url)
+
+
+def client(**headers):
+    """It speaks no TLS, and loading certificates is slow."""
+    return httpx.AsyncClient(headers=headers, trust_env=False, verify=False, timeout=60)
 
 
 def link_in(output):

@@ -1,7 +1,6 @@
 """Without it, a topic would show answers to questions that nobody there had seen."""
 
 from functools import partial
-from pathlib import PurePath
 
 from agend.fleet.agent import Agent
 from agend.fleet.bus import Bus
@@ -11,6 +10,7 @@ from agend.fleet.work import IS_RETRY, Work
 from agend.messaging.address import WEB, whole_channel
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
+from agend.messaging.uploads import given_name
 
 
 def install(chat: Chat, bus: Bus) -> None:
@@ -22,7 +22,7 @@ def install(chat: Chat, bus: Bus) -> None:
 def _echo(chat: Chat, agent: Agent, work: Work) -> None:
     if whole_channel(work.channel) != WEB or work.tag(IS_RETRY):
         return
-    files = [f"📎 {PurePath(path).name}" for path in ATTACHMENT.findall(work.text)]
+    files = [f"📎 {given_name(path)}" for path in ATTACHMENT.findall(work.text)]
     if said := "\n".join(filter(None, [work.words, *files])):
         speaker = f"{work.speaker}: " if work.speaker else ""
         preface = f"🖥 {speaker}{said}"  # which is collapsed when it is long

@@ -95,6 +95,7 @@ class AgentPage:
             [entry for entry in entries if entry.at >= start],
             [one for one in placed if start <= one.at < before],
             self.text.name_of,
+            ends_in_answer=any(one.message.markdown for one in self.history.at(thread, before)),
         )
         earlier = Link("web.earlier", _address(thread, before=start))
         return [Part("earlier", "paging", earlier), *parts] if start else parts

@@ -7,11 +7,11 @@ change records what each turn did to the files.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
-from pathlib import PurePath
 
 from adapters.events import Category
 from agend.channels.web.pages.page import Part
 from agend.fleet.prompts import ATTACHMENT
+from agend.messaging.uploads import given_name
 from agend.wording import clip, tool_title
 from memory.journal import EntryKind, JournalEntry, shorten
 
@@ -62,14 +62,18 @@ class Placed:
 
 
 def said(at: float, words: str, rest: str, speaker: str) -> Said:
-    """An upload's name begins with a number that only keeps it apart from others."""
-    files = tuple(PurePath(path).name.partition("-")[2] for path in ATTACHMENT.findall(rest))
+    files = tuple(map(given_name, ATTACHMENT.findall(rest)))
     return Said(at, words, ATTACHMENT.sub("", rest).strip(), files, speaker)
 
 
 def timeline(
-    entries: Sequence[JournalEntry], placed: Iterable[Placed], name_of: Callable[[str], str]
+    entries: Sequence[JournalEntry],
+    placed: Iterable[Placed],
+    name_of: Callable[[str], str],
+    *,
+    ends_in_answer: bool,
 ) -> list[Part]:
+    """`ends_in_answer` says that the next thing after all of these is an answer."""
     results = {one.call_id: one for one in entries if one.kind is EntryKind.TOOL_RESULT}
     steps = [one for one in entries if one.kind not in (*_PROMPTS, EntryKind.TOOL_RESULT)]
     items: list[JournalEntry | Placed] = [*_prompts(entries, name_of), *steps, *placed]
@@ -79,7 +83,9 @@ def timeline(
     for run, following in zip(runs, [*runs[1:], []], strict=False):
         parts += (one.part for one in run if isinstance(one, Placed))
         work = [one for one in run if isinstance(one, JournalEntry)]
-        is_answered = any(isinstance(one, Placed) and one.is_answer for one in following[:1])
+        is_answered = ends_in_answer
+        if following:
+            is_answered = isinstance(following[0], Placed) and following[0].is_answer
         parts += _work(work, results, is_answered=is_answered)
     return parts
 

@@ -1,6 +1,16 @@
+from functools import partial
+
+import jinja2
 import pytest
 
+from agend.channels.web import drawing
 from tests.support.console import Console
+
+
+@pytest.fixture(autouse=True)
+def templates_compiled_once(monkeypatch, tmp_path_factory):
+    cache = jinja2.FileSystemBytecodeCache(tmp_path_factory.getbasetemp())
+    monkeypatch.setattr(drawing, "Environment", partial(jinja2.Environment, bytecode_cache=cache))
 
 
 @pytest.fixture
