@@ -1,6 +1,7 @@
 import sys
+import time
 
-from benchmarks.speed import rush, scale, size, snapshots, stall, tool_calls, turns
+from benchmarks.speed import console, rush, scale, size, snapshots, stall, tool_calls, turns
 from benchmarks.stage import report
 
 PARTS = {
@@ -18,6 +19,8 @@ PARTS = {
         rush.rush_hour,
         rush.all_at_once,
         rush.several_groups,
+        console.console_pages,
+        console.console_events,
         scale.sleeping_fleet,
         scale.huge_transcript,
         scale.long_life,
@@ -29,4 +32,6 @@ if unknown := set(sys.argv[1:]) - PARTS.keys():
 report("Measure", "Result")
 report("---", "---")
 for name in sys.argv[1:] or PARTS:
+    start = time.monotonic()
     PARTS[name]()
+    print(f"{name} took {time.monotonic() - start:.0f} s", file=sys.stderr)

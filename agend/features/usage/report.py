@@ -33,8 +33,9 @@ class UsageReport:
             return [row for row in meter.last_days(days, name) if call.agents.covers(row.agent)]
 
         today, limits = last(1), meter.store.limits(meter.clock())
-        backends = {one.settings.backend for one in agents} | {row.backend for row in today}
-        accounts = subscriptions.accounts_of(agents, backends)
+        settings = [one.settings for one in agents]
+        backends = {one.backend for one in settings} | {row.backend for row in today}
+        accounts = subscriptions.accounts_of(settings, backends)
         unpriced = unpriced_note(backends, text, guarded=bool(self.limit.usd))
         periods = [(days, describe(total(last(days)), text)) for days in PERIODS]
         heading = text("usage.today", who=name or text("usage.fleet"))

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 
+from agend.config import Instance
 from agend.fleet.accounts import Account
-from agend.fleet.agent import Agent
 from agend.locales import Translator
 from agend.services.usage.store import SubscriptionLimit
 from agend.stored import Key, Store
@@ -33,9 +33,9 @@ class UsedUpAccounts:
             self.store.set(_USED_UP, resets)
 
 
-def accounts_of(agents: Collection[Agent], backends: Collection[str]) -> set[str]:
-    """The keys of those that the agents use on these backends."""
-    return {Account.of(agent.settings, backend).key for agent in agents for backend in backends}
+def accounts_of(settings: Collection[Instance], backends: Collection[str]) -> set[str]:
+    """The keys of those that agents with these settings use on these backends."""
+    return {Account.of(one, backend).key for one in settings for backend in backends}
 
 
 def name_of(limit: SubscriptionLimit) -> str:

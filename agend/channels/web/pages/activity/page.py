@@ -40,12 +40,12 @@ class ActivityPage:
         usage = Usage(days, MEASURES[choices.measure], text)
         if choices.agent and usage.is_empty:  # one that was removed may still have figures
             self.agents.named(choices.agent)
-        backends = {agent.settings.backend for agent in self.agents.values()}
-        backends |= days[max(days)].backends
+        settings = [agent.settings for agent in self.agents.values()]
+        backends = {one.backend for one in settings} | days[max(days)].backends
         regions = {
             "use": self._use(usage, choices),
             "allowances": self._allowances(backends, choices),
-            "accounts": self._accounts(backends),
+            "accounts": self._accounts(accounts_of(settings, backends)),
             **self._schedules(choices),
             **self._board(choices),
         }
@@ -85,8 +85,7 @@ class ActivityPage:
             *(_cut("limits", parts, choices) or [Part("no-cost", "nothing", "nothing_spent")]),
         ]
 
-    def _accounts(self, backends: set[str]) -> list[Part]:
-        ours = accounts_of(self.agents.values(), backends)
+    def _accounts(self, ours: set[str]) -> list[Part]:
         reported = [
             one for one in self.meter.store.limits(self.meter.clock()) if one.backend in ours
         ]
