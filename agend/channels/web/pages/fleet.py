@@ -23,7 +23,7 @@ from agend.services.overview.records import QUESTION
 from agend.services.overview.service import Overview
 from agend.wording import age, some_of
 
-PROGRESS_LINES = 4
+PROGRESS_LINES = 3
 FILES_SHOWN = 4
 
 
@@ -85,7 +85,8 @@ class FleetPage:
         return requests
 
     def _card(self, agent: Agent, entry: Entry, requests: list[MessagePart]) -> Card:
-        progress = progress_of(agent, self.tabs) if entry.standing is Standing.WORKING else None
+        is_working = entry.standing is Standing.WORKING
+        progress = progress_of(agent, self.tabs) if is_working else None
         changed = [self.redact(PurePath(path).name) for path in entry.changed]
         is_waiting = entry.standing is Standing.NEEDS_YOU
         return Card(
@@ -96,7 +97,7 @@ class FleetPage:
             progress=_doing(progress) if progress else (),
             buttons=progress.buttons if progress else (),
             requests=tuple(requests),
-            changed="" if progress else some_of(changed, FILES_SHOWN),
+            changed="" if is_working else some_of(changed, FILES_SHOWN),
             asks=is_waiting and not requests and agent.store.get(QUESTION) is not None,
         )
 
@@ -112,5 +113,6 @@ class FleetPage:
 def _doing(progress: ProgressView) -> tuple[str, ...]:
     """Less its heading and what the agent last said, which the card has already."""
     _, *lines = progress.text.splitlines()
-    calls = [line for line in lines if not line.startswith("💬")][-PROGRESS_LINES:]
-    return (f"📋 {progress.step}", *calls) if progress.step else tuple(calls)
+    step = [f"📋 {progress.step}"] if progress.step else []
+    calls = [line for line in lines if not line.startswith("💬")]
+    return (*step, *calls[len(step) - PROGRESS_LINES :])

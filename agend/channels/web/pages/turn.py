@@ -30,7 +30,7 @@ def turn_parts(agent: Agent, tabs: Tabs, redact: Callable[[str], str]) -> list[P
     parts, draft = [], tabs.drafts.get(agent.address.thread)
     if agent.turn and draft and (words := draft.read()):
         parts.append(Part("draft", "draft", words))
-    if agent.state is State.WORKING:
+    if agent.turn or agent.state is State.WORKING:
         parts.append(Part("progress", "progress", progress_of(agent, tabs)))
     for stage in (Stage.ANSWERING, Stage.STEERING, Stage.QUEUED, Stage.HELD):
         for work in agent.inbox.at(stage, QUEUED_SHOWN):

@@ -29,10 +29,10 @@ const clicks = {
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   const kind = Object.keys(clicks).find((name) => button && name in button.dataset);
-  if (kind) {
-    event.preventDefault();
-    whileBusy(button, () => clicks[kind](button));
-  }
+  if (!kind) return;
+  event.preventDefault();
+  // By a double click's second half, the agent's next request may be under the pointer.
+  if (event.detail < 2 || !button.closest(".request, [data-key]")) whileBusy(button, () => clicks[kind](button));
 });
 
 document.addEventListener("submit", (event) => {
