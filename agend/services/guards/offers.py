@@ -78,10 +78,13 @@ class GuardOffers:
 
     def offer(self, rule: Rule, agents: Agents) -> Offer | None:
         """Its examples come only from the work of `agents`."""
+        return self.offer_for(rule, readers_of(agents, rule.scope_key))
+
+    def offer_for(self, rule: Rule, readers: Iterable[Agent]) -> Offer | None:
         guard, text = rule.guard, self.text
         if not guard or rule.enforced or rule.status is not RuleStatus.ACTIVE:
             return None
-        found = self._replay(guard, readers_of(agents, rule.scope_key))
+        found = self._replay(guard, readers)
         history, examples = self._describe(guard, found)
         line = text("guards.offer", effect=effect(guard, text), history=history).strip()
         action = EnforceGuard(shown=ShownGuard.of(rule), line=line)

@@ -29,7 +29,8 @@ def headings(scope_keys: Iterable[ScopeKey], text: Translator) -> dict[ScopeKey,
     """Names that tell these scopes apart."""
     names = {scope_key: scope_name(scope_key, text) for scope_key in scope_keys}
     uses = Counter(names.values())
-    return {key: scope_name(key, text, whole=uses[name] > 1) for key, name in names.items()}
+    alike = (key for key, name in names.items() if uses[name] > 1)
+    return names | {key: scope_name(key, text, whole=True) for key in alike}
 
 
 def evidence(found: Evidence, text: Translator) -> list[str]:

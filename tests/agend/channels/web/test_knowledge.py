@@ -12,6 +12,7 @@ from memory.guards.guard import Guard
 from memory.journal import EntryKind
 from memory.proposals import Proposal, ProposalKind
 from memory.provenance import Evidence
+from memory.rules.consolidation import Merge
 from memory.rules.store import PendingReason, Rule
 from memory.scopes import EVERYONE, Scope, ScopeKey
 from memory.skills.bundle import version_of
@@ -144,11 +145,20 @@ async def test_every_scope_on_offer_is_where_the_rule_lands(fleet, console, rule
     }
 
 
+async def test_a_rule_and_a_guard_are_added_for_everyone(console, rules):
+    await click(console, await console.page("knowledge"), "Add", "agent: names are short")
+    await click(console, await console.page("knowledge?tab=guards"), "Add", "git push")
+    assert [(one.text, one.scope_key, one.enforced) for one in rules.active()] == [
+        ("agent: names are short", EVERYONE, False),
+        ("Do not run `git push`.", EVERYONE, True),
+    ]
+
+
 async def test_several_rules_are_forgotten_at_once(console, rules):
     for text in ("One", "Two", "Three"):
         learn(rules, text)
     page = await console.page("knowledge")
-    said = await click(console, page, "Forget selected", *boxes(page)[:2])
+    said = await click(console, page, "Forget these", *boxes(page)[:2])
     assert said == "Forgot: One\nForgot: Two" and texts(rules.active()) == ["Three"]
 
 
@@ -214,7 +224,7 @@ async def test_all_kinds_are_decided_at_once_except_what_has_changed(fleet, cons
     offer, page = await fleet.expect("web", "New skill"), await console.page(WAITING)
     rules.edit(edited, "Push with force")
 
-    said = await click(console, page, "Approve selected", *boxes(page))
+    said = await click(console, page, "Approve these", *boxes(page))
 
     assert "“Push with force” has changed since" in said and "Saved: Merge" in said
     assert (texts(rules.active()), texts(rules.pending())) == (["Merge"], ["Push with force"])
@@ -241,6 +251,25 @@ async def test_a_conflict_is_asked_once_and_about_the_words_that_were_shown(cons
 
     await click(console, await console.page(WAITING), "Approve")
     assert texts(rules.active()) == ["Use pnpm"]
+
+
+async def test_a_full_scope_is_approved_only_with_the_plan_that_was_shown(fleet, console, rules):
+    fleet.configure(reflection={"enabled": False, "memory_budget": 20})
+    both = [learn(rules, text) for text in ("Indent with tabs", "Use no spaces")]
+    page = await console.page(WAITING)
+    assert "No consolidation is ready" in page.text and not page.buttons("Approve")
+
+    def plan(text):
+        [full] = fleet.app.knowledge.waiting()
+        fleet.app.knowledge.consolidation.attach(full, both, [Merge([r.id for r in both], text)])
+
+    plan("Tabs only")
+    page = await console.page(WAITING)
+    assert "Indent with tabs Use no spaces Tabs only" in page.text
+    plan("Spaces only")
+    assert "has changed since" in await click(console, page, "Approve")
+    await click(console, await console.page(WAITING), "Approve")
+    assert texts(rules.active()) == ["Spaces only"]
 
 
 async def test_a_wiki_page_is_shown_as_the_lines_that_approval_adds(fleet, console):

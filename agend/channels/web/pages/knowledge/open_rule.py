@@ -1,6 +1,7 @@
 """One rule beside the list: its words to edit, where to move it, its guard and its history."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from agend.channels.web.pages.knowledge.choices import Choices
 from agend.channels.web.pages.knowledge.guards import GuardCard, GuardList
@@ -15,7 +16,7 @@ from agend.services.guards.offers import GuardOffers, example
 from agend.services.guards.views import unenforced
 from agend.services.knowledge.access import own_scope
 from agend.services.knowledge.rules import action_name, why_it_waits
-from agend.services.knowledge.scopes import readers_of, scopes_of
+from agend.services.knowledge.scopes import scopes_of
 from agend.services.knowledge.versions import pinned, rule_version
 from agend.services.knowledge.views import headings, scope_name
 from memory.rules.policy import MAX_RULE_CHARS, Rules
@@ -23,9 +24,13 @@ from memory.rules.store import LIVE, Rule, RuleStatus
 from memory.scopes import EVERYONE, Scope, ScopeKey
 
 HISTORY_STEPS = 20
-REUSE_SECONDS = 30
+TRIAL_SECONDS = 30
+SCOPES_SECONDS = 600
 
-Destinations = dict[ScopeKey, str]  # each as `/memory move` takes it
+
+class NamedScope(NamedTuple):
+    name: str
+    readers: list[str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,11 +64,11 @@ class RulePanel:
     offers: GuardOffers
     guards: GuardList
     _trials: Recent[Trial | None] = field(init=False)
-    _destinations: Recent[Destinations] = field(init=False)
+    _fleet_scopes: Recent[dict[ScopeKey, NamedScope]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._trials = Recent(self.text.clock, REUSE_SECONDS)
-        self._destinations = Recent(self.text.clock, REUSE_SECONDS)
+        self._trials = Recent(self.text, TRIAL_SECONDS)
+        self._fleet_scopes = Recent(self.text, SCOPES_SECONDS)
 
     def parts(self, choices: Choices, person: Person) -> list[Part]:
         if not choices.rule:
@@ -93,31 +98,41 @@ class RulePanel:
         return self.guards.card_of(rule), self._trials.get(rule, lambda: self._trial(rule))
 
     def _trial(self, rule: Rule) -> Trial | None:
-        if not (rule.guard and (offer := self.offers.offer(rule, self.agents))):
+        names = self._scopes().get(rule.scope_key, NamedScope("", [])).readers
+        is_for_all = rule.scope_key.scope is Scope.USER
+        readers = [self.agents[name] for name in (self.agents if is_for_all else names)]
+        if not (rule.guard and (offer := self.offers.offer_for(rule, readers))):
             return None
         examples = [(one.at, one.agent, example(rule.guard, one)) for one in offer.examples]
-        warnings = unenforced(readers_of(self.agents, rule.scope_key), self.text)
-        return Trial(offer.line, examples, warnings, offer.buttons[0])
+        return Trial(offer.line, examples, unenforced(readers, self.text), offer.buttons[0])
 
     def _moves(self, rule: Rule, person: Person) -> dict[Scope, list[tuple[str, str]]]:
-        """By kind of scope: the words of the command, and their label."""
-        settings = (one.configured for one in self.agents.values())
-        fleet = tuple((one.name, one.working_directory, one.memory_project) for one in settings)
-        found = {own_scope(person): "user", EVERYONE: "everyone"}
-        found |= self._destinations.get(fleet, self._of_agents)
+        """By kind: each scope as `/memory move` takes it, and its name.
+
+        A project goes by an agent in it, since two folders can have one name.
+        """
         moves: dict[Scope, list[tuple[str, str]]] = {}
-        for key, name in sorted(headings(found, self.text).items(), key=lambda one: one[0].rank):
+        for key, words in {own_scope(person): "user", EVERYONE: "everyone"}.items():
             if key != rule.scope_key:
-                moves.setdefault(key.scope, []).append((found[key], name))
+                moves.setdefault(Scope.USER, []).append((words, scope_name(key, self.text)))
+        for key, (name, readers) in self._scopes().items():
+            if key != rule.scope_key:
+                moves.setdefault(key.scope, []).append((f"{key.scope} {readers[0]}", name))
         return moves
 
-    def _of_agents(self) -> Destinations:
-        """A project goes by an agent in it, since two folders can have one name."""
-        return {
-            scopes.key(scope): f"{scope} {scopes.agent}"
-            for scopes in map(scopes_of, self.agents.values())
-            for scope in (Scope.PROJECT, Scope.AGENT)
-        }
+    def _scopes(self) -> dict[ScopeKey, NamedScope]:
+        """Those of every project and agent. Finding an agent's project takes the disk."""
+        settings = (one.configured for one in self.agents.values())
+        fleet = tuple((one.name, one.working_directory, one.memory_project) for one in settings)
+        return self._fleet_scopes.get(fleet, self._find_scopes)
+
+    def _find_scopes(self) -> dict[ScopeKey, NamedScope]:
+        readers: dict[ScopeKey, list[str]] = {}
+        for scopes in map(scopes_of, self.agents.values()):
+            for scope in (Scope.PROJECT, Scope.AGENT):
+                readers.setdefault(scopes.key(scope), []).append(scopes.agent)
+        names = headings(sorted(readers, key=lambda key: key.rank), self.text)
+        return {key: NamedScope(name, readers[key]) for key, name in names.items()}
 
     def _history(self, rule: Rule) -> list[tuple[float, str, str, str]]:
         """Newest first. A step has the scope and the words only where it changed them."""

@@ -12,6 +12,7 @@ from agend.channels.web.pages.knowledge.waiting import WaitingList
 from agend.channels.web.pages.page import Part, View, Visit
 from agend.fleet.agents import Agents
 from agend.locales import Translator
+from memory.rules.policy import MAX_RULE_CHARS
 
 
 @dataclass(eq=False, repr=False)
@@ -43,6 +44,7 @@ class KnowledgePage:
             "choices": choices,
             "kinds": TABS[choices.tab],
             "agent_names": sorted(self.agents),
+            "limit": MAX_RULE_CHARS,
         }
         return View(self.text("web.knowledge"), regions, values)
 

@@ -43,7 +43,7 @@ class Previews:
     _recent: Recent[Preview] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._recent = Recent(self.text.clock, REUSE_SECONDS)
+        self._recent = Recent(self.text, REUSE_SECONDS)
 
     def of(self, proposal: Proposal) -> Preview:
         find = self._skill if proposal.kind is ProposalKind.SKILL else self._page

@@ -12,7 +12,7 @@ from memory.journal import Journal
 from reflection.cadence import ReviewKind, count
 from reflection.review.reviewer import Reviewer
 
-PAGE_SIZE = 120
+PAGE_SIZE = 60
 
 
 @dataclass(frozen=True, slots=True)

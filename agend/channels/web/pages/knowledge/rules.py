@@ -16,7 +16,7 @@ from memory.provenance import Evidence
 from memory.rules.policy import Rules
 from memory.rules.store import Rule
 
-PAGE_SIZE = 200
+PAGE_SIZE = 100
 
 
 @dataclass(frozen=True, slots=True)

@@ -40,7 +40,7 @@ class SkillList:
     _patches: Recent[str] = field(init=False)
 
     def __post_init__(self) -> None:
-        self._patches = Recent(self.text.clock, REUSE_SECONDS)
+        self._patches = Recent(self.text, REUSE_SECONDS)
 
     def being_written(self) -> list[Proposal]:
         return self.proposals.select([ProposalState.APPROVED], kind=ProposalKind.SKILL)
