@@ -70,6 +70,10 @@ class RulePanel:
         self._trials = Recent(self.text, TRIAL_SECONDS)
         self._fleet_scopes = Recent(self.text, SCOPES_SECONDS)
 
+    def prepare(self) -> None:
+        """Does the slowest part of opening a rule beforehand."""
+        self._scopes()
+
     def parts(self, choices: Choices, person: Person) -> list[Part]:
         if not choices.rule:
             return []

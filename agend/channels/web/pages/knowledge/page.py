@@ -28,6 +28,8 @@ class KnowledgePage:
 
     def view(self, visit: Visit) -> View:
         choices = Choices.read(visit.query, self.text)
+        if "tray" in visit.query:  # only a page's stream has one, so nobody is waiting for this
+            self.panel.prepare()
         parts = {
             "rules": self.rules.parts,
             "waiting": self.waiting.parts,
