@@ -12,7 +12,7 @@ import structlog
 
 from adapters.redaction.redactor import Redactor, secrets_among
 from adapters.transport import processes
-from agend.app import FEATURES, App
+from agend.app import App
 from agend.background import Routine
 from agend.channels.terminal.channel import TerminalChannel
 from agend.channels.web.access import Access
@@ -25,6 +25,7 @@ from agend.errors import UserError
 from agend.fleet.events import AgentsChanged, TurnBegan
 from agend.home import Home
 from agend.messaging.channel import Channel
+from agend.wiring import FEATURES
 from memory import integrity
 from memory.db import Database
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
+from itertools import chain
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus, unquote, urlsplit
 
@@ -82,6 +83,8 @@ class Redactor:
 
     def known(self, text: str) -> str:
         """For files that must still work: only the values that were added."""
+        if "\n" not in text and not any(map(text.__contains__, chain(self._known, self._weak))):
+            return text  # a page of the console asks this of thousands of short values
         return _hide(text, self._known_values, self._wrapped, self._weak_values)
 
     def real(self, text: str) -> str:

@@ -14,6 +14,7 @@ from agend.cli.options import existing
 from agend.config import environment, load
 from agend.config.env import env_warnings
 from agend.config.loader import refuse_skipping
+from agend.errors import UserError
 from agend.home import Home
 
 
@@ -56,4 +57,11 @@ def host_fleet(path: Path, during: Routine) -> None:
     home = Home.from_environment()
     with runtime.open_fleet(home, load(path, home), standby=True) as fleet:
         log.configure(home, fleet.redact, console=False)
+        fleet.server.requests["restart"] = _refuse_restart
         asyncio.run(runtime.run(fleet, during))
+
+
+def _refuse_restart(_: object) -> None:
+    raise UserError(
+        "This fleet is run by `agend web` or `agend chat`. End that, and run it or `agend start`."
+    )

@@ -21,7 +21,7 @@ def web(agent: str | None, open_browser: bool, sign_out: bool, config_path: Path
     It joins the running fleet, or runs one without Telegram until Ctrl-C.
     """
     if sign_out:
-        ask("web.sign_out")
+        ask("sign_out")
         click.echo("Every browser is signed out.")
         return
     try:

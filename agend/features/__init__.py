@@ -1,1 +1,1 @@
-"""What a fleet does, one folder each. `agend.app` hands each what it needs."""
+"""What a fleet does, one folder each. `agend.wiring` hands each what it needs."""

@@ -23,7 +23,7 @@ class Drafts:
 
     chat: Chat
     config: LiveConfig
-    has_console: bool = False
+    has_console: bool = False  # it has been opened
     # From the clock, so that a restart does not go on with a draft that is still on screen.
     _numbers: Iterator[int] = field(
         default_factory=lambda: itertools.count(int(time.time()) % 10**9)
@@ -32,8 +32,9 @@ class Drafts:
 
     def are_shown(self, agent: Agent) -> bool:
         """A group cannot show them, and the pieces cost a CLI and the fleet some work."""
-        channel = self.config.current.channels.get(agent.configured.channel_id)
-        return self.has_console or bool(channel and channel.chat_id)
+        config = self.config.current
+        channel = config.channels.get(agent.configured.channel_id)
+        return self.has_console or config.web.enabled or bool(channel and channel.chat_id)
 
     def hear(self, agent: Agent, running: RunningTurn | None, event: Event) -> None:
         begins_anew = isinstance(event, TextDelta) and event.first

@@ -11,7 +11,7 @@ from agend.errors import UserError
 from agend.fleet.agent import Agent
 from agend.fleet.work import Job, Origin, Work
 from agend.locales import Translator
-from agend.messaging.address import WEB, Address, whole_channel
+from agend.messaging.address import Address, is_in_console
 from agend.messaging.chat import Chat
 from agend.messaging.messages import Message, Priority
 from memory.db import RETRY_SECONDS, Database, is_storage_trouble
@@ -75,8 +75,7 @@ class Jobs:
         job, run = self._handlers[work.job]
         # A time-out with no deadline, until `cancel` gives it one.
         scope = self._scopes[agent.name] = asyncio.timeout(None)
-        is_for_all = whole_channel(work.channel) == WEB
-        to = agent.address if is_for_all else agent.address.on(work.channel)
+        to = agent.address if is_in_console(work.channel) else agent.address.on(work.channel)
         try:
             async with scope:
                 return await run(agent, job.of(work), to)

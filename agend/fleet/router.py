@@ -63,20 +63,21 @@ class Router:
     def menu(self) -> Sequence[tuple[str, str]]:
         return self.commands.menu()
 
-    def receive(self, incoming: Incoming) -> None:
+    def receive(self, incoming: Incoming) -> bool:
         name, args = split_command(incoming.text) or (None, incoming.text)
         person, agents = incoming.person, self.agents.seen_by(incoming.person)
         call = Call(self.chat, agents, self.text, incoming.address, person, incoming, args)
         with self.db.transaction():
             sql = "INSERT OR IGNORE INTO received VALUES (?, ?)"
             if not self.db.execute(sql, incoming.id, time.time()).rowcount:
-                return
+                return True
             with self.replies.telling_of_delay(call):
                 if refusal := self._attempt(call, partial(self._route, call, name)):
                     call.reply(refusal)
             handled = name or self.commands.reply_handler(incoming.replies_to)
             if handled and self.redact(incoming.text) != incoming.text:
                 self.db.scrub()
+        return not refusal
 
     def withdraw(self, thread: Thread, incoming_id: str) -> bool:
         call, work = self._latest.get(thread, (None, None))

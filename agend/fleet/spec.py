@@ -1,5 +1,6 @@
 """From an agent's settings to what its CLI is asked for."""
 
+import os
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, auto
@@ -23,6 +24,7 @@ BROWSER_PROFILES = (
     *(f".config/{name}" for name in ("google-chrome", "chromium", "microsoft-edge", "mozilla")),
     *(".config/BraveSoftware", ".mozilla", "snap/firefox", "snap/chromium"),
     *(f".var/app/{name}" for name in ("org.mozilla.firefox", "com.google.Chrome")),
+    *("Library/Cookies", "Library/Containers/com.apple.Safari"),
     *(
         f"Library/Application Support/{name}"
         for name in ("Google/Chrome", "Chromium", "Microsoft Edge", "BraveSoftware", "Firefox")
@@ -98,7 +100,13 @@ class Specs:
         logins = login_paths(self.home, Account.of(agent.settings))
         logins += (self.user_home / name for name in BROWSER_PROFILES)
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
-        return (*guarded, *filter(Path.exists, logins), *files, self.home.run, self.home.snapshots)
+        return (
+            *guarded,
+            *filter(os.path.exists, logins),
+            *files,
+            self.home.run,
+            self.home.snapshots,
+        )
 
     async def _refusal(self, agent: Agent, call: ToolCall) -> str | None:
         for _, gate in sorted(self.gates.items()):

@@ -84,6 +84,10 @@ def whole_channel(channel: str) -> str:
     return channel.partition("/")[0]
 
 
+def is_in_console(channel: str) -> bool:
+    return whole_channel(channel) == WEB
+
+
 def is_on(wanted: str, channel: str) -> bool:
     """Whether what is meant for `wanted`, as in `Address.channel`, is for this channel."""
     return whole_channel(wanted) in ("", channel)

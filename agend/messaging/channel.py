@@ -16,7 +16,8 @@ class Receiver(Protocol):
     They join the caller's transaction if there is one, and raise only if storage fails.
     """
 
-    def receive(self, incoming: Incoming) -> None: ...
+    def receive(self, incoming: Incoming) -> bool:
+        """False if it was refused. The person has then been told why."""
 
     def withdraw(self, thread: Thread, incoming_id: str) -> bool:
         """Take back a thread's latest message, to send it again with more. False if too late."""

@@ -7,7 +7,7 @@ from uuid import uuid4
 import structlog
 
 from adapters.redaction.redactor import Redactor
-from agend.messaging.address import Address, is_on
+from agend.messaging.address import WEB, Address, is_in_console, is_on
 from agend.messaging.buttons import Buttons, Rows
 from agend.messaging.delivery import Delivery
 from agend.messaging.messages import Amendment, Draft, Message, Outgoing, Priority, ProgressView
@@ -50,6 +50,7 @@ class Chat:
             appendix=redact(message.appendix),
         )
         with self._db.transaction():
+            message = replace(message, address=self._place_of(message))
             if buttons or message.key:
                 key = message.key or uuid4().hex
                 rows = [[replace(one, label=redact(one.label)) for one in row] for row in buttons]
@@ -106,6 +107,12 @@ class Chat:
         for delivery in self._deliveries:
             delivery.channel.draft(redacted)
 
+    def _place_of(self, message: Message) -> Address:
+        """The console shows other channels' messages. One that it redraws must stay theirs."""
+        is_redrawn = message.key and is_in_console(message.address.channel)
+        earlier = self._store.latest(message.key or "") if is_redrawn else None
+        return earlier.address if isinstance(earlier, Message) else message.address
+
     def _send(self, outgoing: Outgoing) -> None:
         thread, only = outgoing.address.thread, outgoing.address.channel
         serving = [
@@ -119,6 +126,10 @@ class Chat:
             if is_on(only, name) and (isinstance(outgoing, Amendment) or outgoing.buzzes_on(name))
         ]
         channels = [*(delivery.channel.name for delivery in serving), *later]
+        if isinstance(outgoing, Message) and is_in_console(outgoing.buzz_on):
+            # A page cannot notify, and whoever asked there may have walked away.
+            is_watched = WEB in channels and outgoing.priority is not Priority.APPROVAL
+            outgoing = outgoing if is_watched else replace(outgoing, buzz_on="")
         self._store.add(outgoing, channels, unseen=not serving)
         for delivery in serving:
             self._db.after_commit(delivery.notify)

@@ -51,7 +51,7 @@ class Message:
     mentions: tuple[str, ...] = ()  # agents. A name that heads a line of plain `text` is a link
     closes_thread: bool = False  # the last word of an agent that has been retired
     is_repeat: bool = False  # of one in another thread, so one place for all threads leaves it out
-    is_echo: bool = False  # of what a person typed in the console, for the other channels
+    is_echo: bool = False  # of a person's request, for those who were not where it was made
 
     def buzzes_on(self, channel: str) -> bool:
         return self.buzz and is_on(self.buzz_on, channel)

@@ -5,7 +5,9 @@ import fnmatch
 import re
 from string import Formatter
 
+import jinja2
 import pytest
+from jinja2.nodes import Call, Const, Name
 
 from agend.locales import LOCALES, catalogue
 from tests.support.clis import PROJECT
@@ -58,6 +60,18 @@ def test_every_key_in_the_source_exists(nodes, fleet):
 
     assert len(keys) > len(ENGLISH) / 2
     assert {key for key in keys if not fnmatch.filter(known, key)} == set()
+
+
+def test_every_call_in_a_template_names_a_key_and_gives_its_placeholders():
+    templates = (jinja2.Environment().parse(path.read_text()) for path in SOURCE.rglob("*.html"))
+    calls = [
+        (call.args[0].value, {keyword.key for keyword in call.kwargs})
+        for template in templates
+        for call in template.find_all(Call)
+        if call.node == Name("text", "load") and isinstance(call.args[0], Const)
+    ]
+    assert len(calls) > 100
+    assert [key for key, given in calls if ENGLISH.get(key, {"?"}) - given] == []
 
 
 def test_every_call_names_a_key_and_gives_its_placeholders(nodes):

@@ -20,7 +20,7 @@ from datetime import datetime
 import yaml
 
 from adapters.redaction.redactor import Redactor
-from agend.app import FEATURES, App
+from agend.app import App
 from agend.config import load
 from agend.fleet.agent import State
 from agend.fleet.inbox import Stage
@@ -28,6 +28,7 @@ from agend.home import Home
 from agend.messaging.address import GENERAL, Address, AgentThread
 from agend.messaging.messages import Incoming, Message, Tap
 from agend.messaging.people import Role
+from agend.wiring import FEATURES
 from tests.support.clis import clean_environment
 from tests.support.database import new_database
 from tests.support.memory_backend import MemoryBackend, Script

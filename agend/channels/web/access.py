@@ -51,7 +51,7 @@ class Access:
             self._store(Opened(port, f"/{secrets.token_hex(12)}/"))
 
     def close(self) -> None:
-        """Once the port is free for anyone to take, what a tab sends there must be worthless."""
+        """A tab goes on trying the port, and must send nothing of use to an agent that takes it."""
         self._file.unlink(missing_ok=True)
         self.opened, self._links = None, {}
 

@@ -62,14 +62,17 @@ class WebChannel:
 
     def __post_init__(self) -> None:
         self.access = Access(self.home.run / "console.json")
+        # Now, as a process that a crash left behind may have the port, and is about to be ended.
+        if self.access.opened and _is_taken(self.access.opened.port):
+            self.access.close()
 
     def install(self, server: ControlServer, bus: Bus) -> None:
         server.streams["web"] = self._give_links
-        server.requests["web.sign_out"] = lambda _: self.access.sign_out()
+        server.requests["sign_out"] = lambda _: self.access.sign_out()
         bus.subscribe(AgentsChanged, lambda _: self.db.after_commit(self._reconfigured.set))
 
     def serves(self, thread: Thread) -> bool:
-        return bool(self.tabs.open)
+        return any(tab.follows(thread) for tab in self.tabs.open)
 
     def link_to(self, thread: Thread) -> str:
         return ""  # its address is a secret
@@ -91,14 +94,15 @@ class WebChannel:
 
     async def run(self, receiver: Receiver) -> None:
         """A console that a crash or a restart cut off comes back by itself."""
+        settings = self.config.current.web
         try:
-            if self.config.current.web.enabled or self.access.opened:
+            if settings.enabled or self.access.opened:
                 await self._try_to_open()
             while True:
-                earlier = self.config.current.web
                 await self._reconfigured.wait()
                 self._reconfigured.clear()
-                await self._follow(earlier, self.config.current.web)
+                earlier, settings = settings, self.config.current.web
+                await self._follow(earlier, settings)
         finally:
             is_kept = self.config.current.web.enabled or self.restart.is_set()
             await self._close(keep_sessions=is_kept)
@@ -127,6 +131,9 @@ class WebChannel:
         except UserError as error:
             self._problem = str(error)
             log.error("the console cannot listen", problem=self._problem)
+        except Exception:
+            self._problem = self.config.text("web.cannot_start")
+            log.exception("the console failed to start")
 
     async def _open(self) -> int:
         async with self._switching:
@@ -150,8 +157,6 @@ class WebChannel:
             try:
                 listener = socket.create_server((LOOPBACK, port))
             except OSError as error:
-                if self.access.opened and self.access.opened.port == port:
-                    self.access.close()  # whoever has it now may have been sent the cookies
                 problem = self.config.text("web.cannot_listen", port=port, reason=_why(error))
                 continue
             try:
@@ -171,6 +176,14 @@ class WebChannel:
             yield self.access.opened.port
         yield USUAL_PORTS[zlib.crc32(bytes(self.home.root)) % len(USUAL_PORTS)]
         yield 0
+
+
+def _is_taken(port: int) -> bool:
+    try:
+        socket.create_server((LOOPBACK, port)).close()
+    except OSError:
+        return True
+    return False
 
 
 def _why(error: OSError) -> str:

@@ -23,7 +23,7 @@ from agend.messaging.messages import Incoming, Tap
 from agend.stored import Model
 
 MB = 2**20
-MAX_REQUEST_BYTES = MB
+MAX_REQUEST_BYTES = 100_000  # redacting more would hold up the fleet
 MAX_UPLOAD_BYTES = 20 * MB
 MOST_FILES = 10  # with one message
 PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -80,8 +80,7 @@ class Inputs:
             images=tuple(file for file in files if is_picture(file)),
             files=tuple(file for file in files if not is_picture(file)),
         )
-        self.router.receive(incoming)
-        return self._done("")
+        return self._done("", refused=not self.router.receive(incoming))
 
     async def tap(self, request: Request) -> Response:
         tap = await self._read(request, TokenTap)
@@ -99,10 +98,9 @@ class Inputs:
 
     async def upload(self, request: Request) -> Response:
         folder = self._folder(parse_thread(request.query_params.get("thread", "")))
-        name, data = (
-            request.query_params.get("name", ""),
-            await self._body(request, MAX_UPLOAD_BYTES),
-        )
+        too_large = self.text("web.too_large", limit=MAX_UPLOAD_BYTES // MB)
+        data = await self._body(request, MAX_UPLOAD_BYTES, too_large)
+        name = request.query_params.get("name", "")
         try:
             path = await asyncio.to_thread(uploads.save, folder, secrets.token_hex(4), name, data)
         except OSError as error:
@@ -110,9 +108,9 @@ class Inputs:
         await asyncio.to_thread(uploads.prune, self.home.uploads, time.time())
         return JSONResponse({"file": path.name})
 
-    def _done(self, toast: str) -> Response:
+    def _done(self, toast: str, *, refused: bool = False) -> Response:
         self.tabs.refresh()
-        return JSONResponse({"toast": toast})
+        return JSONResponse({"toast": toast, "refused": refused})
 
     def _address(self, thread: Thread, sent: _FromPage) -> Address:
         """A page may outlast its agent, and what was typed on it must not vanish."""
@@ -132,13 +130,14 @@ class Inputs:
         raise HTTPException(404, self.text("web.upload_gone"))
 
     async def _read(self, request: Request, model: type[M]) -> M:
+        too_long = self.text("web.too_long", limit=MAX_REQUEST_BYTES // 1000)
         try:
-            return model.model_validate_json(await self._body(request, MAX_REQUEST_BYTES))
+            return model.model_validate_json(await self._body(request, MAX_REQUEST_BYTES, too_long))
         except ValidationError as error:
             raise self._unreadable(error) from None
 
-    async def _body(self, request: Request, limit: int) -> bytes:
-        too_large = HTTPException(413, self.text("web.too_large", limit=limit // MB))
+    async def _body(self, request: Request, limit: int, refusal: str) -> bytes:
+        too_large = HTTPException(413, refusal)
         if int(request.headers.get("content-length", 0)) > limit:
             raise too_large
         body = bytearray()

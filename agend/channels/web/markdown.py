@@ -13,7 +13,6 @@ _TAGS = {
     *("table", "thead", "tbody", "tr", "th", "td"),
 }
 _HEADINGS = {f"h{level}": f"h{min(level + 2, 6)}" for level in range(1, 7)}  # below the page's
-_BOXES = {True: "☑ ", False: "☐ "}
 
 
 def as_html(source: str) -> Markup:
@@ -38,7 +37,7 @@ def _html(token: Token) -> str:
         return content
     if token.nesting < 0:
         return f"</{tag}>"
-    return f"<{tag}{_attributes(token)}>{_BOXES.get(token.meta.get('checked', ''), '')}"
+    return f"<{tag}{_attributes(token)}>"
 
 
 def _attributes(token: Token) -> str:
@@ -46,6 +45,8 @@ def _attributes(token: Token) -> str:
         return f' href="{escape(str(address))}" target="_blank" rel="noopener noreferrer"'
     if (start := token.attrGet("start")) is not None:
         return f' start="{int(start)}"'
+    if "checked" in token.meta:
+        return ' class="done"' if token.meta["checked"] else ' class="to-do"'
     if token.tag == "table":
         return ' tabindex="0"'  # it may scroll
     return ' class="number"' if token.attrGet("style") else ""

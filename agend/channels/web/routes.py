@@ -1,9 +1,10 @@
 """The console's addresses. Asked for as an event stream, a page's address keeps it current."""
 
+import asyncio
 import secrets
 import sqlite3
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from urllib.parse import urlsplit
 
@@ -99,7 +100,8 @@ class Routes:
         """As JSON it says only whether its stream can be had, and in which language."""
         text, is_stream = self.config.text, _wants(request, "text/event-stream")
         if not (is_stream or _wants(request, "application/json")):
-            return HTMLResponse(self._whole(name, self._view(name, request)))
+            whole = partial(self._whole, name, first := self._view(name, request))
+            return HTMLResponse(await asyncio.to_thread(whole) if first.is_long else whole())
         if len(self.tabs.open) >= MOST_STREAMS:
             raise HTTPException(429, text("web.too_many_tabs", limit=MOST_STREAMS))
         if is_stream:
@@ -121,9 +123,7 @@ class Routes:
     def _view(self, name: str, request: Request) -> View:
         query = {**request.query_params, **request.path_params}
         visit = Visit(query, self.frame.agents.people.at_desk())
-        view = self.pages[name].view(visit)
-        regions = {**view.regions, **self.frame.regions(visit, view)}
-        return replace(view, title=self.frame.title(view), regions=regions)
+        return self.frame.around(self.pages[name].view(visit), visit)
 
     def _view_if_allowed(self, name: str, request: Request, locale: str) -> View | None:
         """In another language the whole page is out of date, and the tab loads it anew."""

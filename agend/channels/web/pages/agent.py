@@ -95,7 +95,7 @@ class AgentPage:
             [entry for entry in entries if entry.at >= start],
             [one for one in placed if start <= one.at < before],
             self.text.name_of,
-            ends_in_answer=any(one.message.markdown for one in self.history.at(thread, before)),
+            after=[*map(self._message, self.history.at(thread, before))],
         )
         earlier = Link("web.earlier", _address(thread, before=start))
         return [Part("earlier", "paging", earlier), *parts] if start else parts
@@ -106,7 +106,7 @@ class AgentPage:
 
     def _message(self, shown: Shown) -> Placed:
         part = Part(f"message:{shown.id}", "message", self.messages.of(shown))
-        return Placed(shown.at, part, is_answer=shown.message.markdown)
+        return Placed(shown.at, part, shown.message)
 
     def _changes(self, agent: Agent | None) -> Iterator[Placed]:
         if agent is None:

@@ -21,4 +21,4 @@ class DiffPage:
             raise UserError(self.text("web.file_gone"))
         agent = self.agents.at(message.address.thread)
         values = {"message": message, "agent": agent and agent.name}
-        return View(self.text("undo.diff"), {}, values, follows=lambda _: False)
+        return View(self.text("undo.diff"), {}, values, follows=lambda _: False, is_long=True)

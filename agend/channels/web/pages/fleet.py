@@ -1,5 +1,6 @@
 """Every agent at a glance, those who need the person first."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -8,6 +9,7 @@ from adapters.redaction.redactor import Redactor
 from adapters.registry import BACKENDS
 from agend.channels.web.pages.messages import MessagePart, MessageParts
 from agend.channels.web.pages.page import Part, View, Visit
+from agend.channels.web.pages.standings import Standings
 from agend.channels.web.pages.turn import progress_of
 from agend.channels.web.tabs import Tabs
 from agend.fleet.agent import Agent
@@ -20,11 +22,11 @@ from agend.messaging.messages import Keyboard, ProgressView
 from agend.messaging.store import MessageStore
 from agend.services.overview.entries import Entry, Standing
 from agend.services.overview.records import QUESTION
-from agend.services.overview.service import Overview
 from agend.wording import age, some_of
 
 PROGRESS_LINES = 3
 FILES_SHOWN = 4
+RECENT_MESSAGES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +36,7 @@ class Card:
     backend: str
     age: str
     progress: tuple[str, ...]
-    buttons: Keyboard  # of its progress
+    buttons: Keyboard  # of its progress or its failure
     requests: tuple[MessagePart, ...]
     changed: str  # files
     asks: bool  # at the end of its answer
@@ -45,7 +47,7 @@ class FleetPage:
     text: Translator
     redact: Redactor
     agents: Agents
-    overview: Overview
+    standings: Standings
     health: Health
     store: MessageStore
     history: History
@@ -55,7 +57,7 @@ class FleetPage:
     def view(self, visit: Visit) -> View:
         wanted, requests = visit.query.get("q", ""), self._requests()
         groups: dict[Standing, list[Part]] = {standing: [] for standing in Standing}
-        for entry in self.overview.entries(self.agents):
+        for entry in self.standings.entries():
             agent = self.agents[entry.agent]
             card = self._card(agent, entry, requests.pop(agent.address.thread, []))
             if wanted.strip().casefold() in f"{entry.agent} {card.backend}".casefold():
@@ -89,17 +91,28 @@ class FleetPage:
         progress = progress_of(agent, self.tabs) if is_working else None
         changed = [self.redact(PurePath(path).name) for path in entry.changed]
         is_waiting = entry.standing is Standing.NEEDS_YOU
+        buttons = progress.buttons if progress else ()
+        if entry.standing is Standing.FAILED:
+            buttons = next((one.message.buttons for one in self._last_call(agent)), ())
+        elif is_waiting and not requests:
+            requests = self._last_call(agent)
         return Card(
             entry,
             agent.address.thread.value,
             BACKENDS[agent.settings.backend].title,
             age(entry.since, self.text) if entry.since else "",
             progress=_doing(progress) if progress else (),
-            buttons=progress.buttons if progress else (),
+            buttons=buttons,
             requests=tuple(requests),
             changed="" if is_working else some_of(changed, FILES_SHOWN),
             asks=is_waiting and not requests and agent.store.get(QUESTION) is not None,
         )
+
+    def _last_call(self, agent: Agent) -> list[MessagePart]:
+        """What last notified the person, if it still has buttons: a plan, a limit or a failure."""
+        recent = self.history.before(agent.address.thread, math.inf, RECENT_MESSAGES)
+        calls = [shown for shown in recent if shown.message.buzz][-1:]
+        return [self.messages.of(shown) for shown in calls if shown.message.buttons]
 
     def _issues(self) -> list[Part]:
         """An agent's own are on its card."""

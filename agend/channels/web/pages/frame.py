@@ -1,14 +1,16 @@
 """What surrounds every page: the list of agents, and the replies to the page's own commands."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from agend.channels.web.pages.messages import MessageParts
 from agend.channels.web.pages.page import Part, View, Visit
+from agend.channels.web.pages.standings import Standings
 from agend.config import FIRST_CHANNEL
 from agend.config.live import LiveConfig
 from agend.fleet.agent import State
 from agend.fleet.agents import Agents
-from agend.messaging.address import WEB, GeneralThread
+from agend.messaging.address import WEB, GeneralThread, Thread
 from agend.messaging.history import History
 
 REPLIES_SHOWN = 3
@@ -32,31 +34,32 @@ class GeneralLink:
 class Frame:
     config: LiveConfig
     agents: Agents
+    standings: Standings
     history: History
     messages: MessageParts
 
-    def title(self, view: View) -> str:
-        waiting = self._waiting()
-        return f"{f'({waiting}) ' if waiting else ''}{view.title} · AgEnD"
-
-    def regions(self, visit: Visit, view: View) -> dict[str, list[Part]]:
-        links, served = [], set()
-        for name, agent in self.agents.items():
-            served.add(thread := agent.address.thread)
-            link = AgentLink(name, agent.state, thread == view.thread)
-            links.append(Part(f"link:{name}", "frame.agent_link", link))
-        for chat in self.config.current.channels or [FIRST_CHANNEL]:
-            if (thread := GeneralThread(chat)) not in served:
-                general = GeneralLink(chat, thread == view.thread)
-                links.append(Part(f"general:{chat}", "frame.general_link", general))
-        return {
-            "links": links,
-            "waiting": [Part("waiting", "frame.waiting", self._waiting())],
+    def around(self, view: View, visit: Visit) -> View:
+        states = {name: self.standings.state_of(agent) for name, agent in self.agents.items()}
+        waiting = sum(state is State.WAITING for state in states.values())
+        regions = {
+            **view.regions,
+            "links": [*self._links(states, view.thread)],
+            "waiting": [Part("waiting", "frame.waiting", waiting)],
             "tray": self._replies(visit.query.get("tray", "")),
         }
+        count = f"({waiting}) " if waiting else ""
+        return replace(view, title=f"{count}{view.title} · AgEnD", regions=regions)
 
-    def _waiting(self) -> int:
-        return sum(bool(agent.waiting_for) for agent in self.agents.values())
+    def _links(self, states: dict[str, State], current: Thread | None) -> Iterator[Part]:
+        threads = {name: agent.address.thread for name, agent in self.agents.items()}
+        for name, thread in threads.items():
+            link = AgentLink(name, states[name], thread == current)
+            yield Part(f"link:{name}", "frame.agent_link", link)
+        for chat in self.config.current.channels or [FIRST_CHANNEL]:
+            if (general := GeneralThread(chat)) not in threads.values():
+                yield Part(
+                    f"general:{chat}", "frame.general_link", GeneralLink(chat, general == current)
+                )
 
     def _replies(self, tray: str) -> list[Part]:
         if not tray:

@@ -34,6 +34,7 @@ class View:
     # What happens in these threads is shown at once. The rest takes up to `live.TICK_SECONDS`.
     follows: Callable[[Thread], bool] = _is_general
     thread: Thread | None = None  # the conversation that it shows, with replies and drafts
+    is_long: bool = False  # so it is drawn in a thread, and its template may use no database
 
 
 class Page(Protocol):

@@ -11,6 +11,7 @@ from itertools import groupby
 from adapters.events import Category
 from agend.channels.web.pages.page import Part
 from agend.fleet.prompts import ATTACHMENT
+from agend.messaging.messages import Message
 from agend.messaging.uploads import given_name
 from agend.wording import clip, tool_title
 from memory.journal import EntryKind, JournalEntry, shorten
@@ -18,6 +19,7 @@ from memory.journal import EntryKind, JournalEntry, shorten
 CALL_CHARS = 1_000  # of a call, and of its result
 SUBJECT_CHARS = 100
 GIST_CALLS = 3
+RECOGNISED_CHARS = 40
 SAME_PROMPT_SECONDS = 0.5  # a prompt's two entries are stored together
 _PROMPTS = (EntryKind.USER, EntryKind.RELAYED, EntryKind.CONTINUED)
 
@@ -58,35 +60,35 @@ class Placed:
 
     at: float
     part: Part
-    is_answer: bool = False
+    message: Message | None = None
 
 
 def said(at: float, words: str, rest: str, speaker: str) -> Said:
     files = tuple(map(given_name, ATTACHMENT.findall(rest)))
-    return Said(at, words, ATTACHMENT.sub("", rest).strip(), files, speaker)
+    relayed = ATTACHMENT.sub("", rest).strip()
+    if not words and relayed.startswith("/"):  # a command of the CLI's own
+        words, relayed = relayed, ""
+    return Said(at, words, relayed, files, speaker)
 
 
 def timeline(
     entries: Sequence[JournalEntry],
     placed: Iterable[Placed],
     name_of: Callable[[str], str],
-    *,
-    ends_in_answer: bool,
+    after: Sequence[Placed],
 ) -> list[Part]:
-    """`ends_in_answer` says that the next thing after all of these is an answer."""
+    """`after` is what the next page begins with."""
     results = {one.call_id: one for one in entries if one.kind is EntryKind.TOOL_RESULT}
     steps = [one for one in entries if one.kind not in (*_PROMPTS, EntryKind.TOOL_RESULT)]
     items: list[JournalEntry | Placed] = [*_prompts(entries, name_of), *steps, *placed]
     items.sort(key=lambda item: item.at)
     runs = [list(run) for _, run in groupby(items, key=type)]
     parts: list[Part] = []
-    for run, following in zip(runs, [*runs[1:], []], strict=False):
+    for run, following in zip(runs, [*runs[1:], after], strict=False):
         parts += (one.part for one in run if isinstance(one, Placed))
         work = [one for one in run if isinstance(one, JournalEntry)]
-        is_answered = ends_in_answer
-        if following:
-            is_answered = isinstance(following[0], Placed) and following[0].is_answer
-        parts += _work(work, results, is_answered=is_answered)
+        messages = [one.message for one in following if isinstance(one, Placed) and one.message]
+        parts += _work(parts[-1].id if parts else "", work, results, messages)
     return parts
 
 
@@ -106,9 +108,12 @@ def _prompts(entries: Sequence[JournalEntry], name_of: Callable[[str], str]) -> 
 
 
 def _work(
-    work: list[JournalEntry], results: dict[str | None, JournalEntry], *, is_answered: bool
+    after: str,
+    work: list[JournalEntry],
+    results: dict[str | None, JournalEntry],
+    following: list[Message],
 ) -> Iterator[Part]:
-    """What it said last is in the message that follows, if one does."""
+    """Named `after` the part before it, since a long turn's first calls drop off the page."""
     end = max(
         (n for n, one in enumerate(work, 1) if one.kind is not EntryKind.ASSISTANT), default=0
     )
@@ -116,9 +121,15 @@ def _work(
         calls = [step for step in steps if step.entry.kind is EntryKind.TOOL_CALL]
         failed = sum(call.ok is False for call in calls)
         gist = ", ".join([*dict.fromkeys(call.subject for call in calls)][-GIST_CALLS:])
-        yield Part(f"steps:{work[0].id}", "steps", Steps(steps, len(calls), failed, gist))
-    if not is_answered:
-        yield from (Part(f"remark:{one.id}", "remark", one.text) for one in work[end:])
+        yield Part(f"steps:{after}", "steps", Steps(steps, len(calls), failed, gist))
+    for remark in work[end:]:
+        if not any(_carries(message, remark.text) for message in following):
+            yield Part(f"remark:{remark.id}", "remark", remark.text)
+
+
+def _carries(message: Message, remark: str) -> bool:
+    """What an agent said last is its answer, or is passed on in another message."""
+    return message.markdown or remark.strip()[:RECOGNISED_CHARS] in message.text + message.details
 
 
 def _step(entry: JournalEntry, result: JournalEntry | None) -> Step:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 from agend.channels.web.pages.page import Part
 from agend.channels.web.pages.timeline import Said, said
@@ -11,6 +12,7 @@ from agend.fleet.inbox import Stage
 from agend.fleet.turn import PROGRESS_KEY
 from agend.fleet.work import Origin
 from agend.messaging.messages import ProgressView
+from memory.journal import MAX_MESSAGE_CHARS, shorten
 
 QUEUED_SHOWN = 20  # at each stage
 
@@ -36,6 +38,14 @@ def turn_parts(agent: Agent, tabs: Tabs, redact: Callable[[str], str]) -> list[P
         for work in agent.inbox.at(stage, QUEUED_SHOWN):
             if work.origin is Origin.PERSON:
                 rest = work.text.replace(work.words, "", 1)
-                waiting = Waiting(said(0, redact(work.words), redact(rest), work.speaker), stage)
+                waiting = Waiting(
+                    said(0, _shown(work.words, redact), _shown(rest, redact), work.speaker), stage
+                )
                 parts.append(Part(f"work:{work.id}", "waiting", waiting))
     return parts
+
+
+@lru_cache(maxsize=8 * QUEUED_SHOWN)
+def _shown(text: str, redact: Callable[[str], str]) -> str:
+    """As the journal will have it."""
+    return shorten(redact(text), MAX_MESSAGE_CHARS)

@@ -1,6 +1,6 @@
 // The box under a conversation: its text, its files, and keeping the newest message in sight.
 
-import { post, say, toast, whileBusy } from "./requests.js";
+import { MOST_SAVED_CHARS, post, say, toast, whileBusy } from "./requests.js";
 
 const NEAR_END_PX = 80;
 
@@ -18,8 +18,13 @@ export function setUpComposer() {
   const toEnd = () => (scroller.scrollTop = scroller.scrollHeight);
   function keepingTheEnd(change) {
     const wasAtEnd = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight < NEAR_END_PX;
+    const patches = new Set(scroller.querySelectorAll(".patch"));
     change();
-    if (wasAtEnd) toEnd();
+    if (!wasAtEnd) return;
+    toEnd();
+    // A diff is read from its top.
+    const patch = [...scroller.querySelectorAll(".patch")].findLast((one) => !patches.has(one));
+    patch?.closest(".message").scrollIntoView({ block: "start" });
   }
 
   function typed() {
@@ -27,7 +32,7 @@ export function setUpComposer() {
       box.style.height = "auto";
       box.style.height = `${box.scrollHeight}px`;
     });
-    sessionStorage[saved] = box.value.length < 1e6 ? box.value : "";
+    sessionStorage[saved] = box.value.length < MOST_SAVED_CHARS ? box.value : "";
   }
 
   function detach(chip) {

@@ -6,6 +6,7 @@ const RETRY_MS = 1000;
 const SILENCE_MS = 10_000; // the fleet speaks every two seconds
 let source, timer, around;
 let mayListenUnseen = false;
+let failures = 0; // since the last event
 
 function showTrouble(state, words) {
   for (const line of document.querySelectorAll("#connection p")) {
@@ -29,7 +30,8 @@ async function recover() {
     const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(SILENCE_MS) });
     const { error, locale } = await response.json();
     if (error) showTrouble("refused", error);
-    else if (locale !== document.documentElement.lang) location.reload();
+    else if (locale && locale !== document.documentElement.lang) location.reload();
+    else if (++failures > 1) showTrouble("lost");
   } catch {
     showTrouble("lost");
   }
@@ -45,6 +47,7 @@ export function reconnect() {
   timer = setTimeout(recover, SILENCE_MS);
   source.onerror = recover;
   source.onmessage = ({ data }) => {
+    failures = 0;
     clearTimeout(timer);
     timer = setTimeout(recover, SILENCE_MS);
     around(() => {

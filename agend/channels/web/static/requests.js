@@ -1,5 +1,6 @@
 // What a page sends, and how it tells of the result.
 
+export const MOST_SAVED_CHARS = 200_000; // more than the fleet takes, and less than a tab can store
 const TOAST_MS = 5000;
 const toastBox = document.getElementById("toast");
 let hiding;
@@ -10,7 +11,7 @@ export function toast(words, failed = false) {
   hiding = setTimeout(() => (toastBox.hidden = true), failed ? 2 * TOAST_MS : TOAST_MS);
 }
 
-export const newId = () => crypto.getRandomValues(new BigUint64Array(2)).join("");
+const newId = () => crypto.getRandomValues(new BigUint64Array(2)).join("");
 
 /** The reply, or null once the person has been told why there is none. */
 export async function post(address, body) {
@@ -33,15 +34,15 @@ export async function send(address, fields) {
   return reply;
 }
 
-/** The fleet may have stored words whose reply was lost. Sent again, they keep their id. */
+/** Whether they were taken. Words whose reply was lost may be stored, so they keep their id. */
 export async function say(fields) {
   const words = JSON.stringify(fields);
   const unanswered = JSON.parse(sessionStorage.unanswered ?? "{}");
   const id = unanswered.words === words ? unanswered.id : newId();
-  if (words.length < 100_000) sessionStorage.unanswered = JSON.stringify({ id, words });
+  if (words.length < MOST_SAVED_CHARS) sessionStorage.unanswered = JSON.stringify({ id, words });
   const reply = await send("say", { ...fields, id });
   if (reply) sessionStorage.removeItem("unanswered");
-  return reply;
+  return reply?.refused === false;
 }
 
 /** A second click meanwhile does nothing. Unlike `disabled`, it leaves the focus where it is. */

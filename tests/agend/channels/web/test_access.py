@@ -128,7 +128,7 @@ async def test_a_tunnel_has_its_own_port_or_a_name_that_fleet_yaml_gives(fleet, 
 async def test_signing_out_ends_an_open_stream(fleet, console):
     async with console.stream() as events:
         await anext(events)
-        fleet.request("web.sign_out")
+        fleet.request("sign_out")
         console.channel.tabs.refresh()
         assert [event async for event in events if event["parts"]] == []
     assert (await console.http.get("")).status_code == 401
@@ -172,6 +172,19 @@ async def test_a_port_that_is_taken_is_named_and_the_fleet_goes_on(fleet, taken_
     assert not running.done()
     running.cancel()
     await asyncio.wait([running])
+
+
+async def test_the_fleet_outlasts_a_console_that_fails_to_start(fleet, crashes):
+    async def build(*_):
+        raise ImportError("starlette")
+
+    fleet.configure(top={"web": True})
+    (channel := Console(fleet).channel).build = build
+    running = asyncio.create_task(channel.run(fleet.app.router))
+    (issue,) = await fleet.until(fleet.app.health.issues)
+    assert ("failed to start" in issue.reason, running.done()) == (True, False)
+    running.cancel()
+    crashes.clear()
 
 
 async def test_whoever_took_its_port_has_learnt_nothing_of_use(fleet, taken_port):

@@ -32,7 +32,7 @@ PIECES = [
         ("List<T> and __init__.py", "List&lt;T&gt; and __init__.py"),
         ("# Title", "<h3>"),
         ("3. c\n4. d", '<ol start="3">'),
-        ("- [x] done", "☑ "),
+        ("- [x] done", '<li class="done">'),
         ("| n |\n|--:|\n| 1 |", '<td class="number">'),
         ("```py\nif a:\n    b\n```", "<code>if a:\n    b</code>"),
         ('[x](https://a.b/?"&)', 'href="https://a.b/?&quot;&amp;"'),

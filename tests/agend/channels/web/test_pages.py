@@ -79,6 +79,23 @@ async def test_earlier_leads_through_all_of_a_long_conversation(fleet, console, 
     assert seen == [f"{what}-{number}" for number in range(8) for what in ("ask", "answer")]
 
 
+async def test_a_long_turns_calls_stay_one_part_as_the_first_drop_off(fleet, console, monkeypatch):
+    async def ids():
+        elements = (await console.page("agents/web")).elements
+        return [fields["data-part"] for _, fields, _ in elements if fields.get("class") == "steps"]
+
+    monkeypatch.setattr(agent_page, "ENTRIES_SHOWN", 4)
+    fleet.on("go", *[Run("ls")] * 3, early := Gate(), Run("pwd"), late := Gate())
+    fleet.say("web", "go")
+    await early.reached.wait()
+    await fleet.until(lambda: fleet.app.journal.last_id("web") == 7)
+    (before,) = await ids()
+    early.open()
+    await late.reached.wait()
+    await fleet.until(lambda: fleet.app.journal.last_id("web") == 9)
+    assert await ids() == [before]
+
+
 async def test_the_fleet_is_in_order_of_need_and_a_card_is_answered_in_place(fleet, console):
     fleet.configure({name: {} for name in ("idle", "done", "busy", "broken", "asks")})
     fleet.on("go", asking("rm -r build"), "Gone.")
@@ -104,6 +121,10 @@ async def test_the_fleet_is_in_order_of_need_and_a_card_is_answered_in_place(fle
         "Idle 1",
     ]
     assert in_order(page.text, *order)
+    assert page.buttons("Retry")
+    assert {"class": "dot failed", "role": "img", "title": "Failed"} in [
+        e[1] for e in page.elements
+    ]
     assert "Allowed" in await console.click(page.buttons("Allow once")[0], tray="a")
     assert "Already handled" in fleet.press(card, "Deny")
     await fleet.expect("asks", "Gone.")
