@@ -13,6 +13,10 @@ channel:
     mode: locked
     allowed_users: []             # such as [123456789]; @userinfobot tells you your id
 
+# `agend web` opens the console in a browser. With this, it stays on whenever the fleet runs.
+# web:
+#   enabled: true
+
 # Agents made from chat with /spawn must work under one of these.
 project_roots:
   - ~/code
