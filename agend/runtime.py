@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import os
 import signal
 from collections.abc import Iterator, Mapping
@@ -73,6 +74,7 @@ async def run(app: App, during: Routine | None = None) -> None:
             if during:
                 tasks.append(group.create_task(during()))
                 tasks[-1].add_done_callback(lambda _: stop.set())
+            gc.freeze()  # or each full collection would stall the fleet to search its imports
             log.info("fleet running", agents=len(app.agents))
             await stop.wait()
             for task in tasks:

@@ -5,6 +5,9 @@ A declared type may gain fields that have defaults. Any other change to it, or t
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar, get_args
@@ -14,6 +17,8 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 from memory.db import Database
 
 T = TypeVar("T")
+
+_READ_AHEAD = ContextVar[dict[tuple[str, str], str] | None]("read_ahead", default=None)
 
 
 class Model(BaseModel):
@@ -59,9 +64,12 @@ class Store:
     owner: str = ""  # an agent's name, or empty for the whole fleet
 
     def get(self, key: Key[T]) -> T:
-        sql = "SELECT value FROM store WHERE owner = ? AND key = ?"
-        row = self.db.one(sql, self.owner, key.name)
-        return key.loads(row[0]) if row else key.default
+        if (values := _READ_AHEAD.get()) is not None:
+            value = values.get((self.owner, key.name))
+        else:
+            sql = "SELECT value FROM store WHERE owner = ? AND key = ?"
+            value = row[0] if (row := self.db.one(sql, self.owner, key.name)) else None
+        return key.default if value is None else key.loads(value)
 
     def set(self, key: Key[T], value: T) -> None:
         if value == key.default:
@@ -72,3 +80,14 @@ class Store:
 
     def delete(self, key: Key[Any]) -> None:
         self.db.execute("DELETE FROM store WHERE owner = ? AND key = ?", self.owner, key.name)
+
+
+@contextmanager
+def read_ahead(db: Database) -> Iterator[None]:
+    """One query in place of thousands, for a look at every agent. The block may only read."""
+    rows = db.all("SELECT owner, key, value FROM store")
+    token = _READ_AHEAD.set({(owner, key): value for owner, key, value in rows})
+    try:
+        yield
+    finally:
+        _READ_AHEAD.reset(token)

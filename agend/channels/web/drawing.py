@@ -1,12 +1,11 @@
 """Fills the templates in. Every value is escaped, and masked in case its secret was added later."""
 
 import json
-import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from adapters.redaction.redactor import Redactor
@@ -18,13 +17,12 @@ from agend.messaging.buttons import Action
 from agend.patches import KINDS, files_of
 
 STATIC = Path(__file__).with_name("static")
-_FIRST_TAG = re.compile(r"<\w+")
 
 
 class Drawing:
     def __init__(self, text: Translator, redact: Redactor) -> None:
         self._redact = redact
-        self._environment = environment = Environment(
+        environment = Environment(
             loader=FileSystemLoader(Path(__file__).with_name("templates")),
             autoescape=True,
             undefined=StrictUndefined,
@@ -42,8 +40,12 @@ class Drawing:
             "agent_page": lambda name: Markup(page_of(name)),
             "action": _action,
         }
-        for name in environment.list_templates():  # now, so that no first visit waits for it
-            self._template(name.removesuffix(".html"))
+        # All are compiled now, so that no first visit waits for it.
+        templates = {name: environment.get_template(name) for name in environment.list_templates()}
+        self._pages = {Path(name).stem: one for name, one in templates.items() if "/" not in name}
+        self._macros: dict[str, dict[str, Callable[..., Markup]]] = {
+            Path(name).stem: vars(one.module) for name, one in templates.items() if "/" in name
+        }
 
     def page(self, name: str, view: View, **values: object) -> str:
         def region(which: str) -> Markup:
@@ -52,20 +54,13 @@ class Drawing:
 
         style = f"{name}.css" if (STATIC / f"{name}.css").exists() else ""
         values |= {"page": name, "style": style, "title": view.title, "region": region}
-        return storable(self._template(name).render({**view.values, **values}))
+        return storable(self._pages[name].render({**view.values, **values}))
 
     def part(self, page: str, part: Part) -> str:
         file, _, macro = part.macro.rpartition(".")
-        html = str(self._macro(file or page, macro)(part.value)).strip()
-        marked = _FIRST_TAG.sub(lambda tag: f'{tag[0]} data-part="{escape(part.id)}"', html, 1)
-        return storable(marked)
-
-    def _template(self, name: str) -> Template:
-        return self._environment.get_template(f"{name}.html")
-
-    def _macro(self, file: str, name: str) -> Callable[..., Markup]:
-        macro: Callable[..., Markup] = getattr(self._template(f"parts/{file}").module, name)
-        return macro
+        html = str(self._macros[file or page][macro](part.value)).strip()
+        tag, _, rest = html.partition(">")
+        return storable(f'{tag} data-part="{escape(part.id)}">{rest}')
 
     def _masked(self, value: object) -> object:
         if isinstance(value, Markup | int | float):
@@ -95,7 +90,7 @@ class Drawing:
             )
             for file in files
         ]
-        return self._macro("common", "patch")(list(zip(files, rows, strict=True)))
+        return self._macros["common"]["patch"](list(zip(files, rows, strict=True)))
 
 
 def _action(action: Action) -> str:

@@ -33,6 +33,7 @@ from agend.channels.web.tabs import Tabs
 from agend.config.live import LiveConfig
 from agend.errors import UserError
 from agend.messaging.history import History
+from agend.stored import read_ahead
 
 # Each page's template, by its address.
 PAGES = {
@@ -123,7 +124,8 @@ class Routes:
     def _view(self, name: str, request: Request) -> View:
         query = {**request.query_params, **request.path_params}
         visit = Visit(query, self.frame.agents.people.at_desk())
-        return self.frame.around(self.pages[name].view(visit), visit)
+        with read_ahead(self.history.db):
+            return self.frame.around(self.pages[name].view(visit), visit)
 
     def _view_if_allowed(self, name: str, request: Request, locale: str) -> View | None:
         """In another language the whole page is out of date, and the tab loads it anew."""

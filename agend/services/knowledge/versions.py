@@ -18,10 +18,12 @@ NAME_CHARS = 60
 
 
 def rule_version(rule: Rule) -> str:
-    shown: list[object] = [rule.scope_key, rule.status, rule.text]
-    if rule.hold and (rule.replaces or rule.enforced):  # approving it does more than save it
-        shown += [rule.replaces, rule.enforced and rule.guard]
-    return _digest(*shown)
+    """Buttons that are already in a chat hold this, so it must not change."""
+    return _digest(rule.scope_key, rule.status, rule.text)
+
+
+def pinned_rule(rule: Rule) -> str:
+    return pinned(rule.id, _pin_version(rule))
 
 
 def proposal_version(proposal: Proposal, knowledge: Knowledge) -> str:
@@ -52,8 +54,14 @@ def require_as_shown(typed_id: str, version: str, name: str) -> None:
 
 def find_rule(rules: Rules, typed_id: str, scopes: Scopes | None) -> Rule:
     rule = rules.find(unpinned(typed_id), scopes)
-    require_as_shown(typed_id, rule_version(rule), rule.text)
+    require_as_shown(typed_id, _pin_version(rule), rule.text)
     return rule
+
+
+def _pin_version(rule: Rule) -> str:
+    """With what approving it would do besides saving it."""
+    besides = (rule.replaces, rule.enforced and rule.guard) if rule.hold else ()
+    return _digest(rule_version(rule), *besides)
 
 
 def _digest(*parts: object) -> str:

@@ -17,7 +17,7 @@ from agend.services.guards.views import unenforced
 from agend.services.knowledge.access import own_scope
 from agend.services.knowledge.rules import action_name, why_it_waits
 from agend.services.knowledge.scopes import scopes_of
-from agend.services.knowledge.versions import pinned, rule_version
+from agend.services.knowledge.versions import pinned_rule
 from agend.services.knowledge.views import headings, scope_name
 from memory.rules.policy import MAX_RULE_CHARS, Rules
 from memory.rules.store import LIVE, Rule, RuleStatus
@@ -82,7 +82,7 @@ class RulePanel:
             return [Part("no-rule", "no_rule", close)]
         shown = OpenRule(
             rule.id,
-            pinned(rule.id, rule_version(rule)),
+            pinned_rule(rule),
             rule.text,
             scope_name(rule.scope_key, text, whole=True),
             rule.status,

@@ -10,7 +10,7 @@ from agend.fleet.agents import Agents
 from agend.locales import Translator
 from agend.services.guards.views import effect
 from agend.services.knowledge.scopes import scopes_at_desk
-from agend.services.knowledge.versions import pinned, rule_version
+from agend.services.knowledge.versions import pinned_rule, rule_version
 from agend.services.knowledge.views import headings, source_name
 from memory.provenance import Evidence
 from memory.rules.policy import Rules
@@ -73,7 +73,7 @@ class RuleList:
     def _row(self, rule: Rule, choices: Choices) -> RuleRow:
         return RuleRow(
             rule.id,
-            pinned(rule.id, rule_version(rule)),
+            pinned_rule(rule),
             rule.text,
             Origin.of(rule.evidence, self.text),
             _standing(rule),

@@ -11,7 +11,7 @@ from agend.locales import Translator
 from agend.services.guards.views import effect
 from agend.services.knowledge.rules import why_it_waits
 from agend.services.knowledge.scopes import scopes_at_desk
-from agend.services.knowledge.versions import pinned, proposal_version, rule_version
+from agend.services.knowledge.versions import pinned, pinned_rule, proposal_version
 from agend.services.knowledge.views import headings
 from memory.knowledge import Knowledge
 from memory.proposals import Proposal, ProposalKind, ProposalState
@@ -105,7 +105,7 @@ class WaitingList:
             notes.append(text("memory.will_be_enforced", effect=effect(rule.guard, text)))
         return Waiting(
             rule.id,
-            pinned(rule.id, rule_version(rule)),
+            pinned_rule(rule),
             "rule",
             rule.text,
             scope,
