@@ -56,7 +56,8 @@ class Settings(BaseModel):
     @field_validator("*", mode="before")
     @classmethod
     def _true_is_not_a_number(cls, value: object, info: ValidationInfo) -> object:
-        if value is True and cls.model_fields[info.field_name or ""].annotation in (int, float):
+        kind = cls.model_fields[info.field_name or ""].annotation
+        if value is True and kind in (int, float, int | None):
             raise ValueError("must be a number")
         return value
 

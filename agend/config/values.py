@@ -178,7 +178,8 @@ def _origin(value: str) -> str:
     if "@" in url.netloc or url.path.strip("/") or url.query or url.fragment:
         raise ValueError("must be an address with no path, such as https://desk.example.ts.net")
     usual_port = ":443" if url.scheme == "https" else ":80"
-    return f"{url.scheme}://{url.netloc.lower().removesuffix(usual_port)}"
+    host = url.netloc.lower().removesuffix(usual_port).encode("idna").decode()
+    return f"{url.scheme}://{host}"
 
 
 def _endpoint_url(value: str) -> str:

@@ -201,6 +201,7 @@ async def test_whoever_took_its_port_has_learnt_nothing_of_use(fleet, taken_port
     ("settings", "cause"),
     [
         ({"port": 70_000}, "web.port"),
+        ({"port": True}, "must be a number"),
         ({"url": "desk.ts.net"}, "starts with https://"),
         ({"url": f"{TUNNEL}/agend"}, "no path"),
         ({"enabled": "maybe"}, "web.enabled"),
