@@ -37,27 +37,24 @@ _CHATTY_LIBRARIES = ("httpx", "httpcore", "httpx2", "httpcore2", "telegram", "as
 Entry = Mapping[str, Any]
 
 
-def configure(
-    home: Home, redactor: Callable[[str], str], *, level: str = "info", console: bool
-) -> None:
+def configure(home: Home, redactor: Callable[[str], str], *, console: bool) -> None:
     """Send all logging, warnings and uncaught exceptions to the log. May be called again."""
-    threshold = logging.getLevelNamesMapping()[level.upper()]
     to_file = _LogFile(home.log)
     to_file.setFormatter(_Formatter(redactor, _as_json))
     handlers: list[logging.Handler] = [to_file]
     if console:
         handlers.append(logging.StreamHandler())
         handlers[-1].setFormatter(_Formatter(redactor, readable))
-    logging.basicConfig(handlers=handlers, level=threshold, force=True)
+    logging.basicConfig(handlers=handlers, level=logging.INFO, force=True)
     logging.raiseExceptions = False  # its report of a failed call would print raw arguments
     logging.captureWarnings(True)
     for name in _CHATTY_LIBRARIES:
-        logging.getLogger(name).setLevel(max(threshold, logging.WARNING))
+        logging.getLogger(name).setLevel(logging.WARNING)
 
     structlog.configure(
         processors=[structlog.contextvars.merge_contextvars, _to_standard_call],
         logger_factory=structlog.stdlib.LoggerFactory(),
-        wrapper_class=structlog.make_filtering_bound_logger(threshold),
+        wrapper_class=structlog.make_filtering_bound_logger(logging.INFO),
     )
     sys.excepthook = _log_uncaught
     threading.excepthook = lambda it: _log_uncaught(it.exc_type, it.exc_value, it.exc_traceback)

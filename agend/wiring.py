@@ -86,7 +86,7 @@ from agend.features.skills.updates import SkillUpdates
 from agend.features.skills.uses import SkillUses
 from agend.features.spawning.asking import SpawnRequests
 from agend.features.spawning.building import AgentBuilder
-from agend.features.spawning.plan import SpawnChecks
+from agend.features.spawning.checks import SpawnChecks
 from agend.features.spawning.retiring import Retiring
 from agend.features.status.commands import StatusCommands
 from agend.features.status.fleet import FleetStatus

@@ -18,7 +18,8 @@ from agend.control.protocol import Connection
 from agend.control.server import ControlServer
 from agend.errors import UserError
 from agend.features.spawning.building import AgentBuilder
-from agend.features.spawning.plan import SpawnChecks, SpawnPlan
+from agend.features.spawning.checks import SpawnChecks
+from agend.features.spawning.plan import SpawnPlan
 from agend.features.spawning.worktrees import BRANCH_PREFIX
 from agend.fleet.agent import Agent
 from agend.fleet.commands import Call, Commands, Group, Press

@@ -8,6 +8,7 @@ from pathlib import Path
 from adapters.events import Category
 from adapters.tools.classify import Classifier
 from adapters.tools.steps import deciding_script, steps_in
+from agend.git import repository_root
 from agend.stored import Key, Model
 
 MAX_NESTING = 3  # of brackets and shells around a test that counts
@@ -65,7 +66,7 @@ def changes_work(paths: Iterable[str | Path], directory: Path) -> bool:
     """Scratch files, drafts and a CLI's own notes need no test. Unknown files may."""
     files = [locate(path, directory) for path in paths]
     return not files or any(
-        file.is_relative_to(os.path.realpath(directory)) or _is_in_a_repository(file)
+        file.is_relative_to(os.path.realpath(directory)) or repository_root(file.parent)
         for file in files
     )
 
@@ -74,9 +75,3 @@ def locate(path: str | Path, directory: Path) -> Path:
     """The real file that an agent means. Unlike `Path`'s methods, this raises for no name."""
     spelled = str(path).replace("\0", "").replace("$HOME/", "~/")
     return Path(os.path.realpath(directory / os.path.expanduser(spelled)))  # noqa: PTH111
-
-
-def _is_in_a_repository(file: Path) -> bool:
-    # A sandbox may leave an empty `.git` folder. A worktree's is a file.
-    markers = (folder / name for folder in file.parents for name in (".git", ".git/HEAD"))
-    return any(map(os.path.isfile, markers))
