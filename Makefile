@@ -20,7 +20,7 @@ run: .venv/.installed
 	@$(BIN)/agend start --or-init
 
 demo: .venv/.installed
-	@$(BIN)/agend demo
+	@$(BIN)/agend demo $(ARGS)
 
 test: .venv/.installed-dev browser
 	$(BIN)/pytest -n $(WORKERS) --dist load --maxschedchunk 1 $(ARGS)
@@ -35,7 +35,7 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/.installed-dev
+bench: .venv/.installed-dev browser
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
 faults: .venv/.installed-dev
@@ -65,8 +65,9 @@ mac-wheels: | $(BIN)/pip
 			-r pyproject.toml -r constraints.txt; \
 	done; done
 
-picture: .venv/.installed
+picture: .venv/.installed-dev browser
 	$(BIN)/python docs/topic.py docs/topic.svg
+	$(BIN)/python -m docs.screenshot
 
 # For the console's tests. The others need no browser, so they run even if the download fails.
 browser: .venv/.installed-dev

@@ -1,5 +1,7 @@
 """The `agend` command. Each subcommand is imported only when it runs, to keep start-up quick."""
 
+import atexit
+import gc
 import io
 import sys
 from pkgutil import resolve_name
@@ -75,6 +77,7 @@ def cli() -> None:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Python's last collection would search every module, only to exit
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that is not UTF-8
     try:
