@@ -12,14 +12,17 @@ OPENCODE_VERSION := 1.19.5
 GEMINI_VERSION := 0.72.0
 # A folder of its own, so that no other test finds it on the PATH.
 GEMINI_PREFIX ?= .tools/gemini
+WHERE_IS_AGEND := command -v agend >/dev/null || echo 'Where a message says `agend`, run $(BIN)/agend.'
 
 .PHONY: run demo test test-fast lint bench faults wheel mac-wheels picture opencode gemini test-gemini browser
 
 # Starts ./fleet.yaml once it is filled in, else the one in $AGEND_HOME, else the set-up.
 run: .venv/.installed
+	@$(WHERE_IS_AGEND)
 	@$(BIN)/agend start --or-init
 
 demo: .venv/.installed
+	@$(WHERE_IS_AGEND)
 	@$(BIN)/agend demo $(ARGS)
 
 test: .venv/.installed-dev browser

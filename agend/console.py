@@ -55,7 +55,7 @@ def _application(app: App, access: Access, tabs: Tabs, drawing: Drawing) -> ASGI
             text, redact, agents, standings, app.health, app.messages, history, messages, tabs
         ),
         "agent": AgentPage(
-            *(text, redact, agents, app.commands, app.journal),
+            *(text, redact, agents, standings, app.commands, app.journal),
             *(history, messages, app.changes.records, tabs),
         ),
         "diff": DiffPage(text, agents, history),

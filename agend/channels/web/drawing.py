@@ -73,7 +73,8 @@ class Drawing:
     def _code(self, code: str) -> Markup:
         """Every character as it is. Coloured if it reads as the lines of a diff."""
         lines = self._redact.known(code).split("\n")
-        if not all(line[:1] in "+- @\\…" for line in lines):
+        has_hunk = any(line.startswith("@@") for line in lines)
+        if not (has_hunk or all(line[:1] in "+- \\…" for line in lines)):
             return escape("\n".join(lines))
         span = Markup('<span class="{}">{}</span>')
         return Markup("\n").join(span.format(KINDS.get(line[:1], ""), line) for line in lines)

@@ -23,6 +23,10 @@ _RULE = re.compile(
 )
 _SKILL_UPDATE = re.compile(r"The draft is (.+?)\n.*<change>\n(.*)\n</change>", re.DOTALL)
 _SUMMARY = "The work so far was scripted for the demo."
+_PLANNING = (
+    Step(say="I will only look for now.", run="ls"),
+    Step(say="## Plan\n\n1. Write the request down in `notes/`.\n2. Run the tests."),
+)
 
 
 @dataclass(slots=True)
@@ -53,6 +57,8 @@ class BusyModel:
         found = _DIRECTORY.search(request.text)
         if not (request.tools and found and (playing := self._playing.get(found[1]))):
             return _SUMMARY
+        if "Plan mode is on" in request.new_text and playing.steps:
+            playing.steps = deque(_PLANNING)
         return _next_reply(playing, request, Path(found[1]))
 
 
@@ -89,12 +95,13 @@ def _improvised(work: Work, part: Part, directory: Path) -> tuple[Step, ...]:
         return Step(call="remember", arguments=rule), Step(say="Understood.")
     note = f"notes/{len(list(directory.glob('notes/*'))) + 1}.md"
     opening = "Carrying on." if work.tag(IS_RETRY) else "I will look around first."
+    request = "the plan" if work.request.startswith("[AgEnD]") else _quoted(work.request)
     return (
         Step(say=opening, run="ls"),
         Step(say="Writing the request down.", write=note, new=f"# To do\n\n{work.request}\n"),
         Step(say="Running the tests. You can steer or cancel meanwhile.", run="sh test.sh --all"),
         Step(
-            say=f"I saved {_quoted(work.request)} in `{note}`, and the tests pass.\n\n"
+            say=f"I saved {request} in `{note}`, and the tests pass.\n\n"
             "The model here is **scripted**, so that is all it can do. The CLI, its tool calls "
             "and the diff are real. Begin a message with *Never* or *Always* to teach a rule."
         ),

@@ -9,6 +9,7 @@ from adapters.redaction.redactor import Redactor
 from adapters.registry import BACKENDS
 from agend.channels.web.pages.messages import MessageParts
 from agend.channels.web.pages.page import Part, View, Visit, page_of
+from agend.channels.web.pages.standings import Standings
 from agend.channels.web.pages.timeline import Placed, timeline
 from agend.channels.web.pages.turn import turn_parts
 from agend.channels.web.tabs import Tabs
@@ -56,6 +57,7 @@ class AgentPage:
     text: Translator
     redact: Redactor
     agents: Agents
+    standings: Standings
     commands: Commands
     journal: Journal
     history: History
@@ -125,7 +127,9 @@ class AgentPage:
         directory = from_home(settings.working_directory)
         facts = filter(None, [BACKENDS[settings.backend].title, settings.model, directory])
         percent = None if used is None else round(100 * used)
-        return Heading(agent.name, agent.state, tuple(map(self.redact, facts)), percent)
+        return Heading(
+            agent.name, self.standings.state_of(agent), tuple(map(self.redact, facts)), percent
+        )
 
     def _time(self, typed: str) -> float:
         try:

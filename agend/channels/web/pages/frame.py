@@ -13,7 +13,6 @@ from agend.fleet.agents import Agents
 from agend.messaging.address import WEB, GeneralThread, Thread
 from agend.messaging.history import History
 
-REPLIES_SHOWN = 3
 REPLIES_AMONG = 500  # of the fleet's latest messages
 
 
@@ -62,7 +61,8 @@ class Frame:
                 )
 
     def _replies(self, tray: str) -> list[Part]:
+        """Only the latest, or they would cover the page. The rest are in their conversation."""
         if not tray:
             return []
-        replies = self.history.replies_on(f"{WEB}/{tray}", REPLIES_AMONG, REPLIES_SHOWN)
+        replies = self.history.replies_on(f"{WEB}/{tray}", REPLIES_AMONG, most=1)
         return [Part(f"reply:{one.id}", "frame.reply", self.messages.of(one)) for one in replies]

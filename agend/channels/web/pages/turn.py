@@ -25,7 +25,9 @@ class Waiting:
 
 def progress_of(agent: Agent, tabs: Tabs) -> ProgressView | None:
     turn, view = agent.turn or agent.outside_turn, tabs.progress.get(agent.address.thread)
-    return view if turn and view and view.key == PROGRESS_KEY + turn.id else None
+    if not (turn and view and view.key == PROGRESS_KEY + turn.id):
+        return None
+    return None if view.waiting and not agent.waiting_for else view  # it has just been answered
 
 
 def turn_parts(agent: Agent, tabs: Tabs, redact: Callable[[str], str]) -> list[Part]:

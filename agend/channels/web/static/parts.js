@@ -90,7 +90,8 @@ export function apply(change) {
   for (const [name, ids] of Object.entries(change.regions)) arrange(regions.get(name), ids);
   for (const [id, part] of parts) if (!part.isConnected) parts.delete(id);
   if (document.activeElement !== focused) {
-    const fallback = document.getElementById("scroller") ?? document.getElementById("main");
+    const places = [".reply:not([hidden]):has([data-tap])", "#scroller", "#main"];
+    const fallback = places.map((one) => document.querySelector(one)).find(Boolean);
     (focused.isConnected ? focused : fallback).focus({ preventScroll: true });
   }
 }
