@@ -64,6 +64,11 @@ class Redactor:
             form for value in values if not is_stock_password(value) for form in _forms(value)
         }
 
+    @property
+    def revision(self) -> int:
+        """It changes when a secret is added, after which text that was masked may not be."""
+        return len(self._known) + len(self._weak)
+
     def __call__(self, text: str) -> str:
         """For people, logs, memory and reviewers: all that may be a secret."""
         return _hide(text, self._known_values, shapes.issued_tokens, self._guesses)

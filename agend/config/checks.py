@@ -18,7 +18,7 @@ from agend.config.layout import (
     keys_of,
     keys_without_effect,
 )
-from agend.config.models import BackendOptions, Endpoint, Settings
+from agend.config.models import BackendOptions, Endpoint, Settings, Web
 from memory.guards.guard import Guard
 
 MAX_WARNINGS = 2000  # finding the nearest key takes time, and nobody reads further
@@ -102,6 +102,9 @@ def _why_unused(model: type[Settings], name: str) -> str:
         return "has no effect: with `base_url`, this reviewer runs no CLI."
     if reason := keys_without_effect(model).get(name):
         return f"has no effect: {reason}."
+    if model is Web:  # the earlier AgEnD's dashboard has many keys here
+        keys = _sections(Web)
+        return f"has no effect: the console takes only {', '.join(keys)}.{suggestion(name, keys)}"
     for place, other in _PLACES.items():
         if name in _sections(other):
             return f"is ignored here. It belongs {place}; check its indentation."

@@ -100,7 +100,6 @@ NO_EFFECT: dict[str, dict[str, str]] = {
         "templates": "templates cannot be deployed; use /spawn",
         "profiles": "profiles belong to templates, which cannot be deployed",
     },
-    "Web": {"usage_panel": "the console always shows usage"},
     "ChannelEntry": {"options": "there is no Discord, topic probe, sticker or choice of emojis"},
     "AccessEntry": {"code_expiry_minutes": "people are admitted with a tap, not a code"},
     "HangDetector": {"idle_debounce_ms": _TERMINAL},

@@ -12,7 +12,7 @@ from pydantic_core import core_schema
 
 from adapters.registry import BACKENDS
 from agend.config.layout import FleetFile, keys_without_effect
-from agend.config.models import BackendOptions
+from agend.config.models import BackendOptions, Web
 from memory.guards.guard import Guard
 
 SCHEMA_FILE = Path(__file__).with_name("fleet.schema.json")
@@ -43,6 +43,9 @@ class _Generator(GenerateJsonSchema):
             properties[key] = {"description": f"Has no effect: {reason}.", "deprecated": True}
         if schema["cls"] is Guard:
             return result
+        if schema["cls"] is Web:  # it may be `on`, or hold the earlier AgEnD's many keys
+            idle = {"description": "Has no effect.", "deprecated": True}
+            return result | {"type": ["object", "boolean", "string"], "additionalProperties": idle}
         return result | {"patternProperties": {"^x-": {}}, "additionalProperties": False}
 
 

@@ -17,11 +17,13 @@ from agend.messaging.buttons import Action
 from agend.patches import KINDS, files_of
 
 STATIC = Path(__file__).with_name("static")
+MOST_KEPT, KEPT_CHARS = 2_000, 2_000
 
 
 class Drawing:
     def __init__(self, text: Translator, redact: Redactor) -> None:
-        self._redact = redact
+        self._text, self._redact = text, redact
+        self._kept: dict[tuple[str, str], tuple[object, str]] = {}
         environment = Environment(
             loader=FileSystemLoader(Path(__file__).with_name("templates")),
             autoescape=True,
@@ -57,10 +59,20 @@ class Drawing:
         return storable(self._pages[name].render({**view.values, **values}))
 
     def part(self, page: str, part: Part) -> str:
-        file, _, macro = part.macro.rpartition(".")
-        html = str(self._macros[file or page][macro](part.value)).strip()
-        tag, _, rest = html.partition(">")
-        return storable(f'{tag} data-part="{escape(part.id)}">{rest}')
+        """The small ones are kept, as a large fleet has hundreds that seldom change."""
+        text, (file, _, macro) = self._text, part.macro.rpartition(".")
+        key = file or page, part.id
+        # A time is shown with its date from midnight on, which is at a quarter hour in every zone.
+        basis = part, text.locale, text.zone, text.clock() // 900, self._redact.revision
+        if (kept := self._kept.get(key)) and kept[0] == basis:
+            return kept[1]
+        tag, _, rest = str(self._macros[key[0]][macro](part.value)).strip().partition(">")
+        html = storable(f'{tag} data-part="{escape(part.id)}">{rest}')
+        if len(self._kept) >= MOST_KEPT:
+            self._kept.clear()
+        if len(html) <= KEPT_CHARS:
+            self._kept[key] = basis, html
+        return html
 
     def _masked(self, value: object) -> object:
         if isinstance(value, Markup | int | float):

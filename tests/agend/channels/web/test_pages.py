@@ -158,6 +158,7 @@ async def test_text_stays_text_and_no_secret_is_shown(fleet, console):
     fleet.say(name, said)
     await fleet.idle()
     await fleet.answer_to(name, "/diff turn")
+    assert late in await console.text()
     fleet.app.redact.add([late])
 
     (link,) = {
