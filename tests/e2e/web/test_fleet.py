@@ -109,7 +109,11 @@ def test_agend_web_runs_a_fleet_whose_cookie_goes_to_no_other_server(fleet, brow
         server.shutdown()
     assert set(sent) == {None}
 
+    streams = []
+    page.route(lambda url: "tray=" in url, lambda route: streams.append(route), times=1)
     page.goto(link.partition("/enter")[0])  # it finds its way back
+    expect(page.get_by_text("Connecting for live updates")).to_be_visible()
+    streams[0].continue_()
     wait_until_live(page)
     other = browser.new_page()
     other.goto(link)

@@ -8,7 +8,7 @@ let source, timer, around;
 let mayListenUnseen = false;
 let failures = 0; // since the last event
 
-function showTrouble(state, words) {
+function showState(state, words) {
   for (const line of document.querySelectorAll("#connection p")) {
     line.hidden = line.dataset.state !== state;
     if (words && !line.hidden) line.textContent = words;
@@ -29,11 +29,11 @@ async function recover() {
     const headers = { Accept: "application/json" };
     const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(SILENCE_MS) });
     const { error, locale } = await response.json();
-    if (error) showTrouble("refused", error);
+    if (error) showState("refused", error);
     else if (locale && locale !== document.documentElement.lang) location.reload();
-    else if (++failures > 1) showTrouble("lost");
+    else if (++failures > 1) showState("lost");
   } catch {
-    showTrouble("lost");
+    showState("lost");
   }
   if (!source) timer = setTimeout(reconnect, RETRY_MS);
 }
@@ -51,7 +51,7 @@ export function reconnect() {
     clearTimeout(timer);
     timer = setTimeout(recover, SILENCE_MS);
     around(() => {
-      showTrouble("live");
+      showState("live");
       apply(JSON.parse(data));
     });
   };
@@ -70,4 +70,5 @@ export function keepCurrent(wrapper) {
   addEventListener("pagehide", disconnect);
   addEventListener("pageshow", ({ persisted }) => persisted && reconnect());
   reconnect();
+  setTimeout(() => document.body.dataset.connection ?? showState("loading"), RETRY_MS);
 }
