@@ -65,9 +65,9 @@ class TopicCreator:
         return PendingWrite(name, run, thread, rank, position, self._not_before(thread))
 
     def adopt(self, title: str, topic: int) -> None:
-        """The bot has heard that it created this topic."""
+        """The bot has heard that it created this topic, perhaps only after finding it gone."""
         sql = "SELECT place FROM telegram_topic_requests WHERE chat_key = ? AND title = ?"
-        if request := self._db.one(sql, self._own, title):
+        if topic not in self._topics.deleted and (request := self._db.one(sql, self._own, title)):
             self._settle(parse_thread(request["place"]), topic)
 
     def try_again(self) -> None:

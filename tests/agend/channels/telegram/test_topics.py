@@ -8,6 +8,7 @@ from agend.messaging.address import Address, AgentThread, MirrorThread
 from agend.messaging.messages import Priority
 from tests.support.telegram import GENERAL_TOPIC
 from tests.support.telegram_channel import API, WEB
+from tests.support.telegram_chat import BOT
 
 NEW_GROUP = -1002000000002
 
@@ -145,6 +146,23 @@ async def test_topics_that_keep_disappearing_are_not_created_for_ever(bridge, te
     bridge.post("hello")
     await telegram.aio.expect("web\nhello", GENERAL_TOPIC)
     assert len(creations(telegram)) == topic_creation.MAX_RECREATIONS
+
+
+async def test_late_news_of_a_topic_that_is_gone_does_not_bring_it_back(bridge, telegram):
+    telegram.delete_topic(WEB)
+    telegram.fail("slow", "createForumTopic")
+    bridge.start()
+    bridge.post("hello")
+    await bridge.until(lambda: creations(telegram))
+    with telegram.changed:
+        created = {"name": "web", "icon_color": 0}
+        telegram._announce(WEB, BOT, message_id=WEB, forum_topic_created=created)
+    telegram.say("after the news", API)
+    await bridge.heard()
+    (chat,) = bridge.channel.chats.values()
+    assert WEB in chat.topics.deleted
+    telegram.heal()
+    await telegram.aio.expect("hello", await telegram.aio.expect_topic("web"))
 
 
 async def test_a_closed_topic_holds_only_its_own_output_within_a_bound(
