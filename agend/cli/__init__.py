@@ -13,7 +13,7 @@ from agend import __version__
 
 # Name: where the click command is under agend.cli, and its line in --help.
 COMMANDS = {
-    "init": ("init:init", "Set up a bot, a chat and a first agent"),
+    "init": ("init:init", "Set up a first agent, or add a Telegram bot"),
     "login": ("login:login", "Log a CLI in, or a separate profile of it"),
     "demo": ("demo:demo", "See it work, offline, against a scripted model"),
     "start": ("start:start", "Run the fleet in the foreground"),

@@ -45,9 +45,8 @@ def run_fleet(path: Path, *, console_at: str | None = None) -> None:
             click.echo("No Telegram channel is set up. Use `agend web` or `agend chat`.")
         fleet.server.requests["restart"] = restart_if_sound
         asyncio.run(runtime.run(fleet, until_restart))
-    if (
-        fleet.restart.is_set()
-    ):  # in place, so that a terminal or a service manager keeps its process
+    # In place, so that a terminal or a service manager keeps its process.
+    if fleet.restart.is_set():
         command = [sys.executable, "-P", "-m", "agend", "start", "--config", str(path)]
         os.execve(sys.executable, command, variables)
 

@@ -98,15 +98,10 @@ class Specs:
         env_files = dict.fromkeys([self.home.env_file, self.config_path.with_name(".env")])
         # One that is missing needs a guard only where the agent could create it.
         logins = login_paths(self.home, Account.of(agent.settings))
-        logins += (self.user_home / name for name in BROWSER_PROFILES)
+        browsers = [self.user_home / name for name in BROWSER_PROFILES]
+        present = filter(os.path.exists, logins + browsers)
         guarded = (path for path in env_files if path.exists() or _can_reach(agent, path))
-        return (
-            *guarded,
-            *filter(os.path.exists, logins),
-            *files,
-            self.home.run,
-            self.home.snapshots,
-        )
+        return (*guarded, *present, *files, self.home.run, self.home.snapshots)
 
     async def _refusal(self, agent: Agent, call: ToolCall) -> str | None:
         for _, gate in sorted(self.gates.items()):

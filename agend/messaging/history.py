@@ -11,7 +11,7 @@ _IS_FIRST = "(key IS NULL OR id = (SELECT MIN(id) FROM messages WHERE key = firs
 
 
 @dataclass(frozen=True, slots=True)
-class Shown:
+class HistoryEntry:
     id: int  # of its first version
     at: float
     message: Message  # with only the buttons that still work
@@ -23,20 +23,20 @@ class Shown:
 class History:
     db: Database
 
-    def before(self, thread: Thread, at: float, most: int) -> list[Shown]:
+    def before(self, thread: Thread, at: float, most: int) -> list[HistoryEntry]:
         """The latest so many, the oldest first."""
         return self._shown("thread = ? AND at < ?", thread.value, at, most=most)
 
-    def at(self, thread: Thread, at: float) -> list[Shown]:
+    def at(self, thread: Thread, at: float) -> list[HistoryEntry]:
         return self._shown("thread = ? AND at = ?", thread.value, at, most=1)
 
-    def replies_on(self, channel: str, among_last: int, most: int) -> list[Shown]:
+    def replies_on(self, channel: str, among_last: int, most: int) -> list[HistoryEntry]:
         """Those for this part of a channel alone, in any thread."""
         recent = "id > (SELECT MAX(id) FROM messages) - ?"
         condition = f"{recent} AND json_extract(body, '$.address.channel') = ?"
         return self._shown(condition, among_last, channel, most=most)
 
-    def keyed(self, keys: list[str]) -> list[Shown]:
+    def keyed(self, keys: list[str]) -> list[HistoryEntry]:
         return self._shown(f"key IN ({marks(keys)})", *keys, most=len(keys))
 
     def find(self, version: int) -> Message | None:
@@ -44,7 +44,7 @@ class History:
         found = CODEC.loads(row[0]) if row else None
         return found if isinstance(found, Message) else None
 
-    def _shown(self, condition: str, *values: object, most: int) -> list[Shown]:
+    def _shown(self, condition: str, *values: object, most: int) -> list[HistoryEntry]:
         rows = self.db.all(
             f"SELECT id, at, key, body FROM messages AS first WHERE {condition} AND {_IS_FIRST}"
             " ORDER BY id DESC LIMIT ?",
@@ -52,7 +52,7 @@ class History:
         )
         firsts = ((row, CODEC.loads(row["body"])) for row in reversed(rows))
         shown = {
-            row["key"] or row["id"]: Shown(row["id"], row["at"], message, row["id"])
+            row["key"] or row["id"]: HistoryEntry(row["id"], row["at"], message, row["id"])
             for row, message in firsts
             if isinstance(message, Message)
         }
@@ -66,13 +66,13 @@ class History:
         return [_with_only(working, one) for one in shown.values()]
 
 
-def _revised(shown: Shown, version: int, later: Message | Amendment) -> Shown:
+def _revised(shown: HistoryEntry, version: int, later: Message | Amendment) -> HistoryEntry:
     if isinstance(later, Amendment):
         return replace(shown, outcome=later.footer)
     return replace(shown, message=later, version=version, outcome=None)
 
 
-def _with_only(working: set[str], shown: Shown) -> Shown:
+def _with_only(working: set[str], shown: HistoryEntry) -> HistoryEntry:
     if not shown.message.buttons:
         return shown
     rows = (tuple(one for one in row if one.token in working) for row in shown.message.buttons)

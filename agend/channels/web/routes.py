@@ -35,6 +35,7 @@ from agend.errors import UserError
 from agend.messaging.history import History
 from agend.stored import read_ahead
 
+_STREAM = "text/event-stream"
 # Each page's template, by its address.
 PAGES = {
     "/": "fleet",
@@ -99,7 +100,7 @@ class Routes:
 
     async def _page(self, name: str, request: Request) -> Response:
         """As JSON it says only whether its stream can be had, and in which language."""
-        text, is_stream = self.config.text, _wants(request, "text/event-stream")
+        text, is_stream = self.config.text, _wants(request, _STREAM)
         if not (is_stream or _wants(request, "application/json")):
             whole = partial(self._whole, name, first := self._view(name, request))
             return HTMLResponse(await asyncio.to_thread(whole) if first.is_long else whole())
@@ -123,7 +124,7 @@ class Routes:
 
     def _view(self, name: str, request: Request) -> View:
         query = {**request.query_params, **request.path_params}
-        visit = Visit(query, self.frame.agents.people.at_desk())
+        visit = Visit(query, self.frame.agents.people.at_desk(), _wants(request, _STREAM))
         with read_ahead(self.history.db):
             return self.frame.around(self.pages[name].view(visit), visit)
 

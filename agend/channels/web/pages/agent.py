@@ -20,7 +20,7 @@ from agend.fleet.commands import Commands
 from agend.locales import Translator
 from agend.messaging.address import AgentThread, GeneralThread, Thread
 from agend.messaging.buttons import Button
-from agend.messaging.history import History, Shown
+from agend.messaging.history import History, HistoryEntry
 from agend.services.changes import views
 from agend.services.changes.records import ChangeRecords
 from agend.services.knowledge.views import from_home
@@ -106,7 +106,7 @@ class AgentPage:
         through = self.journal.last_before(agent.name, before)
         return self.journal.read(agent.name, through=through, newest=ENTRIES_SHOWN)
 
-    def _message(self, shown: Shown) -> Placed:
+    def _message(self, shown: HistoryEntry) -> Placed:
         part = Part(f"message:{shown.id}", "message", self.messages.of(shown))
         return Placed(shown.at, part, shown.message)
 
@@ -144,6 +144,6 @@ def _address(thread: Thread, **query: float) -> str:
     return f"general?{urlencode({'chat': thread.channel_id, **query})}"
 
 
-def _is_for_here(shown: Shown) -> bool:
+def _is_for_here(shown: HistoryEntry) -> bool:
     """The journal has what an echo says."""
     return not shown.message.is_echo

@@ -8,7 +8,7 @@ from pathlib import Path
 from agend.channels.web.inputs import is_picture
 from agend.fleet.agents import Agents
 from agend.messaging.address import WEB, whole_channel
-from agend.messaging.history import Shown
+from agend.messaging.history import HistoryEntry
 from agend.messaging.messages import Message, Priority
 from agend.patches import looks_like_patch
 
@@ -32,7 +32,7 @@ class MessagePart:
 class MessageParts:
     agents: Agents
 
-    def of(self, shown: Shown) -> MessagePart:
+    def of(self, shown: HistoryEntry) -> MessagePart:
         message, channel = shown.message, whole_channel(shown.message.address.channel)
         agent = self.agents.at(message.address.thread) if message.key else None
         # Drawing a patch drops its headers, and nothing of a request may be dropped.

@@ -13,6 +13,7 @@ from agend.messaging.people import Person
 class Visit:
     query: Mapping[str, str]  # with the parameters of the path
     person: Person
+    is_stream: bool = False  # the page is on screen already, so nobody is waiting for it
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,15 +3,13 @@ from datetime import datetime
 
 import pytest
 
-from adapters.events import Cause, Failure, LimitReported, Outcome, Spent, TurnEnded
+from adapters.events import Cause, Failure, LimitReported, Spent
 from agend.fleet.agent import State
-from agend.fleet.events import Observed, TurnFinished
-from agend.fleet.turn import Turn
-from agend.fleet.work import Origin, Work
 from agend.services.background_model import BackgroundSpent
 from agend.services.task_board import Task, TaskPriority, TaskStatus
 from tests.support.console import Document
 from tests.support.memory_fleet import AGENTS, moment
+from tests.support.usage import work
 
 TAIPEI = {"timezone": "Asia/Taipei"}
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -22,14 +20,6 @@ async def fleet(fleet):
     fleet.now = moment("2030-06-10T10:00+08:00")
     fleet.configure(cost_guard=TAIPEI)
     return fleet
-
-
-def work(fleet, name, *events, failure=None):
-    agent, turn = fleet.agent(name), Turn(Work(Origin.PERSON))
-    for event in events:
-        fleet.app.bus.publish(Observed(agent, turn, event))
-    ended = TurnEnded(Outcome.FAILED if failure else Outcome.COMPLETED, failure=failure)
-    fleet.app.bus.publish(TurnFinished(agent, turn, ended))
 
 
 def background(fleet, name, purpose, spent):

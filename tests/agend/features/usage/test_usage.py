@@ -2,15 +2,13 @@ from datetime import datetime
 
 import pytest
 
-from adapters.events import Cause, Failure, LimitReported, Outcome, Spent, TurnEnded
+from adapters.events import Cause, Failure, LimitReported, Spent
 from agend.features.usage.tracking import UsageTracker
 from agend.fleet.agent import State
-from agend.fleet.events import Observed, TurnFinished
-from agend.fleet.turn import Turn
-from agend.fleet.work import Origin, Work
 from agend.messaging.address import GENERAL
 from agend.services.background_model import BackgroundSpent
 from tests.support.memory_fleet import moment
+from tests.support.usage import work
 
 TAIPEI = {"timezone": "Asia/Taipei"}
 LIMIT = TAIPEI | {"daily_limit_usd": 1}
@@ -35,14 +33,6 @@ async def fleet(fleet, monkeypatch):
 async def limited(fleet):
     fleet.configure(cost_guard=LIMIT, daily_summary={"enabled": False})
     return fleet
-
-
-def work(fleet, name, *events, failure=None):
-    agent, turn = fleet.agent(name), Turn(Work(Origin.PERSON))
-    for event in events:
-        fleet.app.bus.publish(Observed(agent, turn, event))
-    ended = TurnEnded(Outcome.FAILED if failure else Outcome.COMPLETED, failure=failure)
-    fleet.app.bus.publish(TurnFinished(agent, turn, ended))
 
 
 def spend(fleet, dollars):

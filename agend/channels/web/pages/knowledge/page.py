@@ -28,7 +28,7 @@ class KnowledgePage:
 
     def view(self, visit: Visit) -> View:
         choices = Choices.read(visit.query, self.text)
-        if "tray" in visit.query:  # only a page's stream has one, so nobody is waiting for this
+        if visit.is_stream:
             self.panel.prepare()
         parts = {
             "rules": self.rules.parts,
